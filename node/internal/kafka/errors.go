@@ -1,0 +1,107 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// Code is an error code of the protocol.
+type Code int16
+
+// The codes that a node sends.
+const (
+	UnknownServerError          Code = -1
+	None                        Code = 0
+	OffsetOutOfRange            Code = 1
+	CorruptMessage              Code = 2
+	UnknownTopicOrPartition     Code = 3
+	LeaderNotAvailable          Code = 5
+	NotLeaderOrFollower         Code = 6
+	RequestTimedOut             Code = 7
+	MessageTooLarge             Code = 10
+	CoordinatorLoadInProgress   Code = 14
+	CoordinatorNotAvailable     Code = 15
+	InvalidTopic                Code = 17
+	RecordListTooLarge          Code = 18
+	NotEnoughReplicas           Code = 19
+	InvalidRequiredAcks         Code = 21
+	InvalidTimestamp            Code = 32
+	UnsupportedVersion          Code = 35
+	TopicAlreadyExists          Code = 36
+	InvalidPartitions           Code = 37
+	InvalidReplicationFactor    Code = 38
+	InvalidReplicaAssignment    Code = 39
+	InvalidConfig               Code = 40
+	NotController               Code = 41
+	InvalidRequest              Code = 42
+	UnsupportedForMessageFormat Code = 43
+	PolicyViolation             Code = 44
+	OutOfOrderSequenceNumber    Code = 45
+	InvalidProducerEpoch        Code = 47
+	InvalidTxnState             Code = 48
+	StorageError                Code = 56
+	UnknownProducerID           Code = 59
+	FetchSessionIDNotFound      Code = 70
+	InvalidFetchSessionEpoch    Code = 71
+	TopicDeletionDisabled       Code = 73
+	FencedLeaderEpoch           Code = 74
+	UnknownLeaderEpoch          Code = 75
+	UnsupportedCompressionType  Code = 76
+	InvalidRecord               Code = 87
+	UnknownTopicID              Code = 100
+	InconsistentTopicID         Code = 103
+	FetchSessionTopicIDError    Code = 106
+	MismatchedEndpointType      Code = 114
+	UnsupportedEndpointType     Code = 115
+	RebootstrapRequired         Code = 129
+)
+
+// String is Kafka's name for the code, such as OFFSET_OUT_OF_RANGE.
+func (c Code) String() string {
+	if c == None {
+		return "NONE"
+	}
+	return kerr.TypedErrorForCode(int16(c)).Message
+}
+
+// Errorf returns an error with this code and a message for the client.
+func (c Code) Errorf(format string, args ...any) *Error {
+	return &Error{Code: c, Message: fmt.Sprintf(format, args...)}
+}
+
+// Error is a refusal that a client is told about. A nil *Error is success.
+type Error struct {
+	Code    Code
+	Message string
+	// Records names the records at fault when a batch is refused (KIP-467).
+	Records []RecordError
+}
+
+// RecordError says what is wrong with one record of a batch.
+type RecordError struct {
+	Index   int32
+	Message string
+}
+
+func (e *Error) Error() string { return e.Code.String() + ": " + e.Message }
+
+// Wire returns the two fields in which a reply carries the error.
+func (e *Error) Wire() (code int16, message *string) {
+	if e == nil {
+		return 0, nil
+	}
+	return int16(e.Code), &e.Message
+}
+
+// AsError returns the refusal in err, or wraps any other error in the code given.
+func AsError(err error, otherwise Code) *Error {
+	if err == nil {
+		return nil
+	}
+	if refusal, ok := errors.AsType[*Error](err); ok {
+		return refusal
+	}
+	return &Error{Code: otherwise, Message: err.Error()}
+}
