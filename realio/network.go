@@ -1,0 +1,119 @@
+package realio
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"odradek/node/env"
+)
+
+const (
+	dialTimeout = 30 * time.Second
+	// acceptPause keeps a listener that cannot accept from spinning or flooding the log.
+	acceptPause = 100 * time.Millisecond
+)
+
+// network is one machine's env.Network.
+type network struct{ owner *actor }
+
+func (n network) Listen(address string) (env.Listener, error) {
+	// Go would otherwise listen with Multipath TCP, which Kafka's clients do not speak.
+	var plain net.ListenConfig
+	plain.SetMultipathTCP(false)
+	tcp, err := plain.Listen(context.Background(), "tcp", address)
+	if err != nil {
+		return nil, networkError(err)
+	}
+	l := &listener{owner: n.owner, tcp: tcp.(*net.TCPListener)}
+	n.owner.own(l)
+	return l, nil
+}
+
+func (n network) Dial(address string) env.Conn {
+	c := &conn{owner: n.owner, remote: address}
+	n.owner.own(c)
+	go func() {
+		dialer := net.Dialer{Timeout: dialTimeout}
+		tcp, err := dialer.Dial("tcp", address)
+		if err != nil {
+			c.fail(err)
+			return
+		}
+		c.serve(tcp.(*net.TCPConn))
+	}()
+	return c
+}
+
+type listener struct {
+	owner *actor
+	tcp   *net.TCPListener
+}
+
+func (l *listener) Port() int { return l.tcp.Addr().(*net.TCPAddr).Port }
+
+func (l *listener) Close() {
+	l.owner.disown(l)
+	_ = l.tcp.Close() // it can only be closed already
+}
+
+func (l *listener) Accept(serve func(*env.Env, env.Conn) env.Machine) {
+	go func() {
+		for {
+			err := l.acceptOne(serve)
+			if errors.Is(err, net.ErrClosed) {
+				return
+			}
+			if err != nil {
+				l.owner.process.options.Log.Warn("cannot accept a connection", "address", l.tcp.Addr(), "error", err)
+				time.Sleep(acceptPause)
+			}
+		}
+	}()
+}
+
+func (l *listener) acceptOne(serve func(*env.Env, env.Conn) env.Machine) error {
+	p := l.owner.process
+	tcp, err := l.tcp.AcceptTCP()
+	if err != nil {
+		return err
+	}
+	if p.accepted.Load() >= p.maxConnections {
+		_ = tcp.Close()
+		return fmt.Errorf("%d connections are open, half the limit on open files; raise it with ulimit -n", p.maxConnections)
+	}
+	p.accepted.Add(1)
+	c := &conn{remote: tcp.RemoteAddr().String()}
+	c.owner = p.spawn(c.remote, func(e *env.Env) env.Machine {
+		e.Mail.(*actor).own(c)
+		return serve(e, c)
+	}, p.networkSlots)
+	go func() {
+		defer p.accepted.Add(-1)
+		c.owner.deliver(env.Event{Kind: env.Start})
+		c.serve(tcp)
+	}()
+	return nil
+}
+
+// networkError gives a system error the identity that package env promises,
+// and drops Go's account of the call, which the machine knows better.
+func networkError(err error) error {
+	switch {
+	case errors.Is(err, unix.EADDRINUSE):
+		return env.ErrAddressInUse
+	case errors.Is(err, unix.ECONNREFUSED):
+		return env.ErrRefused
+	case errors.Is(err, unix.ECONNRESET), errors.Is(err, unix.EPIPE):
+		return env.ErrReset
+	}
+	if call, ok := errors.AsType[*os.SyscallError](err); ok {
+		return call.Err
+	}
+	return err
+}
