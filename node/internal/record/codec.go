@@ -1,0 +1,116 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"odradek/node/env"
+)
+
+// Codec is a way to compress the records of a batch.
+type Codec int8
+
+// The codecs, by their numbers in a batch's attributes.
+const (
+	None Codec = iota
+	Gzip
+	Snappy
+	LZ4
+	Zstd
+)
+
+// String is Kafka's name for the codec.
+func (c Codec) String() string {
+	if c < None || c > Zstd {
+		return "codec " + strconv.Itoa(int(c))
+	}
+	return [...]string{"none", "gzip", "snappy", "lz4", "zstd"}[c]
+}
+
+// defaultLevel asks each codec for the level that Kafka uses by default.
+const defaultLevel = 0
+
+// keptScratchBytes is the most scratch memory that survives Trim.
+const keptScratchBytes = 4 << 20
+
+var (
+	errOverLimit    = errors.New("the output is over its limit")
+	errCutShort     = errors.New("the stream is cut short")
+	errUnknownCodec = errors.New("there is no such codec")
+)
+
+// Codecs is the state of the compressors and decompressors, each made on first
+// use. The zero value is ready. It serves one machine at a time.
+type Codecs struct {
+	scratch []byte // what was decompressed last
+	gzip    gzipCodec
+	lz4     lz4Codec
+	zstd    zstdCodec
+}
+
+// BorrowCodecs takes the Codecs that a machine put back, or makes new ones. The
+// caller returns them with [env.Memory.PutScratch].
+func BorrowCodecs(memory env.Memory) *Codecs {
+	if c, ok := memory.TakeScratch().(*Codecs); ok {
+		return c
+	}
+	return new(Codecs)
+}
+
+// Trim lets go of the memory that an unusually large batch needed.
+func (c *Codecs) Trim() {
+	if cap(c.scratch) > keptScratchBytes {
+		c.scratch = nil
+	}
+}
+
+// decompress returns what src holds, or errOverLimit if that is over limit bytes.
+// The result is src itself or c's scratch memory.
+func (c *Codecs) decompress(codec Codec, src []byte, limit int) ([]byte, error) {
+	var err error
+	switch codec {
+	case None:
+		return src, nil
+	case Gzip:
+		c.scratch, err = c.gzip.decompress(c.scratch[:0], src, limit)
+	case Snappy:
+		c.scratch, err = decompressSnappy(c.scratch[:0], src, limit)
+	case LZ4:
+		c.scratch, err = decompressLZ4(c.scratch[:0], src, limit)
+	case Zstd:
+		c.scratch, err = c.zstd.decompress(c.scratch[:0], src, limit)
+	default:
+		err = errUnknownCodec
+	}
+	return c.scratch, err
+}
+
+// compress appends src to dst.
+func (c *Codecs) compress(dst []byte, codec Codec, level int, src []byte) ([]byte, error) {
+	switch codec {
+	case None:
+		return append(dst, src...), nil
+	case Gzip:
+		return c.gzip.compress(dst, src, level)
+	case Snappy:
+		return compressSnappy(dst, src), nil
+	case LZ4:
+		return c.lz4.compress(dst, src, level)
+	case Zstd:
+		return c.zstd.compress(dst, src, level)
+	default:
+		return nil, fmt.Errorf("%s: %w", codec, errUnknownCodec)
+	}
+}
+
+// reserve makes room for n more bytes. It grows fourfold, so that a large batch
+// leaves little garbage behind, but past limit only as far as n demands.
+func reserve(dst []byte, n, limit int) []byte {
+	if n <= cap(dst)-len(dst) {
+		return dst
+	}
+	const smallest = 64 << 10
+	size := max(int(min(max(4*int64(cap(dst)), smallest), int64(limit))), len(dst)+n)
+	return append(make([]byte, 0, size), dst...)
+}
