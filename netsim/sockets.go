@@ -1,0 +1,152 @@
+package netsim
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+
+	"odradek/node/env"
+)
+
+var errForeignAddress = errors.New("cannot assign requested address")
+
+// An Owner is the machine behind a set of [Sockets].
+type Owner interface {
+	// Running reports whether the machine is in a step or a flush.
+	Running() bool
+	// Notify queues a Readable or a Drained event.
+	Notify(env.Event)
+	// Serve starts a machine in the owner's process for an accepted connection.
+	Serve(name string, program env.Program) *Sockets
+}
+
+// Sockets is one machine's [env.Network].
+type Sockets struct {
+	host  *Host
+	owner Owner
+}
+
+// Attach gives a machine on this host its view of the network.
+func (h *Host) Attach(owner Owner) *Sockets { return &Sockets{host: h, owner: owner} }
+
+// Listen implements [env.Network].
+func (s *Sockets) Listen(address string) (env.Listener, error) {
+	s.mustBeRunning("Listen")
+	host, port := s.host.resolve(address)
+	switch {
+	case host != s.host:
+		return nil, errForeignAddress
+	case port == 0:
+		port = host.freePort()
+	case host.listening(port) != nil:
+		return nil, env.ErrAddressInUse
+	}
+	l := &listener{sockets: s, port: port}
+	host.listeners = append(host.listeners, l)
+	return l, nil
+}
+
+// Dial implements [env.Network]. A name that no host has is refused.
+func (s *Sockets) Dial(address string) env.Conn {
+	s.mustBeRunning("Dial")
+	h := s.host
+	c := h.newConn(address, rand.New(rand.NewPCG(h.random.Uint64(), h.random.Uint64())))
+	c.sockets = s
+	local := h.name + ":" + strconv.Itoa(h.freePort())
+	target, port := h.resolve(address)
+	if target == nil {
+		c.post(func() { c.fail(env.ErrRefused) })
+		return c
+	}
+	c.post(func() { target.receive(func() { target.connect(c, local, port) }) })
+	return c
+}
+
+// Close closes the connections and listeners of a machine that has exited.
+func (s *Sockets) Close() {
+	for _, l := range slices.Clone(s.host.listeners) {
+		if l.sockets == s {
+			l.close()
+		}
+	}
+	for _, c := range slices.Clone(s.host.conns) {
+		if c.sockets == s {
+			c.close()
+		}
+	}
+}
+
+// Wanted reports whether an event that was queued may still be delivered. It
+// may not once the machine has closed its connection.
+func (*Sockets) Wanted(event *env.Event) bool {
+	c, ok := event.Conn.(*conn)
+	return !ok || !c.abandoned
+}
+
+func (s *Sockets) mustBeRunning(call string) {
+	if s == nil || !s.owner.Running() {
+		panic("netsim: " + call + " outside a step of the machine that the socket belongs to")
+	}
+}
+
+// connect answers the first packet of a dial.
+func (h *Host) connect(client *conn, from string, port int) {
+	l := h.listening(port)
+	switch {
+	case client.gone:
+	case l == nil:
+		h.network.scheduler.After(client.delay(), func() { client.fail(env.ErrRefused) })
+	default:
+		server := h.newConn(from, client.random)
+		server.peer, client.peer, server.established = client, server, true
+		server.post(func() {
+			client.established = true
+			client.transmit()
+		})
+		l.backlog = append(l.backlog, server)
+		l.serveBacklog()
+	}
+}
+
+type listener struct {
+	sockets *Sockets
+	port    int
+	serve   func(*env.Env, env.Conn) env.Machine
+	backlog []*conn
+}
+
+func (l *listener) Port() int { return l.port }
+
+func (l *listener) Accept(serve func(*env.Env, env.Conn) env.Machine) {
+	l.sockets.mustBeRunning("Accept")
+	l.serve = serve
+	l.serveBacklog()
+}
+
+func (l *listener) serveBacklog() {
+	if l.serve == nil {
+		return
+	}
+	for _, c := range l.backlog {
+		c.sockets = l.sockets.owner.Serve(c.remote, func(e *env.Env) env.Machine { return l.serve(e, c) })
+		if len(c.inbox) > 0 || c.err != nil {
+			c.wake()
+		}
+	}
+	l.backlog = nil
+}
+
+func (l *listener) Close() {
+	l.sockets.mustBeRunning("Close")
+	l.close()
+}
+
+func (l *listener) close() {
+	host := l.sockets.host
+	host.listeners = without(host.listeners, l)
+	for _, c := range l.backlog {
+		c.abort(env.ErrReset)
+	}
+	l.backlog = nil
+}

@@ -1,0 +1,153 @@
+package netsim
+
+import (
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/klauspost/crc32"
+
+	"odradek/node/env"
+)
+
+func (c *conn) delay() time.Duration {
+	longest := c.host.network.options.Delay
+	return longest - time.Duration(c.random.Int64N(int64(longest-longest/10)+1))
+}
+
+// post sends a packet, which arrives behind those sent before it.
+func (c *conn) post(arrive func()) {
+	scheduler := c.host.network.scheduler
+	now := scheduler.Now()
+	c.lastArrival = max(c.lastArrival, now.Add(c.delay()))
+	scheduler.After(c.lastArrival.Sub(now), func() {
+		if !c.vanished {
+			arrive()
+		}
+	})
+}
+
+func (c *conn) transmitLater() {
+	if c.scheduled || c.unsent == 0 {
+		return
+	}
+	c.scheduled = true
+	c.host.network.scheduler.After(c.delay(), func() {
+		c.scheduled = false
+		c.transmit()
+	})
+}
+
+// transmit sends as much of the queue as the peer has room for.
+func (c *conn) transmit() {
+	size := int(min(c.unsent, int64(c.window)))
+	if !c.established || size == 0 {
+		return
+	}
+	bytes := make([]byte, size)
+	if err := c.dequeue(bytes); err != nil {
+		c.abort(fmt.Errorf("%w: %w", env.ErrReset, err))
+		return
+	}
+	network := c.host.network
+	network.checksum = crc32.Update(network.checksum, crc32.IEEETable, bytes)
+	c.window -= size
+	c.unsent -= int64(size)
+	for len(bytes) > 0 {
+		packet := bytes[:c.packetSize(len(bytes))]
+		bytes = bytes[len(packet):]
+		c.post(func() { c.peer.arrive(packet) })
+	}
+	switch {
+	case c.unsent > 0:
+	case c.abandoned:
+		c.hangUp()
+	case c.awaited:
+		c.awaited = false
+		c.notify(env.Drained)
+	}
+}
+
+// dequeue fills bytes from the front of the queue.
+func (c *conn) dequeue(bytes []byte) error {
+	for len(bytes) > 0 {
+		span := &c.queue[0]
+		n := copy(bytes, span.Bytes)
+		span.Bytes, bytes = span.Bytes[n:], bytes[n:]
+
+		r := &span.Range
+		if size := min(r.Size, int64(len(bytes))); size > 0 {
+			if n, err := r.Pin.ReadAt(bytes[:size], r.Position); int64(n) < size {
+				return err
+			}
+			r.Position, r.Size, bytes = r.Position+size, r.Size-size, bytes[size:]
+		}
+		if len(span.Bytes) == 0 && r.Size == 0 {
+			r.Release()
+			c.queue = c.queue[1:]
+		}
+	}
+	return nil
+}
+
+// packetSize favours cuts near the front, where lengths and headers are.
+func (c *conn) packetSize(size int) int {
+	if c.random.IntN(100) >= c.host.network.options.SplitPercent {
+		return size
+	}
+	if c.random.IntN(2) == 0 {
+		size = min(size, 8)
+	}
+	return 1 + c.random.IntN(size)
+}
+
+func (c *conn) arrive(packet []byte) {
+	if c.gone {
+		c.host.receive(c.refuse)
+		return
+	}
+	if len(c.inbox) == 0 {
+		c.inbox = packet[:len(packet):len(packet)]
+	} else {
+		c.inbox = append(c.inbox, packet...)
+	}
+	c.wake()
+}
+
+// hangUp ends the stream behind what was transmitted. As in TCP, closing with
+// unread bytes resets it.
+func (c *conn) hangUp() {
+	if c.gone {
+		return
+	}
+	c.free()
+	switch {
+	case c.peer == nil:
+	case len(c.inbox) > 0:
+		c.refuse()
+	default:
+		c.post(func() {
+			if peer := c.peer; peer.err == nil {
+				peer.err = io.EOF
+				peer.wake()
+			}
+		})
+	}
+}
+
+func (c *conn) abort(err error) {
+	if !c.gone {
+		c.fail(err)
+		c.refuse()
+	}
+}
+
+// refuse tells the peer that this end is no more. The packet is the host's, so
+// it also leaves for an end that has vanished.
+func (c *conn) refuse() {
+	if c.peer == nil || c.peer.gone {
+		return
+	}
+	scheduler := c.host.network.scheduler
+	scheduler.After(max(c.delay(), c.lastArrival.Sub(scheduler.Now())), func() { c.peer.fail(env.ErrReset) })
+}
