@@ -31,6 +31,8 @@ const (
 
 	// HeaderBytes is the size of a batch without its records.
 	HeaderBytes = 61
+	// ChecksumStart is the first byte that the CRC covers.
+	ChecksumStart = attributesAt
 	// Magic is the only version of the format that is stored.
 	Magic = 2
 )
@@ -139,15 +141,20 @@ func (b Batch) CheckHeader() error {
 }
 
 // CheckCRC says whether the batch's bytes are those that its checksum was made from.
-func (b Batch) CheckCRC() error {
-	if sum := Checksum(b[attributesAt:]); sum != b.CRC() {
+func (b Batch) CheckCRC() error { return b.MatchCRC(Checksum(0, b[ChecksumStart:])) }
+
+// MatchCRC is CheckCRC for a batch that was summed piece by piece.
+func (b Batch) MatchCRC(sum uint32) error {
+	if sum != b.CRC() {
 		return fmt.Errorf("the batch states CRC %d, but its bytes give %d", b.CRC(), sum)
 	}
 	return nil
 }
 
-// Checksum is CRC-32C.
-func Checksum(data []byte) uint32 { return crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) }
+// Checksum extends a CRC-32C, which starts at 0, by data.
+func Checksum(sum uint32, data []byte) uint32 {
+	return crc32.Update(sum, crc32.MakeTable(crc32.Castagnoli), data)
+}
 
 // Batches yields the whole batches at the start of data. It stops at a partial
 // one, with which a fetch may end, or at one whose header is bad. It checks no CRC.
@@ -179,7 +186,7 @@ func (b Batch) putProducer(id kafka.ProducerID, epoch kafka.ProducerEpoch, baseS
 // seal makes the header's length and CRC true of the bytes.
 func (b Batch) seal() {
 	b.putInt32(lengthAt, int32(len(b)-leaderEpochAt))
-	binary.BigEndian.PutUint32(b[crcAt:], Checksum(b[attributesAt:]))
+	binary.BigEndian.PutUint32(b[crcAt:], Checksum(0, b[ChecksumStart:]))
 }
 
 func (b Batch) int32At(at int) int32     { return int32(binary.BigEndian.Uint32(b[at:])) }

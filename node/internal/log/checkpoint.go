@@ -1,0 +1,91 @@
+package log
+
+import (
+	"encoding/binary"
+	"math"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+const checkpointMagic = "ODRP"
+
+// A checkpoint is the content of the file recovery-point: all that a restart
+// would otherwise learn by reading the log up to there.
+type checkpoint struct {
+	topicID  kafka.UUID
+	segments []segmentSummary
+	epochs   epochs
+	state    []byte // the caller's
+}
+
+// The body is a checkpointHead, the segments, the epochs and then the state.
+// Each struct is its fields in order, big-endian.
+type checkpointHead struct {
+	TopicID          kafka.UUID
+	Segments, Epochs uint32
+}
+
+type segmentSummary struct {
+	Extent         extent
+	Offsets, Times indexSummary
+}
+
+func (c *checkpoint) end() kafka.Offset {
+	if len(c.segments) == 0 {
+		return 0
+	}
+	return c.segments[len(c.segments)-1].Extent.End
+}
+
+func (c *checkpoint) encode() (data []byte, err error) {
+	head := checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}
+	data = beginEnvelope(nil, checkpointMagic)
+	for _, part := range []any{head, c.segments, c.epochs} {
+		if data, err = binary.Append(data, binary.BigEndian, part); err != nil {
+			return nil, err
+		}
+	}
+	return endEnvelope(append(data, c.state...)), nil
+}
+
+func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
+	body, err := readEnvelope(disk, dir+"/"+checkpointName, checkpointMagic)
+	if err != nil {
+		return checkpoint{}, err
+	}
+	var head checkpointHead
+	at, err := binary.Decode(body, binary.BigEndian, &head)
+	if err != nil || int64(head.Segments)+int64(head.Epochs) > int64(len(body)) {
+		return checkpoint{}, errUnreadable
+	}
+	c := checkpoint{topicID: head.TopicID, segments: make([]segmentSummary, head.Segments), epochs: make(epochs, head.Epochs)}
+	for _, part := range []any{c.segments, c.epochs} {
+		n, err := binary.Decode(body[at:], binary.BigEndian, part)
+		if err != nil {
+			return checkpoint{}, errUnreadable
+		}
+		at += n
+	}
+	if c.state = body[at:]; !c.plausible() {
+		return checkpoint{}, errUnreadable
+	}
+	return c, nil
+}
+
+// plausible checks what lookups rely on without asking.
+func (c *checkpoint) plausible() bool {
+	for i, s := range c.segments {
+		e := s.Extent
+		follows := i == 0 || e.Base == c.segments[i-1].Extent.End
+		sized := e.Base >= 0 && e.End >= e.Base && e.End-e.Base <= math.MaxInt32+1 && e.SizeBytes >= 0 && e.SizeBytes <= math.MaxInt32
+		if !follows || !sized || !s.Offsets.plausible(e) || !s.Times.plausible(e) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s indexSummary) plausible(e extent) bool {
+	return s.Count >= 0 && s.Count <= e.SizeBytes && s.Last.Value >= 0 && s.Last.Value <= math.MaxInt32
+}

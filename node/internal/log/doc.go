@@ -1,0 +1,19 @@
+// Package log keeps one partition's batches on disk, in Kafka's layout: it owns
+// the segments, their indexes, the leader epochs and the recovery point.
+//
+// A batch is staged by [Log.Append], written by [Log.Write], synced between
+// [Log.BeginSync] and [Log.EndSync], and at last covered by a checkpoint, after
+// which no restart reads it again. When to sync is for the caller to decide.
+//
+// Invariants:
+//
+//   - Offsets are consecutive within and across segments, and epochs never fall.
+//   - The files recovery-point and synced-end name only synced data. A flaw
+//     before what they name is a [DamageError], and nothing is cut. A flaw
+//     behind it is a torn tail.
+//   - An index is a cache. It is believed only as far as its checksum in the
+//     recovery point holds, and is otherwise rebuilt from its segment.
+//   - After a failed write or sync, no checkpoint is made.
+//
+// The package imports env, config, kafka and record.
+package log

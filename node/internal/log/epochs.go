@@ -1,0 +1,63 @@
+package log
+
+import (
+	"sort"
+
+	"odradek/node/internal/kafka"
+)
+
+// epochs says where each leader epoch starts (KIP-101). Both fields rise strictly.
+type epochs []epochStart
+
+type epochStart struct {
+	Epoch kafka.LeaderEpoch
+	Start kafka.Offset
+}
+
+func (e epochs) latest() kafka.LeaderEpoch {
+	if len(e) == 0 {
+		return kafka.NoLeaderEpoch
+	}
+	return e[len(e)-1].Epoch
+}
+
+// begin notes an epoch if it is new. It replaces one that wrote nothing.
+func (e *epochs) begin(epoch kafka.LeaderEpoch, start kafka.Offset) {
+	if epoch <= e.latest() {
+		return
+	}
+	if n := len(*e); n > 0 && (*e)[n-1].Start == start {
+		*e = (*e)[:n-1]
+	}
+	*e = append(*e, epochStart{epoch, start})
+}
+
+// BeginEpoch stamps the batches from now on with epoch. An epoch below the
+// latest is not taken, since recovery would mistake its batches for stale bytes.
+func (l *Log) BeginEpoch(epoch kafka.LeaderEpoch) {
+	if latest := l.epochs.latest(); epoch < latest {
+		l.env.Log.Warn("The log has a later leader epoch than the metadata, and keeps it", "dir", l.dir, "log_epoch", latest, "epoch", epoch)
+	}
+	l.epochs.begin(epoch, l.EndOffset())
+}
+
+// EpochAt is the epoch that wrote an offset, or that will.
+func (l *Log) EpochAt(offset kafka.Offset) kafka.LeaderEpoch {
+	after := sort.Search(len(l.epochs), func(i int) bool { return l.epochs[i].Start > offset })
+	return l.epochs[:after].latest()
+}
+
+// EndOfEpoch returns the largest epoch that is not above the one asked for, and
+// the offset at which it ends (KIP-279). For an epoch to come, both are -1.
+func (l *Log) EndOfEpoch(epoch kafka.LeaderEpoch) (kafka.LeaderEpoch, kafka.Offset) {
+	after := sort.Search(len(l.epochs), func(i int) bool { return l.epochs[i].Epoch > epoch })
+	switch {
+	case epoch == kafka.NoLeaderEpoch || epoch > l.epochs.latest():
+		return kafka.NoLeaderEpoch, kafka.NoOffset
+	case after == len(l.epochs):
+		return epoch, l.EndOffset()
+	case after == 0:
+		return epoch, l.epochs[0].Start
+	}
+	return l.epochs[after-1].Epoch, l.epochs[after].Start
+}

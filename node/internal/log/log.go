@@ -1,0 +1,131 @@
+package log
+
+import (
+	"io/fs"
+	"path"
+
+	"odradek/node/config"
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+// Options says which log to open.
+type Options struct {
+	Env      *env.Env
+	Dir      string // the partition's own, such as data/orders-0
+	TopicID  kafka.UUID
+	Settings *config.Topic
+}
+
+// Log is one partition's batches. It belongs to one machine.
+type Log struct {
+	env      *env.Env
+	dir      string
+	topicID  kafka.UUID
+	settings *config.Topic
+
+	segments     []*segment // none until the first append
+	epochs       epochs
+	sizeBytes    int64 // of all segments
+	maxTimestamp int64 // of all segments
+	activeSince  int64 // the wall time at which the last segment was created or found
+	jitterDraw   uint64
+
+	staged  [][]byte // batches of the last segment that await Write
+	written Mark
+	recent  recentBatches
+
+	durability durability
+	recovery   *recovery // nil once it is done
+	failure    error     // why nothing more may be written
+}
+
+// A Mark is the end of the log as it was at some moment.
+type Mark struct {
+	Offset       kafka.Offset
+	segment      kafka.Offset // the base of the last segment then
+	position     int64        // and its size
+	maxTimestamp int64
+}
+
+// Open opens a log, or creates it without a sync. It also returns the state that
+// the caller saved with the recovery point. Call [Log.Recover] next.
+func Open(o Options) (l *Log, state []byte, err error) {
+	l = &Log{env: o.Env, dir: path.Clean(o.Dir), topicID: o.TopicID, settings: o.Settings, maxTimestamp: kafka.NoTimestamp}
+	if err := l.env.Disk.MkdirAll(l.dir); err != nil {
+		return nil, nil, err
+	}
+	if state, err = l.planRecovery(); err != nil {
+		return nil, nil, err
+	}
+	return l, state, nil
+}
+
+// Configure puts new settings in force.
+func (l *Log) Configure(settings *config.Topic) { l.settings = settings }
+
+// StartOffset is the first offset that the log has, or will have.
+func (l *Log) StartOffset() kafka.Offset {
+	if len(l.segments) == 0 {
+		return 0
+	}
+	return l.segments[0].Base
+}
+
+// EndOffset is the offset that the next batch gets.
+func (l *Log) EndOffset() kafka.Offset {
+	if len(l.segments) == 0 {
+		return 0
+	}
+	return l.active().End
+}
+
+// Written is the end of what is in the files.
+func (l *Log) Written() Mark { return l.written }
+
+// Close makes the log durable and moves the recovery point to its end, with the
+// caller's state. It touches no file if nothing changed since the last checkpoint.
+func (l *Log) Close(state []byte) error {
+	defer l.Abandon()
+	if l.recovery != nil || l.failure == nil && l.durability.atRest() {
+		return nil
+	}
+	if err := l.Write(); err != nil {
+		return err
+	}
+	if len(l.segments) > 0 {
+		l.active().indexMaxTimestamp()
+	}
+	return l.CheckpointNow(state)
+}
+
+// Abandon closes the files as they are.
+func (l *Log) Abandon() {
+	for _, s := range l.segments {
+		s.close()
+	}
+	closeFile(&l.durability.syncedEnd)
+	l.staged, l.failure = nil, fs.ErrClosed
+}
+
+func (l *Log) active() *segment { return l.segments[len(l.segments)-1] }
+
+func (l *Log) path(name string) string { return l.dir + "/" + name }
+
+// markWritten notes that nothing is staged.
+func (l *Log) markWritten() {
+	l.written = Mark{maxTimestamp: l.maxTimestamp}
+	if len(l.segments) > 0 {
+		s := l.active()
+		l.written.Offset, l.written.segment, l.written.position = s.End, s.Base, s.SizeBytes
+	}
+}
+
+// fail returns err, and remembers it if it is one: after a failed write or sync
+// nobody knows what the files hold.
+func (l *Log) fail(err error) error {
+	if l.failure == nil {
+		l.failure = err
+	}
+	return err
+}

@@ -1,0 +1,40 @@
+package log
+
+import (
+	"fmt"
+	"strconv"
+
+	"odradek/node/internal/kafka"
+)
+
+// The suffixes of a segment's three files.
+const (
+	DataSuffix        = ".log"
+	OffsetIndexSuffix = ".index"
+	TimeIndexSuffix   = ".timeindex"
+)
+
+// The other files of a partition's directory.
+const (
+	metadataName   = "partition.metadata"
+	checkpointName = "recovery-point"
+	draftName      = checkpointName + ".tmp"
+	syncedEndName  = "synced-end"
+	// kafkaEpochsName is never written here, so it gives away a directory of Apache Kafka's.
+	kafkaEpochsName = "leader-epoch-checkpoint"
+)
+
+const offsetDigits = 20
+
+func segmentStem(base kafka.Offset) string { return fmt.Sprintf("%0*d", offsetDigits, base) }
+
+// ParseFileName splits the name of one of a segment's files.
+func ParseFileName(name string) (base kafka.Offset, suffix string, ok bool) {
+	if len(name) < offsetDigits {
+		return 0, "", false
+	}
+	number, err := strconv.ParseUint(name[:offsetDigits], 10, 63)
+	suffix = name[offsetDigits:]
+	known := suffix == DataSuffix || suffix == OffsetIndexSuffix || suffix == TimeIndexSuffix
+	return kafka.Offset(number), suffix, err == nil && known
+}

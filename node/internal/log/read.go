@@ -1,0 +1,102 @@
+package log
+
+import (
+	"errors"
+	"sort"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/record"
+)
+
+// A Slice is the answer to a fetch. Its receiver releases the Range.
+type Slice struct {
+	Range           env.Range
+	FirstBatchBytes int64
+	Zstd            bool // of the first batch
+}
+
+// Read returns the bytes from the batch that holds offset on: within one
+// segment, before limit, and no more than maxBytes unless the first batch is.
+// They may end inside a batch. From limit to the log's end the slice is empty.
+func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, error) {
+	if offset < l.StartOffset() || offset > l.EndOffset() {
+		return Slice{}, kafka.OffsetOutOfRange.Errorf("Offset %d is outside the log, which runs from %d to %d.", offset, l.StartOffset(), l.EndOffset())
+	}
+	if offset >= limit.Offset {
+		return Slice{}, nil
+	}
+	s := l.segments[sort.Search(len(l.segments), func(i int) bool { return l.segments[i].End > offset })]
+	end := limit.endOf(s)
+	first, err := l.locate(s, offset, end)
+	if err != nil {
+		return Slice{}, err
+	}
+	pin, err := s.file.Pin()
+	if err != nil {
+		return Slice{}, err
+	}
+	position, firstBytes := int64(first.position), int64(first.sizeBytes)
+	size := min(max(maxBytes, firstBytes), end-position)
+	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes, Zstd: first.zstd}, nil
+}
+
+// endOf is how much there was of a segment that existed at the mark.
+func (m Mark) endOf(s *segment) int64 {
+	if s.Base == m.segment {
+		return m.position
+	}
+	return s.SizeBytes
+}
+
+// locate finds the batch that holds offset, which lies before the position end.
+func (l *Log) locate(s *segment, offset kafka.Offset, end int64) (place, error) {
+	if s == l.active() {
+		if p, ok := l.recent.find(s.relative(offset)); ok {
+			return p, nil
+		}
+	}
+	near, err := l.search(s, func() (bracket, error) { return s.offsets.around(s.relative(offset), l.env.Memory) })
+	if err != nil {
+		return place{}, err
+	}
+	r := newReader(s, end, lookupWindowBytes, l.env.Memory)
+	defer r.release()
+	// Entries this far apart mean large batches, which are all in the index.
+	if near.hasAbove && near.above.Value < end && near.above.Value-near.below.Value > lookupWindowBytes {
+		b, err := r.indexed(near.above)
+		if err != nil {
+			return place{}, err
+		}
+		if b.BaseOffset() <= offset {
+			return placeOf(b, s, near.above.Value), nil
+		}
+	}
+	b, position, err := r.seek(near.below, func(b record.Batch) bool { return b.LastOffset() >= offset })
+	if err != nil {
+		return place{}, err
+	}
+	return placeOf(b, s, position), nil
+}
+
+// seek walks from an entry of the offset index to the first header that is
+// wanted. The caller knows that there is one.
+func (r *reader) seek(from Entry, wanted func(record.Batch) bool) (b record.Batch, position int64, err error) {
+	position = from.Value
+	for b, err = r.indexed(from); err == nil && !wanted(b); b, err = r.next(position, b.LastOffset()+1) {
+		position += b.Size()
+	}
+	return b, position, err
+}
+
+// search runs a lookup in s's indexes, and rebuilds them if it must.
+func (l *Log) search(s *segment, lookup func() (bracket, error)) (bracket, error) {
+	near, err := lookup()
+	if !errors.Is(err, errBadIndex) {
+		return near, err
+	}
+	if err := l.reindexNow(s); err != nil {
+		return bracket{}, err
+	}
+	return lookup()
+}

@@ -1,0 +1,137 @@
+package log
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/record"
+)
+
+// How much one read of a segment asks for.
+const (
+	// lookupWindowBytes spans an index interval of the default size.
+	lookupWindowBytes = 8 << 10
+	// scanWindowBytes is small enough to be summed while it is still in the CPU's cache.
+	scanWindowBytes = 256 << 10
+)
+
+// A DamageError says that a file does not hold what was synced to it.
+type DamageError struct {
+	Path     string
+	Position int64
+	Problem  string
+}
+
+func (e *DamageError) Error() string {
+	return fmt.Sprintf("%s is damaged at position %d: %s", e.Path, e.Position, e.Problem)
+}
+
+func (s *segment) damage(position int64, format string, args ...any) *DamageError {
+	return &DamageError{Path: s.path, Position: position, Problem: fmt.Sprintf(format, args...)}
+}
+
+// A reader reads the batches of a segment through a window, so it needs the
+// same memory whatever size a batch claims. What is wrong with the bytes it
+// reports as a [DamageError], and a failure to read them as any other error.
+type reader struct {
+	segment *segment
+	end     int64
+
+	buffer   env.Buffer
+	head     record.Batch // a copy of the header read last
+	room     []byte
+	window   []byte // the part of room that was read
+	windowAt int64
+}
+
+func newReader(s *segment, end int64, windowBytes int, memory env.Memory) reader {
+	buffer := memory.Buffer(windowBytes)
+	bytes := buffer.Bytes()[:windowBytes]
+	return reader{segment: s, end: end, buffer: buffer, head: bytes[:record.HeaderBytes], room: bytes[record.HeaderBytes:]}
+}
+
+func (r *reader) release() { r.buffer.Release() }
+
+// from returns the window from position on, moving it if that is under need bytes.
+func (r *reader) from(position int64, need int) ([]byte, error) {
+	if position < r.windowAt || position+int64(need) > r.windowAt+int64(len(r.window)) {
+		if position+int64(need) > r.end {
+			return nil, r.segment.damage(position, "the batch's header is cut short")
+		}
+		r.window, r.windowAt = r.room[:min(int64(len(r.room)), r.end-position)], position
+		if err := r.segment.read(r.window, position); err != nil {
+			r.window = nil
+			return nil, err
+		}
+	}
+	return r.window[position-r.windowAt:], nil
+}
+
+// header returns the header at position, which lasts until the next call.
+func (r *reader) header(position int64) (record.Batch, error) {
+	data, err := r.from(position, record.HeaderBytes)
+	if err != nil {
+		return nil, err
+	}
+	copy(r.head, data)
+	if err := r.head.CheckHeader(); err != nil {
+		return nil, r.segment.damage(position, "%v", err)
+	}
+	if left := r.end - position; r.head.Size() > left {
+		return nil, r.segment.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left)
+	}
+	return r.head, nil
+}
+
+// next is header for a batch that must start at the offset base.
+func (r *reader) next(position int64, base kafka.Offset) (record.Batch, error) {
+	b, err := r.header(position)
+	if err == nil && b.BaseOffset() != base {
+		return nil, r.segment.damage(position, "the batch starts at offset %d instead of %d", b.BaseOffset(), base)
+	}
+	return b, err
+}
+
+// indexed is header for the batch that an entry of the offset index names.
+func (r *reader) indexed(e Entry) (record.Batch, error) {
+	if e.Key == beforeFirst {
+		return r.next(0, r.segment.Base)
+	}
+	b, err := r.header(e.Value)
+	if want := r.segment.Base + kafka.Offset(e.Key); err == nil && b.LastOffset() != want {
+		return nil, r.segment.damage(e.Value, "the batch ends at offset %d instead of %d", b.LastOffset(), want)
+	}
+	return b, err
+}
+
+// verified is next for a batch that must also match its CRC.
+func (r *reader) verified(position int64, base kafka.Offset) (record.Batch, error) {
+	b, err := r.next(position, base)
+	if err != nil {
+		return nil, err
+	}
+	var sum uint32
+	for at, end := position+record.ChecksumStart, position+b.Size(); at < end; {
+		data, err := r.from(at, 1)
+		if err != nil {
+			return nil, err
+		}
+		data = data[:min(int64(len(data)), end-at)]
+		sum, at = record.Checksum(sum, data), at+int64(len(data))
+	}
+	if err := b.MatchCRC(sum); err != nil {
+		return nil, r.segment.damage(position, "%v", err)
+	}
+	return b, nil
+}
+
+func (s *segment) read(into []byte, position int64) error {
+	n, err := s.file.ReadAt(into, position)
+	if errors.Is(err, io.EOF) {
+		return s.damage(position+int64(n), "the file has become shorter than what was written to it")
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package log
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/record"
+)
+
+const (
+	// recoverySliceBytes is about how much one call of Recover reads.
+	recoverySliceBytes = 4 << 20
+	// segmentCostBytes is what opening a segment counts for in that.
+	segmentCostBytes = 64 << 10
+)
+
+// recovery is the work between Open and the first append: adopt the segments
+// that the recovery point describes, then check what lies past it.
+type recovery struct {
+	saved      []segmentSummary // still to adopt
+	reindexing *reindexing      // of the one adopted last
+	later      []kafka.Offset   // the segments past the recovery point, still to check
+	files      []env.Entry
+
+	// allSynced is set when nothing says how far the log was synced, although
+	// something should. Then no flaw can be shown to be a torn tail.
+	allSynced bool
+}
+
+// planRecovery reads the small files, and returns the caller's saved state.
+func (l *Log) planRecovery() (state []byte, err error) {
+	r, d := new(recovery), &l.durability
+	if r.files, err = l.env.Disk.List(l.dir); err != nil {
+		return nil, err
+	}
+	var saved *checkpoint
+	c, err := readCheckpoint(l.env.Disk, l.dir)
+	switch {
+	case err == nil:
+		saved, d.rooted = &c, true
+	case errors.Is(err, errUnreadable):
+		l.env.Log.Warn("The recovery point is damaged, so the whole log is checked", "file", l.path(checkpointName))
+		r.allSynced = true
+	case errors.Is(err, fs.ErrNotExist):
+		r.allSynced = slices.Contains(r.files, env.Entry{Name: kafkaEpochsName})
+	default:
+		return nil, err
+	}
+	if err := l.claim(saved); err != nil {
+		return nil, err
+	}
+	if d.syncedOffset, err = l.readSyncedEnd(); err != nil {
+		return nil, err
+	}
+	d.syncedOffset = max(d.syncedOffset, c.end())
+	d.changed, d.wanted = r.allSynced, r.allSynced
+
+	for _, file := range r.files {
+		base, suffix, ok := ParseFileName(file.Name)
+		isSaved := func(s segmentSummary) bool { return s.Extent.Base == base }
+		if ok && suffix == DataSuffix && base >= c.end() && !slices.ContainsFunc(c.segments, isSaved) {
+			r.later = append(r.later, base)
+		}
+	}
+	r.saved, l.epochs, l.recovery = c.segments, c.epochs, r
+	return c.state, nil
+}
+
+// Recover does a bounded slice of the work. Until it is done, the only other
+// calls allowed are Close and Abandon. It gives replay the header of each batch
+// that it keeps past the recovery point.
+func (l *Log) Recover(replay func(header record.Batch)) (done bool, err error) {
+	for budget := int64(recoverySliceBytes); budget > 0 && l.recovery != nil; {
+		spent, err := l.recoverStep(budget, replay)
+		if err != nil {
+			return false, err
+		}
+		budget -= spent
+	}
+	return l.recovery == nil, nil
+}
+
+func (l *Log) recoverStep(budget int64, replay func(record.Batch)) (spent int64, err error) {
+	r := l.recovery
+	switch {
+	case r.reindexing != nil:
+		spent, done, err := l.reindex(r.reindexing, budget, len(r.saved) > 0)
+		if done {
+			r.reindexing = nil
+		}
+		return spent, err
+	case len(r.saved) > 0:
+		return segmentCostBytes, l.adoptSaved()
+	case len(l.segments) > 0 && l.active().SizeBytes < l.active().file.Size():
+		return l.checkTail(budget, replay)
+	case len(r.later) > 0 && r.later[0] == l.EndOffset():
+		return segmentCostBytes, l.openLater()
+	default:
+		return 0, l.endRecovery(nil)
+	}
+}
+
+// adoptSaved takes the next segment on the recovery point's word.
+func (l *Log) adoptSaved() (err error) {
+	r := l.recovery
+	saved := r.saved[0]
+	r.saved = r.saved[1:]
+
+	s := newSegment(l.dir, saved.Extent.Base)
+	if s.file, err = l.env.Disk.Open(s.path); errors.Is(err, fs.ErrNotExist) {
+		return s.damage(0, "the file is missing, though offsets %d to %d were synced to it", s.Base, saved.Extent.End-1)
+	} else if err != nil {
+		return err
+	}
+	s.extent = saved.Extent
+	l.activate(s)
+	if size := s.file.Size(); size < s.SizeBytes {
+		return s.damage(size, "the file ends here, though %d bytes were synced to it", s.SizeBytes)
+	}
+	l.sizeBytes += s.SizeBytes
+	l.maxTimestamp = max(l.maxTimestamp, s.MaxTimestamp)
+	l.durability.checkedBytes = l.sizeBytes
+
+	if err = s.offsets.open(l.env.Disk, saved.Offsets); err == nil {
+		err = s.times.open(l.env.Disk, saved.Times)
+	}
+	if errors.Is(err, errBadIndex) {
+		r.reindexing = l.startReindexing(s)
+		return nil
+	}
+	return err
+}
+
+// openLater moves on to a segment that was rolled after the recovery point.
+func (l *Log) openLater() (err error) {
+	if len(l.segments) > 0 {
+		if err := l.active().seal(); err != nil {
+			return err
+		}
+	}
+	s := newSegment(l.dir, l.EndOffset())
+	l.recovery.later = l.recovery.later[1:]
+	if s.file, err = l.env.Disk.Open(s.path); err != nil {
+		return err
+	}
+	l.activate(s)
+	l.durability.changed = true
+	return s.createIndexes(l.env.Disk)
+}

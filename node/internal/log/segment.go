@@ -1,0 +1,112 @@
+package log
+
+import (
+	"math"
+
+	"go.uber.org/multierr"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/record"
+)
+
+// A segment is a file of batches and its two indexes. Only a log's last segment
+// grows, and only that one can be empty.
+type segment struct {
+	extent
+	path    string
+	file    env.File
+	offsets index
+	times   index
+}
+
+// extent sums up the batches of a segment, staged ones included.
+type extent struct {
+	Base, End      kafka.Offset
+	SizeBytes      int64
+	FirstTimestamp int64 // the first batch's largest, from which segment.ms counts
+	MaxTimestamp   int64
+	OffsetOfMax    kafka.Offset // the last offset of the first batch with MaxTimestamp
+}
+
+// newSegment returns an empty segment with no file open.
+func newSegment(dir string, base kafka.Offset) *segment {
+	stem := dir + "/" + segmentStem(base)
+	return &segment{
+		extent:  extent{Base: base, End: base, FirstTimestamp: kafka.NoTimestamp, MaxTimestamp: kafka.NoTimestamp, OffsetOfMax: base},
+		path:    stem + DataSuffix,
+		offsets: newIndex(OffsetIndex, stem+OffsetIndexSuffix),
+		times:   newIndex(TimeIndex, stem+TimeIndexSuffix),
+	}
+}
+
+// add accounts for the batch at the segment's end, and indexes it as Kafka would.
+func (s *segment) add(b record.Batch, indexIntervalBytes int) {
+	position := s.SizeBytes
+	if position == 0 {
+		s.FirstTimestamp = b.MaxTimestamp()
+	}
+	if b.MaxTimestamp() > s.MaxTimestamp {
+		s.MaxTimestamp, s.OffsetOfMax = b.MaxTimestamp(), b.LastOffset()
+	}
+	if position-s.offsets.last.Value > int64(indexIntervalBytes) {
+		s.offsets.add(Entry{Key: s.relative(b.LastOffset()), Value: position})
+		s.indexMaxTimestamp()
+	}
+	s.End, s.SizeBytes = b.LastOffset()+1, position+b.Size()
+}
+
+func (s *segment) indexMaxTimestamp() {
+	if s.MaxTimestamp > s.times.last.Key {
+		s.times.add(Entry{Key: s.MaxTimestamp, Value: s.relative(s.OffsetOfMax)})
+	}
+}
+
+func (s *segment) relative(offset kafka.Offset) int64 { return int64(offset - s.Base) }
+
+// canIndex says whether the 32-bit fields of an index reach to the end of b.
+func (s *segment) canIndex(b record.Batch) bool {
+	return s.relative(b.LastOffset()) <= math.MaxInt32 && s.SizeBytes+b.Size() <= math.MaxInt32
+}
+
+// indexIsFull keeps one time entry free for seal.
+func (s *segment) indexIsFull(maxBytes int) bool {
+	return OffsetIndex.bytes(s.offsets.count()+1) > int64(maxBytes) || TimeIndex.bytes(s.times.count()+2) > int64(maxBytes)
+}
+
+func (s *segment) createIndexes(disk env.Disk) error {
+	if err := s.offsets.create(disk); err != nil {
+		return err
+	}
+	return s.times.create(disk)
+}
+
+// flushIndexes writes the entries that have come to fill a page.
+func (s *segment) flushIndexes() error {
+	return multierr.Append(s.offsets.flush(pageEntries), s.times.flush(pageEntries))
+}
+
+func (s *segment) settleIndexes() error { return multierr.Append(s.offsets.settle(), s.times.settle()) }
+
+// seal ends the time index with the largest timestamp, where Kafka looks for it.
+func (s *segment) seal() error {
+	s.indexMaxTimestamp()
+	return s.settleIndexes()
+}
+
+func (s *segment) closeIndexes() {
+	closeFile(&s.offsets.file)
+	closeFile(&s.times.file)
+}
+
+func (s *segment) close() {
+	closeFile(&s.file)
+	s.closeIndexes()
+}
+
+func closeFile(file *env.File) {
+	if *file != nil {
+		_ = (*file).Close() // only a sync tells whether the bytes are safe
+		*file = nil
+	}
+}

@@ -1,0 +1,76 @@
+package log
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"go.uber.org/multierr"
+
+	"odradek/node/env"
+	"odradek/node/internal/record"
+)
+
+// Odradek's own files share an envelope that no version may change: four bytes
+// of magic, two of version, the body, and the CRC-32C of all that.
+const (
+	formatVersion     = 1
+	envelopeHeadBytes = 6
+	envelopeTailBytes = 4
+)
+
+var errUnreadable = errors.New("the file is not in its format, or does not match its checksum")
+
+func beginEnvelope(dst []byte, magic string) []byte {
+	return binary.BigEndian.AppendUint16(append(dst, magic...), formatVersion)
+}
+
+func endEnvelope(data []byte) []byte {
+	return binary.BigEndian.AppendUint32(data, record.Checksum(0, data))
+}
+
+// A versionError is an intact file that a later release wrote.
+type versionError struct {
+	path    string
+	version uint16
+}
+
+func (e *versionError) Error() string {
+	return fmt.Sprintf("%s has format version %d, and this release reads only up to %d: run the release that wrote it", e.path, e.version, formatVersion)
+}
+
+// readEnvelope returns the body of a file.
+func readEnvelope(disk env.Disk, path, magic string) ([]byte, error) {
+	data, err := readFile(disk, path)
+	if err != nil {
+		return nil, err
+	}
+	end := len(data) - envelopeTailBytes
+	if end < envelopeHeadBytes || string(data[:len(magic)]) != magic || binary.BigEndian.Uint32(data[end:]) != record.Checksum(0, data[:end]) {
+		return nil, errUnreadable
+	}
+	if version := binary.BigEndian.Uint16(data[len(magic):]); version > formatVersion {
+		return nil, &versionError{path, version}
+	}
+	return data[envelopeHeadBytes:end], nil
+}
+
+func readFile(disk env.Disk, path string) ([]byte, error) {
+	file, err := disk.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	data := make([]byte, file.Size())
+	if len(data) > 0 {
+		_, err = file.ReadAt(data, 0)
+	}
+	return data, multierr.Append(err, file.Close())
+}
+
+func writeFile(disk env.Disk, path string, data []byte) error {
+	file, err := disk.Create(path)
+	if err != nil {
+		return err
+	}
+	return multierr.Append(file.WriteAt(0, data), file.Close())
+}

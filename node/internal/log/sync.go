@@ -1,0 +1,205 @@
+package log
+
+import (
+	"encoding/binary"
+	"path"
+	"slices"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+// durability is how far the disk is known to have caught up with the log.
+//
+// A checkpoint rides on two syncs. The first takes the data, the indexes and a
+// draft of the recovery point. Then the draft is renamed, and the second takes
+// the directory. So the file in place never names data that is not synced.
+type durability struct {
+	unsynced     []string // paths that changed since the last sync began
+	rooted       bool     // the directory's own name and partition.metadata are synced
+	syncedOffset kafka.Offset
+	syncedEnd    env.File
+	markBytes    []byte
+
+	inFlight    []string // the paths of the sync under way
+	inFlightEnd Mark
+
+	changed      bool // since the last draft
+	wanted       bool // a checkpoint, as soon as none is under way
+	stage        stage
+	draftBytes   int64 // the log's size at the draft
+	checkedBytes int64 // and at the durable recovery point
+}
+
+type stage uint8
+
+const (
+	noCheckpoint stage = iota
+	drafted
+	syncingDraft
+	renamed
+	syncingRename
+)
+
+func (d *durability) touch(path string) {
+	if !slices.Contains(d.unsynced, path) {
+		d.unsynced = append(d.unsynced, path)
+	}
+}
+
+func (d *durability) atRest() bool { return !d.changed && d.stage == noCheckpoint }
+
+// SyncedOffset is the end of what survives a power cut.
+func (l *Log) SyncedOffset() kafka.Offset { return l.durability.syncedOffset }
+
+// UncheckedBytes is how much a recovery would have to read.
+func (l *Log) UncheckedBytes() int64 { return l.sizeBytes - l.durability.checkedBytes }
+
+// Syncing says that a sync has begun and not ended.
+func (l *Log) Syncing() bool { return len(l.durability.inFlight) > 0 }
+
+// RequestCheckpoint makes a checkpoint due, unless it would say nothing new.
+func (l *Log) RequestCheckpoint() { l.durability.wanted = l.durability.changed }
+
+// CheckpointDue says that [Log.DraftCheckpoint] should be called.
+func (l *Log) CheckpointDue() bool { return l.durability.wanted && l.durability.stage == noCheckpoint }
+
+// SyncDue says that a checkpoint waits for a sync.
+func (l *Log) SyncDue() bool { return l.durability.stage == drafted || l.durability.stage == renamed }
+
+// DraftCheckpoint starts to move the recovery point to the log's end. The state
+// is the caller's as of that end, and comes back from [Open].
+func (l *Log) DraftCheckpoint(state []byte) error {
+	if err := l.Write(); err != nil {
+		return err
+	}
+	d := &l.durability
+	c := checkpoint{topicID: l.topicID, epochs: l.epochs, state: state}
+	for _, s := range l.segments {
+		if err := s.settleIndexes(); err != nil {
+			return l.fail(err)
+		}
+		for _, x := range []*index{&s.offsets, &s.times} {
+			if x.unsynced {
+				d.touch(x.path)
+			}
+			x.unsynced = false
+		}
+		c.segments = append(c.segments, segmentSummary{s.extent, s.offsets.written, s.times.written})
+	}
+	data, err := c.encode()
+	if err != nil {
+		return err
+	}
+	d.touch(l.path(draftName))
+	d.changed, d.wanted, d.stage, d.draftBytes = false, false, drafted, l.sizeBytes
+	return l.fail(writeFile(l.env.Disk, l.path(draftName), data))
+}
+
+// BeginSync returns the paths that make everything written durable, or none if
+// it is. They last until [Log.EndSync], before which no other sync may begin.
+func (l *Log) BeginSync() []string {
+	d := &l.durability
+	if len(d.unsynced) == 0 {
+		return nil
+	}
+	if !d.rooted {
+		d.touch(l.path(metadataName))
+		d.touch(l.dir)
+		d.touch(path.Dir(l.dir))
+		d.rooted = true
+	}
+	switch d.stage {
+	case drafted:
+		d.stage = syncingDraft
+	case renamed:
+		d.stage = syncingRename
+	default:
+	}
+	d.inFlight, d.unsynced, d.inFlightEnd = d.unsynced, d.inFlight[:0], l.written
+	return d.inFlight
+}
+
+// EndSync takes the result of the sync, and returns the end of what it covered.
+func (l *Log) EndSync(result error) (Mark, error) {
+	d := &l.durability
+	d.inFlight = d.inFlight[:0]
+	if l.fail(result) != nil || l.failure != nil {
+		return Mark{}, l.failure
+	}
+	switch d.stage {
+	case syncingDraft:
+		if err := l.env.Disk.Rename(l.path(draftName), l.path(checkpointName)); err != nil {
+			return Mark{}, l.fail(err)
+		}
+		d.touch(l.dir)
+		d.stage = renamed
+	case syncingRename:
+		d.stage, d.checkedBytes = noCheckpoint, d.draftBytes
+	default:
+	}
+	if d.inFlightEnd.Offset > d.syncedOffset {
+		d.syncedOffset = d.inFlightEnd.Offset
+		if err := l.noteSyncedEnd(); err != nil {
+			return Mark{}, l.fail(err)
+		}
+	}
+	return d.inFlightEnd, nil
+}
+
+// SyncNow is a sync that blocks. It takes over one that is under way, whose
+// result must then not be given to EndSync.
+func (l *Log) SyncNow() error {
+	d := &l.durability
+	for _, path := range d.inFlight {
+		d.touch(path)
+	}
+	paths := l.BeginSync()
+	if len(paths) == 0 {
+		return nil
+	}
+	_, err := l.EndSync(l.env.Disk.SyncNow(paths...))
+	return err
+}
+
+// CheckpointNow is a whole checkpoint that blocks.
+func (l *Log) CheckpointNow(state []byte) error {
+	if err := l.DraftCheckpoint(state); err != nil {
+		return err
+	}
+	if err := l.SyncNow(); err != nil {
+		return err
+	}
+	return l.SyncNow() // of the rename
+}
+
+const syncedEndMagic = "ODSE"
+
+// noteSyncedEnd overwrites the file synced-end, so that recovery can tell damage
+// from a torn tail past the recovery point too. The file is never synced: if the
+// write is lost, it names an earlier end or none, and that is still true.
+func (l *Log) noteSyncedEnd() (err error) {
+	d := &l.durability
+	if d.syncedEnd == nil {
+		d.syncedEnd, err = l.env.Disk.Open(l.path(syncedEndName))
+		if absent(err) {
+			d.syncedEnd, err = l.env.Disk.Create(l.path(syncedEndName))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	d.markBytes = endEnvelope(binary.BigEndian.AppendUint64(beginEnvelope(d.markBytes[:0], syncedEndMagic), uint64(d.syncedOffset)))
+	return d.syncedEnd.WriteAt(0, d.markBytes)
+}
+
+func (l *Log) readSyncedEnd() (kafka.Offset, error) {
+	body, err := readEnvelope(l.env.Disk, l.path(syncedEndName), syncedEndMagic)
+	switch {
+	case err != nil && !absent(err):
+		return 0, err
+	case len(body) != 8:
+		return 0, nil
+	}
+	return kafka.Offset(binary.BigEndian.Uint64(body)), nil
+}

@@ -1,0 +1,180 @@
+package replica
+
+import (
+	"fmt"
+	"time"
+
+	"odradek/node/config"
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/log"
+	"odradek/node/internal/record"
+)
+
+// Options says which partition to open.
+type Options struct {
+	Env      *env.Env
+	Dir      string // the partition's own, such as data/orders-0
+	TopicID  kafka.UUID
+	Settings *config.Topic
+	// ProducerExpiration is producer.id.expiration.ms. Zero means never.
+	ProducerExpiration time.Duration
+}
+
+// Partition is one partition on its leader.
+type Partition struct {
+	clock              env.Clock
+	settings           *config.Topic
+	producerExpiration time.Duration
+
+	log           *log.Log
+	producers     producers
+	highWatermark log.Mark
+	closed        bool
+
+	// The records from coveredOffset on are in no sync yet, and the oldest of
+	// them was written at uncoveredSince.
+	coveredOffset  kafka.Offset
+	uncoveredSince env.Time
+}
+
+// Appended is where a batch is in the log.
+type Appended struct {
+	BaseOffset    kafka.Offset
+	EndOffset     kafka.Offset // exclusive
+	LogAppendTime int64        // or -1
+}
+
+type (
+	// Slice is the answer to a fetch.
+	Slice = log.Slice
+	// Found is the answer to a lookup by time.
+	Found = log.Found
+)
+
+// Open opens a partition, and creates its directory if that is missing. Call
+// [Partition.Recover] next.
+func Open(o Options) (*Partition, error) {
+	l, state, err := log.Open(log.Options{Env: o.Env, Dir: o.Dir, TopicID: o.TopicID, Settings: o.Settings})
+	if err != nil {
+		return nil, err
+	}
+	p := &Partition{clock: o.Env.Clock, settings: o.Settings, producerExpiration: o.ProducerExpiration, log: l, uncoveredSince: env.Never}
+	if p.producers, err = decodeProducers(state); err != nil {
+		l.Abandon()
+		return nil, fmt.Errorf("the recovery point of %s: %w", o.Dir, err)
+	}
+	return p, nil
+}
+
+// Recover does a slice of a few MiB of the work. Until it is done, the only
+// other calls allowed are Close and Abandon.
+func (p *Partition) Recover() (done bool, err error) {
+	wallMs := p.clock.WallMs()
+	if done, err = p.log.Recover(func(b record.Batch) { p.producers.remember(b, wallMs) }); !done {
+		return false, err
+	}
+	switch {
+	case p.log.CheckpointDue(): // something was repaired
+		err = p.log.CheckpointNow(p.producers.encode())
+	case p.overFlushMessages():
+		err = p.log.SyncNow()
+	}
+	if err != nil {
+		return false, err
+	}
+	p.coveredOffset = p.log.SyncedOffset()
+	p.noteWritten()
+	return true, nil
+}
+
+// Lead puts a leader epoch and settings in force.
+func (p *Partition) Lead(epoch kafka.LeaderEpoch, settings *config.Topic) {
+	p.settings = settings
+	p.log.Configure(settings)
+	p.log.BeginEpoch(epoch)
+	p.advanceHighWatermark()
+}
+
+// Append stamps an admitted batch with its offset and epoch and stages it, so
+// its memory must last until the next Write. A retry of one of its producer's
+// last five batches gets the first one's result instead.
+//
+// A *[kafka.Error] is a refusal. After any other error, abandon the partition.
+func (p *Partition) Append(b record.Batch) (Appended, error) {
+	if first, duplicate := p.producers.findDuplicate(b); duplicate {
+		return first, nil
+	}
+	if refusal := p.producers.checkOrder(b, p.log.EndOffset()); refusal != nil {
+		return Appended{}, refusal
+	}
+	if err := p.log.Append(b); err != nil {
+		return Appended{}, err
+	}
+	if idempotent(b) {
+		p.producers.remember(b, p.clock.WallMs())
+	}
+	return resultOf(b), nil
+}
+
+func resultOf(b record.Batch) Appended {
+	result := Appended{BaseOffset: b.BaseOffset(), EndOffset: b.LastOffset() + 1, LogAppendTime: kafka.NoTimestamp}
+	if b.LogAppendTime() {
+		result.LogAppendTime = b.MaxTimestamp()
+	}
+	return result
+}
+
+// Write writes the staged batches in one call, and lets go of their memory.
+func (p *Partition) Write() error {
+	if err := p.log.Write(); err != nil {
+		return err
+	}
+	p.noteWritten()
+	return nil
+}
+
+// HighWatermark is the end of what may be acknowledged and read.
+func (p *Partition) HighWatermark() kafka.Offset { return p.highWatermark.Offset }
+
+// StartOffset is the log start offset.
+func (p *Partition) StartOffset() kafka.Offset { return p.log.StartOffset() }
+
+// Read returns a pinned range below the high watermark: see [log.Log.Read].
+func (p *Partition) Read(offset kafka.Offset, maxBytes int64) (Slice, error) {
+	return p.log.Read(offset, maxBytes, p.highWatermark)
+}
+
+// OffsetForTime finds the first readable record at or after a time.
+func (p *Partition) OffsetForTime(timestampMs int64) (Found, error) {
+	return p.log.OffsetForTime(timestampMs, p.highWatermark)
+}
+
+// OffsetOfMaxTimestamp finds the first readable record with the largest timestamp.
+func (p *Partition) OffsetOfMaxTimestamp() (Found, error) {
+	return p.log.OffsetOfMaxTimestamp(p.highWatermark)
+}
+
+// EpochAt is the leader epoch that wrote an offset, or that will.
+func (p *Partition) EpochAt(offset kafka.Offset) kafka.LeaderEpoch { return p.log.EpochAt(offset) }
+
+// EndOfEpoch is the answer to OffsetForLeaderEpoch.
+func (p *Partition) EndOfEpoch(epoch kafka.LeaderEpoch) (kafka.LeaderEpoch, kafka.Offset) {
+	return p.log.EndOfEpoch(epoch)
+}
+
+// Close is a clean shutdown, after which recovery reads no batch. It blocks. A
+// sync may be in flight, and its result no longer matters.
+func (p *Partition) Close() error {
+	if p.closed {
+		return nil
+	}
+	p.closed = true
+	return p.log.Close(p.producers.encode())
+}
+
+// Abandon closes the files as they are, before a deletion or after a failure.
+func (p *Partition) Abandon() {
+	p.closed = true
+	p.log.Abandon()
+}
