@@ -61,6 +61,15 @@ func ParseUUID(text string) (UUID, error) {
 // String is Kafka's form: URL-safe base64 without padding.
 func (id UUID) String() string { return base64.RawURLEncoding.EncodeToString(id[:]) }
 
+// MarshalText writes the id as [UUID.String] does.
+func (id UUID) MarshalText() ([]byte, error) { return []byte(id.String()), nil }
+
+// UnmarshalText reads the id as [ParseUUID] does.
+func (id *UUID) UnmarshalText(text []byte) (err error) {
+	*id, err = ParseUUID(string(text))
+	return err
+}
+
 // TopicPartition names a partition.
 type TopicPartition struct {
 	Topic     string
@@ -83,7 +92,8 @@ func ParseTopicPartition(text string) (TopicPartition, bool) {
 	return tp, err == nil && CheckTopicName(tp.Topic) == nil && tp.String() == text
 }
 
-const maxTopicNameLength = 249
+// MaxTopicNameLength leaves room for the partition in a directory's name.
+const MaxTopicNameLength = 249
 
 // CheckTopicName applies Kafka's rules. A name that passes is safe in a path.
 func CheckTopicName(name string) *Error {
@@ -95,8 +105,8 @@ func CheckTopicName(name string) *Error {
 		return InvalidTopic.Errorf("Topic name is invalid: it is empty.")
 	case name == "." || name == "..":
 		return InvalidTopic.Errorf("Topic name is invalid: it cannot be %q.", name)
-	case len(name) > maxTopicNameLength:
-		return InvalidTopic.Errorf("Topic name is invalid: it has %d characters, and the limit is %d.", len(name), maxTopicNameLength)
+	case len(name) > MaxTopicNameLength:
+		return InvalidTopic.Errorf("Topic name is invalid: it has %d characters, and the limit is %d.", len(name), MaxTopicNameLength)
 	case strings.ContainsFunc(name, illegal):
 		return InvalidTopic.Errorf("Topic name is invalid: %q has characters other than ASCII letters, digits, '.', '_' and '-'.", name)
 	}

@@ -1,0 +1,150 @@
+package metadata
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/btree"
+
+	"odradek/node/config"
+	"odradek/node/internal/kafka"
+)
+
+// Position orders what a store has committed. It is opaque, and only rises.
+type Position int64
+
+// revision counts the records that were applied to reach an image.
+type revision uint64
+
+// An Image is the cluster at one position. Nothing reachable from it is ever
+// changed, so any machine may hold it.
+type Image struct {
+	Position       Position
+	Cluster        Cluster
+	Brokers        []Broker // by id
+	NextProducerID kafka.ProducerID
+
+	defaults *config.Server
+	revision revision
+	topics   *btree.Map[string, *Topic]
+	names    *btree.Map[string, string]   // by topic id
+	similar  *btree.Map[string, string]   // names by collisionKey
+	changes  *btree.Map[revision, string] // each topic's name, at its last change
+	removals []removal                    // the latest ones, oldest first
+	// forgotten is the revision of the newest removal that removals has dropped.
+	forgotten revision
+}
+
+// A Topic is a topic's record with the state of its partitions.
+type Topic struct {
+	TopicRecord
+	Partitions []Partition
+	// Settings is the topic's overrides over this node's defaults.
+	Settings *config.Topic
+
+	revision revision
+}
+
+type removal struct {
+	revision revision
+	name     string
+	id       kafka.UUID
+}
+
+// maxRemovals bounds how many deleted topics an image remembers.
+const maxRemovals = 4096
+
+// Empty returns the image before the first record, for a node with these settings.
+func Empty(defaults *config.Server) *Image {
+	return &Image{
+		defaults: defaults,
+		topics:   btree.NewMap[string, *Topic](0),
+		names:    btree.NewMap[string, string](0),
+		similar:  btree.NewMap[string, string](0),
+		changes:  btree.NewMap[revision, string](0),
+	}
+}
+
+// Subject lets an image be posted and mailed.
+func (*Image) Subject() string { return "image" }
+
+// Kafka refuses two topics whose names differ only in '.' and '_', because their
+// metrics would be mixed up.
+func collisionKey(name string) string { return strings.ReplaceAll(name, "_", ".") }
+
+// Topic returns the topic of that name, or nil.
+func (img *Image) Topic(name string) *Topic {
+	t, _ := img.topics.Get(name)
+	return t
+}
+
+// Colliding returns the topic that keeps this name from being used, or nil.
+func (img *Image) Colliding(name string) *Topic {
+	other, _ := img.similar.Get(collisionKey(name))
+	return img.Topic(other)
+}
+
+// TopicByID returns the topic with that id, or nil.
+func (img *Image) TopicByID(id kafka.UUID) *Topic {
+	name, _ := img.names.Get(string(id[:]))
+	return img.Topic(name)
+}
+
+// Topics yields every topic, by name.
+func (img *Image) Topics() iter.Seq[*Topic] {
+	return func(yield func(*Topic) bool) {
+		img.topics.Scan(func(_ string, t *Topic) bool { return yield(t) })
+	}
+}
+
+// Broker returns the registration of a broker, or nil.
+func (img *Image) Broker(id kafka.BrokerID) *Broker {
+	if i, ok := img.findBroker(id); ok {
+		return &img.Brokers[i]
+	}
+	return nil
+}
+
+func (img *Image) findBroker(id kafka.BrokerID) (int, bool) {
+	return slices.BinarySearchFunc(img.Brokers, id, func(b Broker, id kafka.BrokerID) int { return int(b.ID) - int(id) })
+}
+
+// Deleted reports whether the image can prove that this topic was deleted. That
+// a topic is merely absent proves nothing, and never justifies removing data.
+func (img *Image) Deleted(id kafka.UUID) bool {
+	return slices.ContainsFunc(img.removals, func(r removal) bool { return r.id == id })
+}
+
+// ChangedSince lists, sorted, the names under which a topic was created, changed
+// or deleted since an earlier image of the same node.
+func (img *Image) ChangedSince(old *Image) []string {
+	var names []string
+	img.changes.Ascend(old.revision+1, func(_ revision, name string) bool {
+		names = append(names, name)
+		return true
+	})
+	for _, r := range slices.Backward(img.removals) {
+		if r.revision <= old.revision {
+			break
+		}
+		names = append(names, r.name)
+	}
+	if img.forgotten > old.revision {
+		for t := range old.Topics() {
+			if img.TopicByID(t.ID) == nil {
+				names = append(names, t.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Has reports whether the topic has a partition with this index.
+func (t *Topic) Has(index int32) bool { return index >= 0 && int(index) < len(t.Partitions) }
+
+// Internal reports whether a topic of this name belongs to a coordinator.
+func Internal(name string) bool {
+	return name == "__consumer_offsets" || name == "__transaction_state" || name == "__share_group_state"
+}

@@ -1,0 +1,45 @@
+// Package wholefile reads and replaces small files in one piece, for start-up.
+// It imports env.
+package wholefile
+
+import (
+	"fmt"
+
+	"go.uber.org/multierr"
+
+	"odradek/node/env"
+)
+
+// Read returns a file's bytes, unless it has more than maxBytes.
+func Read(disk env.Disk, path string, maxBytes int64) (data []byte, err error) {
+	file, err := disk.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer multierr.AppendInvoke(&err, multierr.Close(file))
+	if file.Size() > maxBytes {
+		return nil, fmt.Errorf("%s has %d bytes, and the limit is %d", path, file.Size(), maxBytes)
+	}
+	if data = make([]byte, file.Size()); len(data) > 0 {
+		_, err = file.ReadAt(data, 0)
+	}
+	return data, err
+}
+
+// Replace blocks until data is on the disk, and then gives it the name. After
+// any crash the file is the old one or the new one; it is surely the new one
+// once the caller has synced its directory.
+func Replace(disk env.Disk, path string, data []byte) error {
+	draft := path + ".tmp"
+	file, err := disk.Create(draft)
+	if err != nil {
+		return err
+	}
+	if err := multierr.Append(file.WriteAt(0, data), file.Close()); err != nil {
+		return err
+	}
+	if err := disk.SyncNow(draft); err != nil {
+		return err
+	}
+	return disk.Rename(draft, path)
+}
