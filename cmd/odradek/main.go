@@ -13,7 +13,9 @@ import (
 )
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{}
+	return []*cobra.Command{
+		newServerCommand(),
+	}
 }
 
 func main() {

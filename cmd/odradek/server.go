@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/multierr"
+
+	"odradek/node/config"
+	"odradek/realio"
+)
+
+func newServerCommand() *cobra.Command {
+	var overrides []string
+	var level, format string
+	command := &cobra.Command{
+		Use:   "server [server.properties]",
+		Short: "Run a node",
+		Long: "Run a node with Kafka's server.properties. Without a file it listens on localhost:9092 and\n" +
+			"keeps its data in ./data. SIGTERM or Ctrl-C shuts it down cleanly.",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, files []string) error {
+			log, err := newLogger(command.ErrOrStderr(), level, format)
+			if err != nil {
+				return err
+			}
+			settings, err := loadSettings(files, overrides, log)
+			if err != nil {
+				return err
+			}
+			ctx, restore := signal.NotifyContext(command.Context(), syscall.SIGTERM, os.Interrupt)
+			defer restore()
+			context.AfterFunc(ctx, restore) // so that a second signal ends the process at once
+			if err := realio.Serve(ctx, settings, log); err != nil {
+				return err
+			}
+			log.Info("stopped")
+			return nil
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVar(&overrides, "override", nil, "a `key=value` that wins over the file; may be repeated")
+	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
+	flags.StringVar(&format, "log-format", "text", "text or json")
+	return command
+}
+
+func newLogger(w io.Writer, levelName, format string) (*slog.Logger, error) {
+	var level slog.Level
+	if level.UnmarshalText([]byte(levelName)) != nil {
+		return nil, usagef("--log-level is %q, and must be debug, info, warn or error", levelName)
+	}
+	switch options := (&slog.HandlerOptions{Level: level}); strings.ToLower(format) {
+	case "text":
+		return slog.New(slog.NewTextHandler(w, options)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(w, options)), nil
+	}
+	return nil, usagef("--log-format is %q, and must be text or json", format)
+}
+
+func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, error) {
+	var properties []config.Property
+	for _, name := range files {
+		var err error
+		if properties, err = readServerProperties(name); err != nil {
+			return nil, err
+		}
+	}
+	for _, override := range overrides {
+		key, value, ok := strings.Cut(override, "=")
+		if key = strings.TrimSpace(key); !ok || key == "" {
+			return nil, usagef("--override %q is not key=value", override)
+		}
+		properties = append(properties, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: "--override"})
+	}
+
+	hostname, err := os.Hostname()
+	if err != nil {
+		hostname = "localhost"
+	}
+	settings, notices, err := config.Load(config.Host{Cores: runtime.GOMAXPROCS(0), Name: hostname}, properties)
+	for _, notice := range notices {
+		if notice.Warning {
+			log.Warn(notice.Text)
+		} else {
+			log.Info(notice.Text)
+		}
+	}
+	if faults := multierr.Errors(err); len(faults) > 1 {
+		return nil, fmt.Errorf("%d settings are wrong:\n%w", len(faults), errors.Join(faults...))
+	}
+	return settings, err
+}
+
+func readServerProperties(name string) ([]config.Property, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	data, err := io.ReadAll(io.LimitReader(file, config.MaxPropertiesBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return config.ParseProperties(name, data)
+}

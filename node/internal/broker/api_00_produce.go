@@ -1,0 +1,161 @@
+package broker
+
+import (
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
+	"odradek/node/internal/record"
+	"odradek/node/internal/wire"
+)
+
+// A produceCall is a Produce from its frame to its reply. Calls are reused.
+type produceCall struct {
+	wire.Produce
+	header  wire.Header
+	size    int
+	errands []appendErrand // by shard
+	away    int
+}
+
+// An appendErrand takes valid batches to their shard. It comes back when each
+// is refused or below the high watermark.
+type appendErrand struct {
+	errand
+	produce *produceCall // the connection's, even while the errand is away
+	buffer  env.Buffer   // holds the batches; the shard releases it
+	batches []appending
+	open    int // how many things the shard waits for before it sends the errand back
+}
+
+type appending struct {
+	key   partitionKey
+	batch record.Batch
+	row   *wire.ProduceRow
+}
+
+func (*appendErrand) Subject() string { return "append" }
+
+// produceQueue is the unanswered produces of a connection, oldest first.
+type produceQueue struct {
+	calls []*produceCall
+	bytes int
+	spare []*produceCall
+}
+
+// maxSpareRows keeps a connection from hoarding the memory of one wide request.
+const maxSpareRows = 256
+
+func (q *produceQueue) hasRoom() bool { return len(q.calls) < maxProduces && q.bytes < maxProduceBytes }
+
+func (q *produceQueue) newCall(shards int) *produceCall {
+	if last := len(q.spare) - 1; last >= 0 {
+		call := q.spare[last]
+		q.spare = q.spare[:last]
+		return call
+	}
+	return &produceCall{errands: make([]appendErrand, shards)}
+}
+
+func (q *produceQueue) recycle(call *produceCall) {
+	q.bytes -= call.size
+	clear(call.Rows)
+	for i := range call.errands {
+		e := &call.errands[i]
+		clear(e.batches)
+		*e = appendErrand{batches: e.batches[:0]}
+	}
+	if cap(call.Rows) <= maxSpareRows {
+		q.spare = append(q.spare, call)
+	}
+}
+
+// produce validates each batch where it lies in the read buffer, and sends it on
+// without waiting for earlier produces.
+func (c *connection) produce(body []byte) error {
+	if c.header.Version < wire.MinProduceVersion {
+		return fmt.Errorf("versions below %d carry a record format that is not stored; upgrade the client", wire.MinProduceVersion)
+	}
+	call := c.produces.newCall(len(c.broker.shards))
+	if err := call.Read(&c.header, body); err != nil {
+		return err
+	}
+	call.header, call.size = c.header, len(body)
+	c.produces.calls, c.produces.bytes = append(c.produces.calls, call), c.produces.bytes+call.size
+
+	image, codecs := c.image(), record.BorrowCodecs(c.env.Memory)
+	for i := range call.Rows {
+		call.Rows[i].Err = c.admitBatch(call, &call.Rows[i], image, codecs)
+	}
+	c.env.Memory.PutScratch(codecs)
+
+	for shard := range call.errands {
+		if e := &call.errands[shard]; len(e.batches) > 0 {
+			e.errand, e.produce, e.buffer = errand{c.env.Mail.Self(), image}, call, c.in.Retain()
+			call.away++
+			c.dispatch(shard, e)
+		}
+	}
+	return nil
+}
+
+func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *metadata.Image, codecs *record.Codecs) *kafka.Error {
+	to, code := c.broker.route(image, row.Topic, call.header.NamesTopicsByID(), row.Partition)
+	switch {
+	case code != kafka.None:
+		return code.Errorf("There is no such topic or partition.")
+	case call.Acks < -1 || call.Acks > 1:
+		return kafka.InvalidRequiredAcks.Errorf("acks is %d, and must be 0, 1 or -1 for all.", call.Acks)
+	case metadata.Internal(to.topic.Name):
+		return kafka.InvalidTopic.Errorf("Clients cannot append to the internal topic %s.", to.topic.Name)
+	}
+	batch, err := codecs.Admit(row.Records, to.topic.Settings, call.header.Version, c.env.Clock.WallMs())
+	if err != nil {
+		return err
+	}
+	if batch.Transactional() {
+		return kafka.InvalidTxnState.Errorf("This release has no transactions.")
+	}
+	e := &call.errands[to.shard]
+	e.batches = append(e.batches, appending{to.key, batch, row})
+	return nil
+}
+
+// answerProduces replies to those at the head of the queue that are done.
+func (c *connection) answerProduces() {
+	q, done := &c.produces, 0
+	for ; done < len(q.calls) && q.calls[done].away == 0 && !c.closed; done++ {
+		c.answerProduce(q.calls[done])
+		q.recycle(q.calls[done])
+	}
+	q.calls = slices.Delete(q.calls, 0, done)
+}
+
+func (c *connection) answerProduce(call *produceCall) {
+	if call.Acks != 0 {
+		c.out.ReplyProduce(&call.header, &call.Produce)
+	}
+	for i := range call.Rows {
+		if row := &call.Rows[i]; row.Err != nil {
+			c.reportRefusal(call, row)
+			return
+		}
+	}
+}
+
+func (c *connection) reportRefusal(call *produceCall, row *wire.ProduceRow) {
+	topic := row.Topic.Name[:min(len(row.Topic.Name), kafka.MaxTopicNameLength)]
+	if call.header.NamesTopicsByID() {
+		topic = row.Topic.ID.String()
+	}
+	partition := kafka.TopicPartition{Topic: topic, Partition: row.Partition}
+	if call.Acks == 0 {
+		// Closing is the only way to tell a client that reads no replies.
+		c.fail(&call.header, fmt.Errorf("a produce to %s with acks=0 failed: %w", partition, row.Err))
+		return
+	}
+	c.complain(&call.header, slog.String("partition", partition.String()), slog.Any("error", row.Err))
+}

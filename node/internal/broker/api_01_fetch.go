@@ -1,0 +1,185 @@
+package broker
+
+import (
+	"time"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/wire"
+)
+
+// A fetcher is a connection's side of Fetch. A fetch spans shards, so the
+// session, the long poll and the byte budget are here.
+//
+// A fetch reads in rounds: each shard pins ranges of its partitions, and the
+// fetcher cuts them to the budget. If they are too little it parks, and reads
+// again when a watch fires.
+type fetcher struct {
+	request wire.Fetch
+	// session outlives requests. One that uses none gets oneOff instead.
+	session, oneOff session
+	current         *session // that of the fetch under way, or nil
+	full            bool     // the reply lists every partition, not only those with news
+	deadline        env.Time
+
+	errands []readErrand // by shard
+	parked  bool         // a round is back, and was not enough
+	stale   bool         // a watch has fired since the round began
+
+	watches      map[partitionKey]*watch // those that shards hold
+	spareWatches []*watch
+	results      []*wire.FetchResult
+}
+
+// A readErrand asks a shard for the records at some offsets.
+type readErrand struct {
+	errand
+	maxBytes int64
+	reads    []*read
+}
+
+func (*readErrand) Subject() string { return "read" }
+
+// A read is one partition's part in a round.
+type read struct {
+	key   partitionKey
+	asked wire.FetchRow
+	// watch, if not nil, is for the shard to keep, unless it answers with an error.
+	watch *watch
+
+	result          wire.FetchResult
+	firstBatchBytes int64
+	zstd            bool
+	starved         bool // there are records, but no room for them
+}
+
+func (r *read) fail(code kafka.Code) {
+	r.result.Records.Release()
+	r.result = wire.FetchResult{FetchKey: r.asked.FetchKey, Code: code, HighWatermark: kafka.NoOffset, LogStartOffset: kafka.NoOffset}
+}
+
+func (c *connection) fetch(body []byte) error {
+	f := &c.fetcher
+	if err := f.request.Read(&c.header, body); err != nil {
+		return err
+	}
+	if code := f.openSession(c.header.NamesTopicsByID(), c.env.Random); code != kafka.None {
+		c.out.ReplyFetch(&c.header, &wire.FetchReply{Code: code})
+		return nil
+	}
+	c.waiting = true
+	f.deadline = c.env.Clock.Now().Add(time.Duration(f.request.MaxWaitMs) * time.Millisecond)
+	c.startRound()
+	return nil
+}
+
+func (c *connection) fetchBudget() int64 {
+	return int64(min(c.fetcher.request.MaxBytes, c.broker.settings.FetchMaxBytes))
+}
+
+func (c *connection) startRound() {
+	f, image := &c.fetcher, c.image()
+	f.releaseRanges()
+	f.parked, f.stale = false, false
+	f.current.activateWoken()
+	if f.errands == nil {
+		f.errands = make([]readErrand, len(c.broker.shards))
+	}
+	for _, entry := range f.current.active {
+		entry.woken = false
+		r := &entry.read
+		*r = read{asked: r.asked, result: wire.FetchResult{FetchKey: r.asked.FetchKey}}
+		to, code := c.broker.route(image, r.asked.Topic, f.current.byID, r.asked.Partition)
+		if code != kafka.None {
+			r.fail(code)
+			continue
+		}
+		r.key, r.watch = to.key, c.newWatch(to)
+		f.errands[to.shard].reads = append(f.errands[to.shard].reads, r)
+	}
+	for shard := range f.errands {
+		if e := &f.errands[shard]; len(e.reads) > 0 {
+			e.errand, e.maxBytes = errand{c.env.Mail.Self(), image}, c.fetchBudget()
+			c.dispatch(shard, e)
+		}
+	}
+	if c.away == 0 {
+		c.endRound()
+	}
+}
+
+func (c *connection) readBack(e *readErrand) {
+	for _, r := range e.reads {
+		if r.watch != nil && r.result.Code != kafka.None {
+			c.fetcher.dropWatch(r.watch)
+		}
+	}
+	clear(e.reads)
+	*e = readErrand{reads: e.reads[:0]}
+	if c.away == 0 && !c.closed {
+		c.endRound()
+	}
+}
+
+// endRound answers if the round found enough or the wait is over, and else parks.
+func (c *connection) endRound() {
+	f := &c.fetcher
+	size, urgent := f.current.fit(c.fetchBudget(), c.header.Version)
+	nothingToAwait := f.current.id == 0 && len(f.current.active) == 0
+	if urgent || nothingToAwait || size >= int64(f.request.MinBytes) || c.env.Clock.Now() >= f.deadline {
+		c.answerFetch()
+	} else {
+		f.parked = true
+	}
+}
+
+// pollFetch reads again for a parked fetch, once for all the watches that fired in a run.
+func (c *connection) pollFetch() {
+	if c.fetcher.parked && c.fetcher.stale {
+		c.startRound()
+	}
+}
+
+// firstZstdVersion is the first Fetch whose clients can read zstd (KIP-110).
+const firstZstdVersion = 10
+
+// fit cuts the ranges to one budget, in the order of the request. The first
+// batch goes whole whatever its size, so that a consumer always advances
+// (KIP-74). It also reports whether waiting longer would be of no use.
+func (s *session) fit(budget int64, version int16) (size int64, urgent bool) {
+	for _, entry := range s.active {
+		r := &entry.read
+		if r.zstd && version < firstZstdVersion {
+			r.fail(kafka.UnsupportedCompressionType)
+		}
+		if records := &r.result.Records; records.Size > 0 {
+			room := min(int64(r.asked.MaxBytes), budget-size)
+			if size == 0 {
+				room = max(room, r.firstBatchBytes)
+			}
+			if records.Size = min(records.Size, room); room < r.firstBatchBytes {
+				records.Release()
+				r.starved = true
+			}
+			size += records.Size
+		}
+		urgent = urgent || r.starved || r.result.Code != kafka.None || r.result.Diverged
+	}
+	return size, urgent
+}
+
+func (c *connection) answerFetch() {
+	f := &c.fetcher
+	f.results = f.current.report(f.results[:0], f.full)
+	c.out.ReplyFetch(&c.header, &wire.FetchReply{SessionID: f.current.id, ReadCommitted: f.request.ReadCommitted, Results: f.results})
+	clear(f.results)
+	f.current, f.parked, c.waiting = nil, false, false
+}
+
+func (f *fetcher) releaseRanges() {
+	if f.current != nil {
+		for _, entry := range f.current.active {
+			entry.read.result.Records.Release()
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package broker
+
+import (
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/replica"
+)
+
+// The timestamps that name a place instead of a time.
+const (
+	latest                = -1
+	earliest              = -2
+	maxTimestamp          = -3 // KIP-734
+	earliestLocal         = -4 // KIP-405
+	latestTiered          = -5 // KIP-1005
+	earliestPendingUpload = -6 // KIP-1023
+)
+
+// knowsTimestamp reports whether a version of the request has this timestamp.
+func knowsTimestamp(version int16, timestamp int64) bool {
+	switch timestamp {
+	case maxTimestamp:
+		return version >= 7
+	case earliestLocal:
+		return version >= 8
+	case latestTiered:
+		return version >= 9
+	case earliestPendingUpload:
+		return version >= 11
+	}
+	return timestamp >= earliest
+}
+
+func (c *connection) listOffsets(req *kmsg.ListOffsetsRequest) {
+	mentions := map[kafka.TopicPartition]int{}
+	for _, t := range req.Topics {
+		for _, p := range t.Partitions {
+			mentions[kafka.TopicPartition{Topic: t.Topic, Partition: p.Partition}]++
+		}
+	}
+	resp, lookups := kmsg.NewPtrListOffsetsResponse(), c.newLookups()
+	for _, t := range req.Topics {
+		rows := make([]kmsg.ListOffsetsResponseTopicPartition, len(t.Partitions))
+		resp.Topics = append(resp.Topics, kmsg.ListOffsetsResponseTopic{Topic: t.Topic, Partitions: rows})
+		for i, p := range t.Partitions {
+			rows[i].Default()
+			rows[i].Partition = p.Partition
+			switch q := (offsetAt{p.Timestamp, &rows[i]}); {
+			case mentions[kafka.TopicPartition{Topic: t.Topic, Partition: p.Partition}] > 1:
+				q.fail(kafka.InvalidRequest)
+			case !knowsTimestamp(req.Version, p.Timestamp):
+				q.fail(kafka.UnsupportedVersion)
+			default:
+				lookups.add(t.Topic, p.Partition, p.CurrentLeaderEpoch, q)
+			}
+		}
+	}
+	lookups.answer(filledReply{resp})
+}
+
+type offsetAt struct {
+	timestamp int64
+	row       *kmsg.ListOffsetsResponseTopicPartition
+}
+
+func (q offsetAt) fail(code kafka.Code) { q.row.ErrorCode = int16(code) }
+
+func (q offsetAt) ask(p *partition) (err error) {
+	found := replica.Found{Offset: kafka.NoOffset, Timestamp: kafka.NoTimestamp, Epoch: kafka.NoLeaderEpoch}
+	switch q.timestamp {
+	case latest:
+		found.Offset, found.Epoch = p.replica.HighWatermark(), p.epoch()
+	case earliest, earliestLocal:
+		found.Offset, found.Epoch = p.replica.StartOffset(), p.replica.EpochAt(p.replica.StartOffset())
+	case latestTiered, earliestPendingUpload: // nothing is tiered
+	case maxTimestamp:
+		found, err = p.replica.OffsetOfMaxTimestamp()
+	default:
+		found, err = p.replica.OffsetForTime(q.timestamp)
+	}
+	if err == nil {
+		q.row.Offset, q.row.Timestamp, q.row.LeaderEpoch = int64(found.Offset), found.Timestamp, int32(found.Epoch)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/config"
+	"odradek/node/internal/wire"
+)
+
+// An api is one row of the protocol as this node serves it.
+type api struct {
+	key                    kmsg.Key
+	minVersion, maxVersion int16
+	firstFlexible          int16
+	// maxBytes caps a request below socket.request.max.bytes, because a small
+	// frame can decode to a hundred times its size.
+	maxBytes int
+	// serve starts on a request's body. An error closes the connection.
+	serve func(c *connection, body []byte) error
+}
+
+const (
+	smallRequest = 64 << 10
+	adminRequest = 1 << 20
+	wideRequest  = 8 << 20 // one that lists partitions
+	anyRequest   = 1<<31 - 1
+)
+
+// apisOf returns all that a listener serves and advertises, by key. Versions
+// below Kafka 4's are there for clients that people still run.
+func apisOf(listener config.Listener) []api {
+	apiVersions := api{kmsg.ApiVersions, 0, 5, 3, smallRequest, decoded((*connection).apiVersions)}
+	if listener.Controller {
+		return []api{apiVersions}
+	}
+	return []api{
+		// librdkafka before 2.11 stops compressing unless Produce is advertised from v0.
+		{kmsg.Produce, 0, 13, 9, anyRequest, (*connection).produce},
+		{kmsg.Fetch, 4, 18, 12, wideRequest, (*connection).fetch},
+		{kmsg.ListOffsets, 1, 11, 6, wideRequest / 2, decoded((*connection).listOffsets)},
+		{kmsg.Metadata, 0, 13, 9, wideRequest / 2, decoded((*connection).metadata)},
+		{kmsg.FindCoordinator, 0, 6, 3, smallRequest, decoded((*connection).findCoordinator)},
+		apiVersions,
+		{kmsg.CreateTopics, 0, 7, 5, adminRequest, decoded((*connection).propose)},
+		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, decoded((*connection).propose)},
+		{kmsg.InitProducerID, 0, 5, 2, smallRequest, decoded((*connection).initProducerID)},
+		{kmsg.OffsetForLeaderEpoch, 2, 4, 4, wideRequest / 2, decoded((*connection).offsetForLeaderEpoch)},
+		{kmsg.DescribeConfigs, 0, 4, 4, adminRequest, decoded((*connection).describeConfigs)},
+		{kmsg.CreatePartitions, 0, 3, 2, adminRequest, decoded((*connection).propose)},
+		{kmsg.DescribeCluster, 0, 2, 0, smallRequest, decoded((*connection).describeCluster)},
+	}
+}
+
+// decoded makes a handler of one that takes kmsg's request, which does not
+// point into the frame.
+func decoded[Request kmsg.Request](serve func(*connection, Request)) func(*connection, []byte) error {
+	return func(c *connection, body []byte) error {
+		req := kmsg.RequestForKey(c.header.Key)
+		req.SetVersion(c.header.Version)
+		if req.ReadFrom(body) != nil {
+			return wire.ErrMalformed
+		}
+		serve(c, req.(Request))
+		return nil
+	}
+}
+
+// admit judges a frame by its first bytes, before any memory goes to the rest.
+func (c *connection) admit(size int, key int16) (*api, error) {
+	const tlsHandshake = 0x1603
+	switch limit := c.broker.settings.MaxRequestBytes; {
+	case size>>16 == tlsHandshake && size > limit:
+		return nil, fmt.Errorf("the client speaks TLS, but the listener %s is plaintext", c.listener)
+	case size < wire.MinFrameBytes:
+		return nil, fmt.Errorf("a frame of %d bytes cannot be a request", size)
+	case size > limit:
+		return nil, fmt.Errorf("a frame of %d bytes is larger than socket.request.max.bytes (%d)", size, limit)
+	}
+	i := slices.IndexFunc(c.apis, func(a api) bool { return a.key.Int16() == key })
+	if i < 0 {
+		return nil, fmt.Errorf("the listener %s does not serve the API %s (key %d)", c.listener, kmsg.NameForKey(key), key)
+	}
+	if a := &c.apis[i]; size > a.maxBytes {
+		return nil, fmt.Errorf("a %s request of %d bytes is larger than its limit of %d", a.key.Name(), size, a.maxBytes)
+	}
+	return &c.apis[i], nil
+}
+
+// serve starts on a whole frame.
+func (c *connection) serve(a *api, frame []byte) error {
+	body, err := c.header.Read(frame, a.firstFlexible)
+	supported := c.header.Version >= a.minVersion && c.header.Version <= a.maxVersion
+	switch {
+	case !supported && a.key == kmsg.ApiVersions:
+		c.refuseAPIVersions(a)
+		return nil
+	case !supported:
+		return fmt.Errorf("only versions %d to %d are served", a.minVersion, a.maxVersion)
+	case err != nil:
+		return err
+	}
+	return a.serve(c, body)
+}

@@ -1,0 +1,283 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/env"
+	"odradek/node/internal/wire"
+)
+
+// A connection over one of these budgets is not read, which pushes back on its
+// client. Each lets in one whole frame, however large.
+const (
+	maxProduces     = 128     // unanswered
+	maxProduceBytes = 2 << 20 // in unanswered produces
+	maxUnsentBytes  = 1 << 20 // of replies that the client has not taken
+)
+
+// A run yields after this many bytes, so that a batch is appended while it is
+// still in the processor's cache. A small frame counts as minFrameCost.
+const (
+	runBytes     = 256 << 10
+	minFrameCost = 4 << 10
+)
+
+// complaintInterval limits the refusals that one connection adds to the log.
+const complaintInterval = time.Second
+
+// A connection is the machine of one client's socket.
+type connection struct {
+	env      *env.Env
+	broker   *Broker
+	listener string
+	apis     []api
+	conn     env.Conn
+	in       wire.Input
+	out      wire.Output
+
+	readable bool // Read may have something
+	ended    bool // the client will send no more
+	closed   bool
+	resuming bool // a resume is in the mail
+	away     int  // errands and proposals that have not come back
+
+	// header is the latest request's. If that is waiting, nothing starts after it.
+	header  wire.Header
+	waiting bool
+
+	produces produceQueue
+	fetcher  fetcher
+	pending  pendingReply
+
+	lastActive    env.Time
+	nextComplaint env.Time
+}
+
+// A pendingReply finishes a request when its errands or its proposal are back.
+type pendingReply interface {
+	finish(c *connection)
+}
+
+func newConnection(e *env.Env, b *Broker, listener string, apis []api, conn env.Conn) *connection {
+	return &connection{env: e, broker: b, listener: listener, apis: apis, conn: conn, in: wire.Input{Memory: e.Memory}}
+}
+
+func (c *connection) Step(event *env.Event) {
+	switch event.Kind {
+	case env.Start:
+		c.lastActive = c.env.Clock.Now()
+	case env.Readable:
+		c.readable = true
+	case env.Drained:
+		c.lastActive = c.env.Clock.Now()
+	case env.Timer:
+		c.expire()
+	case env.Mailed:
+		c.receive(event.Message)
+	case env.Synced, env.Stop: // never sent to a connection
+	}
+}
+
+func (c *connection) receive(message env.Message) {
+	switch m := message.(type) {
+	case resume:
+		c.resuming = false
+	case *watch:
+		c.woken(m)
+	case *appendErrand:
+		c.away--
+		m.produce.away--
+	case *readErrand:
+		c.away--
+		c.readBack(m)
+	case *lookupErrand, *Proposal:
+		if c.away--; c.away == 0 && !c.closed {
+			pending := c.pending
+			c.pending, c.waiting = nil, false
+			pending.finish(c)
+		}
+	}
+}
+
+func (c *connection) expire() {
+	switch {
+	case c.closed || c.env.Clock.Now() < c.Deadline():
+	case c.fetcher.parked:
+		c.answerFetch()
+	default:
+		c.env.Log.Debug("closing an idle connection", "client", c.conn.Remote())
+		c.close()
+	}
+}
+
+func (c *connection) Deadline() env.Time {
+	maxIdle := c.broker.settings.ConnectionMaxIdle
+	switch {
+	case c.closed || c.away > 0:
+		return env.Never
+	case c.fetcher.parked:
+		return c.fetcher.deadline
+	case maxIdle > 0:
+		return c.lastActive.Add(maxIdle)
+	}
+	return env.Never
+}
+
+func (c *connection) Flush() {
+	if !c.closed {
+		c.advance()
+		c.send()
+	}
+	if c.closed && c.away == 0 {
+		c.fetcher.releaseRanges()
+		c.cancelWatches()
+		c.env.Process.Exit()
+	}
+}
+
+// advance answers what is done, then reads and starts requests until one must wait.
+func (c *connection) advance() {
+	c.answerProduces()
+	c.pollFetch()
+	for cost := 0; !c.closed; {
+		if cost+int(c.out.Size()) >= runBytes && (c.readable || c.in.Pending() > 0) {
+			c.yield()
+			return
+		}
+		size, key, announced := c.in.Next()
+		var a *api
+		if announced {
+			var err error
+			if a, err = c.admit(size, key); err != nil {
+				c.refuseFrame(err)
+				return
+			}
+		}
+		if frame := c.in.Frame(); frame == nil {
+			if !c.fill() {
+				return
+			}
+		} else if c.mayStart(a) {
+			cost += max(len(frame), minFrameCost)
+			c.start(a, frame)
+		} else {
+			return
+		}
+	}
+}
+
+func (c *connection) yield() {
+	if !c.resuming {
+		c.resuming = true
+		c.env.Mail.Send(c.env.Mail.Self(), resume{})
+	}
+}
+
+func (c *connection) busy() bool { return c.waiting || len(c.produces.calls) > 0 }
+
+func (c *connection) mayStart(a *api) bool {
+	if a.key == kmsg.Produce {
+		return !c.waiting && c.produces.hasRoom() && c.conn.Unsent() < maxUnsentBytes
+	}
+	return !c.busy() && c.conn.Unsent() < maxUnsentBytes
+}
+
+func (c *connection) start(a *api, frame []byte) {
+	err := c.serve(a, frame)
+	c.lastActive = c.env.Clock.Now()
+	if err != nil {
+		c.fail(&c.header, err)
+	}
+	if !c.closed {
+		c.in.Consume()
+		c.answerProduces()
+	}
+}
+
+// refuseFrame ends the connection, once the good requests before the bad frame are answered.
+func (c *connection) refuseFrame(err error) {
+	if !c.busy() {
+		c.env.Log.Warn("closing a connection", "client", c.conn.Remote(), "error", err)
+		c.close()
+	}
+}
+
+// fill reads more of the next frame, and reports whether there was any. A client
+// that has closed its side still gets the answers to what it sent.
+func (c *connection) fill() (progress bool) {
+	var err error
+	if c.readable && !c.ended {
+		progress, err = c.in.Fill(c.conn)
+	}
+	c.readable, c.ended = progress, c.ended || errors.Is(err, io.EOF)
+	if c.ended && c.fetcher.parked {
+		c.answerFetch()
+	}
+	if c.ended && !c.busy() || !c.ended && err != nil {
+		c.close()
+	}
+	return progress
+}
+
+func (c *connection) send() {
+	if c.out.Size() > 0 {
+		c.out.Send(c.conn)
+		c.lastActive = c.env.Clock.Now()
+	}
+}
+
+// close sends the replies that are written, and drops everything else.
+func (c *connection) close() {
+	if !c.closed {
+		c.closed = true
+		c.send()
+		c.in.Release()
+		c.conn.Close()
+	}
+}
+
+// reply answers the latest request.
+func (c *connection) reply(resp kmsg.Response) {
+	if err := c.out.Reply(&c.header, resp); err != nil {
+		c.fail(&c.header, err)
+	}
+}
+
+// await holds the latest request's reply until nothing is away.
+func (c *connection) await(pending pendingReply) {
+	if c.away == 0 {
+		pending.finish(c)
+	} else {
+		c.pending, c.waiting = pending, true
+	}
+}
+
+func (c *connection) fail(h *wire.Header, err error) {
+	c.logRequest("closing a connection", h, slog.Any("error", err))
+	c.close()
+}
+
+// complain logs a refusal that the client is told about too.
+func (c *connection) complain(h *wire.Header, details ...slog.Attr) {
+	if now := c.env.Clock.Now(); now >= c.nextComplaint {
+		c.nextComplaint = now.Add(complaintInterval)
+		c.logRequest("refused a request", h, details...)
+	}
+}
+
+func (c *connection) logRequest(what string, h *wire.Header, details ...slog.Attr) {
+	const maxLoggedID = 200
+	c.env.Log.LogAttrs(context.Background(), slog.LevelWarn, what, append([]slog.Attr{
+		slog.String("client", c.conn.Remote()),
+		slog.String("api", kmsg.NameForKey(h.Key)),
+		slog.Int("version", int(h.Version)),
+		slog.String("client_id", h.ClientID[:min(len(h.ClientID), maxLoggedID)]),
+		slog.Int("correlation_id", int(h.CorrelationID)),
+	}, details...)...)
+}

@@ -1,0 +1,21 @@
+// Package broker serves Kafka's clients with two kinds of machine.
+//
+// A connection owns one socket: framing, decoding, batch validation, fetch
+// sessions, long polls and the order of replies. A shard owns a share of the
+// partitions: their logs, who waits for them, and their syncs. A connection
+// sends a shard an errand, and gets the same errand back with the results in it.
+// Whatever changes the metadata goes to the control machine as a [Proposal].
+//
+// The files api_NN_*.go are the protocol's index, by API key, and apis.go is its
+// table. The files shard*.go are the shard's side.
+//
+// Invariants:
+//   - Replies leave in the order of their requests. Produce requests overlap;
+//     any other request starts when all before it are answered, and holds back
+//     all after it.
+//   - A record is acknowledged, and can be fetched, only below the high watermark.
+//   - Every errand comes back, and a connection ends only when none is away, so
+//     each buffer and pin has one owner who releases it.
+//
+// It imports env, config, kafka, wire, record, replica, metadata, controller and datadir.
+package broker

@@ -1,0 +1,159 @@
+package broker
+
+import (
+	"fmt"
+	"slices"
+
+	"odradek/node/internal/datadir"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
+	"odradek/node/internal/replica"
+)
+
+// loadsPerSlice bounds the partitions that are opened between two runs. One that
+// needs recovery ends a slice by itself.
+const loadsPerSlice = 32
+
+// start matches the directories that were found with the first image.
+func (s *shard) start() {
+	homes := map[kafka.TopicPartition]string{}
+	for _, f := range s.found {
+		current, err := datadir.Vet(s.env, s.image, f)
+		if other, twice := homes[f.TopicPartition]; current && twice {
+			err = fmt.Errorf("%s is in both %s and %s; remove the copy that is out of date", f.TopicPartition, other, f.LogDir)
+		}
+		if err != nil {
+			s.stop(err)
+			return
+		}
+		if current {
+			homes[f.TopicPartition] = f.LogDir
+			s.add(s.image.Topic(f.Topic), f)
+		}
+	}
+	s.found = nil
+	for t := range s.image.Topics() {
+		s.follow(t)
+	}
+	if missing := s.loading[len(homes):]; len(missing) > 0 {
+		s.env.Log.Warn("partitions have no directory in log.dirs, and start empty", "count", len(missing), "first", missing[0].place.String())
+	}
+}
+
+// adopt acts on the difference between the shard's image and a newer one.
+func (s *shard) adopt(image *metadata.Image) {
+	old := s.image
+	if image.Position <= old.Position || s.stopped {
+		return
+	}
+	s.image = image
+	for _, name := range image.ChangedSince(old) {
+		was, is := old.Topic(name), image.Topic(name)
+		if was != nil && (is == nil || is.ID != was.ID) {
+			s.remove(was)
+		}
+		if is != nil {
+			s.follow(is)
+		}
+	}
+}
+
+// follow brings the shard's partitions of a topic up to date with it.
+func (s *shard) follow(t *metadata.Topic) {
+	for i, state := range t.Partitions {
+		index := int32(i)
+		if state.Leader != kafka.BrokerID(s.settings.NodeID) || shardIndex(t.Name, index, s.settings.IOThreads) != s.index {
+			continue
+		}
+		p := s.partitions[partitionKey{t.ID, index}]
+		if p == nil {
+			s.add(t, datadir.Found{TopicPartition: kafka.TopicPartition{Topic: t.Name, Partition: index}, LogDir: s.emptiestDir()})
+			continue
+		}
+		if p.topic = t; p.unavailable == nil {
+			p.replica.Lead(p.epoch(), t.Settings)
+			s.touch(p)
+			s.fireWatches(p)
+		}
+	}
+}
+
+// emptiestDir spreads partitions by their number. Shards break ties differently,
+// so that the first few do not all land in one directory.
+func (s *shard) emptiestDir() string {
+	best := s.index % len(s.perDir)
+	for i, count := range s.perDir {
+		if count < s.perDir[best] {
+			best = i
+		}
+	}
+	return s.settings.LogDirs[best]
+}
+
+func (s *shard) add(t *metadata.Topic, place datadir.Found) {
+	p := &partition{
+		key: partitionKey{t.ID, place.Partition}, place: place, topic: t, loading: true,
+		unavailable: &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "The partition is being loaded."},
+	}
+	s.partitions[p.key], s.loading = p, append(s.loading, p)
+	s.perDir[slices.Index(s.settings.LogDirs, place.LogDir)]++
+}
+
+func (s *shard) remove(t *metadata.Topic) {
+	deleted := kafka.UnknownTopicOrPartition.Errorf("The topic was deleted.")
+	for index := range t.Partitions {
+		p := s.partitions[partitionKey{t.ID, int32(index)}]
+		if p == nil {
+			continue
+		}
+		s.withdraw(p, deleted)
+		delete(s.partitions, p.key)
+		s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
+		// A directory that stayed would be taken for that of the next topic of this name.
+		if err := datadir.Delete(s.env, p.place); err != nil {
+			s.halt(p, err)
+		}
+	}
+}
+
+func (s *shard) loadSome() {
+	for range loadsPerSlice {
+		if len(s.loading) == 0 || s.stopped {
+			s.loading = nil
+			return
+		}
+		p := s.loading[0]
+		if p.loading {
+			s.load(p)
+		}
+		if p.loading {
+			return
+		}
+		s.loading[0], s.loading = nil, s.loading[1:]
+	}
+}
+
+// load does one slice of opening and recovering a partition. One that cannot be
+// recovered stays as it is on the disk, and the others are served without it.
+func (s *shard) load(p *partition) {
+	var err error
+	if p.replica == nil {
+		p.replica, err = replica.Open(replica.Options{
+			Env: s.env, Dir: p.place.Path(), TopicID: p.key.topic, Settings: p.topic.Settings,
+			ProducerExpiration: s.settings.ProducerIDExpiration,
+		})
+	}
+	var done bool
+	if err == nil {
+		done, err = p.replica.Recover()
+	}
+	switch {
+	case err != nil:
+		s.env.Log.Error("a partition is offline until it is repaired and the node restarts", "partition", p.place.String(), "error", err)
+		s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
+	case done:
+		p.replica.Lead(p.epoch(), p.topic.Settings)
+		p.loading, p.unavailable = false, nil
+		s.touch(p)
+	}
+}

@@ -1,0 +1,95 @@
+package broker
+
+import "odradek/node/env"
+
+// maxUncheckedBytes is how much a shard appends before it moves its recovery
+// points. It bounds what a restart after a crash has to read.
+const maxUncheckedBytes = 256 << 20
+
+// A syncSchedule is a shard's syncs, running and to come. Only partitions that
+// were written to are in it.
+type syncSchedule struct {
+	running   map[env.Token]*partition
+	lastToken env.Token
+
+	unchecked      []*partition // with bytes past their recovery points
+	uncheckedBytes int64        // appended since the last checkpoint
+	checkpointAt   env.Time
+
+	timed   []*partition // with a deadline by flush.ms
+	flushAt env.Time     // the earliest of those
+}
+
+func newSyncSchedule() syncSchedule {
+	return syncSchedule{running: map[env.Token]*partition{}, checkpointAt: env.Never, flushAt: env.Never}
+}
+
+func (s *shard) Deadline() env.Time {
+	switch {
+	case s.stopped:
+		return env.Never
+	case s.syncs.uncheckedBytes >= maxUncheckedBytes:
+		return 0
+	}
+	return min(s.syncs.checkpointAt, s.syncs.flushAt)
+}
+
+// schedule starts the sync that a partition needs now, and notes those it will
+// need. A partition has one sync running at most, so all the appends that arrive
+// during one share the next.
+func (s *shard) schedule(p *partition) {
+	q := &s.syncs
+	paths, err := p.replica.NextSync()
+	if err != nil {
+		s.halt(p, err)
+		return
+	}
+	if len(paths) > 0 {
+		q.lastToken++
+		q.running[q.lastToken] = p
+		s.env.Disk.Sync(q.lastToken, paths...)
+	}
+	if !p.unchecked && p.replica.UncheckedBytes() > 0 {
+		p.unchecked, q.unchecked = true, append(q.unchecked, p)
+		q.checkpointAt = min(q.checkpointAt, s.env.Clock.Now().Add(s.settings.CheckpointInterval))
+	}
+	if deadline := p.replica.Deadline(); deadline != env.Never {
+		if q.flushAt = min(q.flushAt, deadline); !p.timed {
+			p.timed, q.timed = true, append(q.timed, p)
+		}
+	}
+}
+
+func (s *shard) synced(token env.Token, err error) {
+	p := s.syncs.running[token]
+	delete(s.syncs.running, token)
+	if p.replica == nil { // deleted or closed meanwhile
+		return
+	}
+	if err := p.replica.Synced(err); err != nil {
+		s.halt(p, err)
+		return
+	}
+	s.touch(p)
+}
+
+// expire touches the partitions whose time has come. Flush then schedules them anew.
+func (s *shard) expire() {
+	q, now := &s.syncs, s.env.Clock.Now()
+	if now >= q.checkpointAt || q.uncheckedBytes >= maxUncheckedBytes {
+		for _, p := range q.unchecked {
+			if p.unchecked = false; p.replica != nil {
+				p.replica.Checkpoint()
+				s.touch(p)
+			}
+		}
+		q.unchecked, q.uncheckedBytes, q.checkpointAt = nil, 0, env.Never
+	}
+	if now >= q.flushAt {
+		for _, p := range q.timed {
+			p.timed = false
+			s.touch(p)
+		}
+		q.timed, q.flushAt = nil, env.Never
+	}
+}

@@ -1,0 +1,61 @@
+package control
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"odradek/node/config"
+	"odradek/node/env"
+	"odradek/node/internal/metadata"
+)
+
+type listener struct {
+	config.Listener
+	bound env.Listener
+}
+
+func bind(network env.Network, configured []config.Listener) ([]listener, error) {
+	var listeners []listener
+	for _, l := range configured {
+		address := hostPort(l.Host, l.Port)
+		bound, err := network.Listen(address)
+		if errors.Is(err, env.ErrAddressInUse) {
+			err = fmt.Errorf("%w; stop what is using the port, or change listeners", err)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the listener %s cannot bind %s: %w", l.Name, address, err)
+		}
+		listeners = append(listeners, listener{l, bound})
+	}
+	return listeners, nil
+}
+
+// endpoints is what the broker tells clients.
+func endpoints(listeners []listener) (advertised []metadata.Endpoint) {
+	for _, l := range listeners {
+		if !l.Controller {
+			port := cmp.Or(l.AdvertisedPort, l.bound.Port())
+			advertised = append(advertised, metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(port)})
+		}
+	}
+	return advertised
+}
+
+// describe writes the listeners as the setting does, with the ports that were bound.
+func describe(listeners []listener) string {
+	var parts []string
+	for _, l := range listeners {
+		parts = append(parts, l.Name+"://"+hostPort(l.Host, l.bound.Port()))
+	}
+	return strings.Join(parts, ",")
+}
+
+func hostPort(host string, port int) string {
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	return host + ":" + strconv.Itoa(port)
+}

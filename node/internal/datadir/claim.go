@@ -1,0 +1,171 @@
+package datadir
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+
+	"odradek/node/config"
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+const (
+	lockName = ".lock"
+	// metadataName cannot be a partition's, as it has no dash.
+	metadataName = "__odradek_metadata"
+)
+
+// Layout is what a node found in its directories.
+type Layout struct {
+	ClusterID string
+	// MetadataDir is where the metadata store keeps its files, and
+	// MetadataDirectoryID the id of the directory that holds it.
+	MetadataDir         string
+	MetadataDirectoryID kafka.UUID
+	Partitions          []Found
+}
+
+// Found is a directory that is named like a partition.
+type Found struct {
+	kafka.TopicPartition
+	LogDir string
+}
+
+// Path is the partition's directory.
+func (f Found) Path() string { return path.Join(f.LogDir, f.String()) }
+
+// A directory is one of log.dirs, or metadata.log.dir.
+type directory struct {
+	path     string
+	entries  []env.Entry
+	identity *identity // nil while it is unformatted
+}
+
+// Claim checks that the configured directories are this node's or unused, locks
+// them, and formats those that are new.
+func Claim(e *env.Env, cfg *config.Server) (*Layout, error) {
+	dirs := []*directory{{path: cfg.MetadataLogDir}}
+	for _, name := range cfg.LogDirs {
+		if name != cfg.MetadataLogDir {
+			dirs = append(dirs, &directory{path: name})
+		}
+	}
+	// The first look leaves a foreign directory untouched. The second is under
+	// the locks, when nobody else can be formatting.
+	if _, err := inspect(e.Disk, dirs, cfg); err != nil {
+		return nil, err
+	}
+	for _, d := range dirs {
+		if err := d.lock(e.Disk); err != nil {
+			return nil, err
+		}
+	}
+	clusterID, err := inspect(e.Disk, dirs, cfg)
+	if err != nil {
+		return nil, err
+	}
+	if clusterID == "" {
+		clusterID = kafka.NewUUID(e.Random).String()
+	}
+
+	layout := &Layout{ClusterID: clusterID, MetadataDir: path.Join(cfg.MetadataLogDir, metadataName)}
+	for _, d := range dirs {
+		if d.identity == nil {
+			if err := d.format(e.Disk, identity{clusterID, kafka.BrokerID(cfg.NodeID), kafka.NewUUID(e.Random)}); err != nil {
+				return nil, err
+			}
+		}
+		// The last life may have died between a rename here and its sync.
+		if err := e.Disk.SyncNow(d.path); err != nil {
+			return nil, err
+		}
+		if slices.Contains(cfg.LogDirs, d.path) {
+			layout.Partitions = append(layout.Partitions, d.partitions()...)
+			d.finishDeletions(e.Disk)
+		}
+	}
+	layout.MetadataDirectoryID = dirs[0].identity.directory
+	return layout, nil
+}
+
+// inspect reads the directories, of which the first is the metadata's, and
+// returns the cluster id that they agree on, if any has one.
+func inspect(disk env.Disk, dirs []*directory, cfg *config.Server) (clusterID string, err error) {
+	var witness *directory
+	for _, d := range dirs {
+		if err := d.read(disk); err != nil {
+			return "", err
+		}
+		switch {
+		case d.identity == nil:
+			continue
+		case d.identity.node != kafka.BrokerID(cfg.NodeID):
+			return "", fmt.Errorf("%s belongs to node %d, but node.id is %d", d.path, d.identity.node, cfg.NodeID)
+		case witness != nil && d.identity.cluster != clusterID:
+			return "", fmt.Errorf("%s belongs to cluster %s, but %s to cluster %s", d.path, d.identity.cluster, witness.path, clusterID)
+		}
+		witness, clusterID = d, d.identity.cluster
+	}
+	for _, d := range dirs {
+		if len(d.partitions()) > 0 && !dirs[0].has(metadataName) {
+			return "", fmt.Errorf("%s holds partitions, but their metadata is not in %s; restore it, or set metadata.log.dir to the directory that holds %s",
+				d.path, dirs[0].path, metadataName)
+		}
+	}
+	return clusterID, nil
+}
+
+func (d *directory) read(disk env.Disk) (err error) {
+	if d.entries, err = disk.List(d.path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot use %s for data: %w", d.path, err)
+	}
+	if d.has(identityName) {
+		id, err := readIdentity(disk, d.path)
+		d.identity = &id
+		return err
+	}
+	if found := d.partitions(); len(found) > 0 {
+		return fmt.Errorf("%s holds %s but no %s, so it is not this node's; give log.dirs an empty directory", d.path, found[0], identityName)
+	}
+	return nil
+}
+
+func (d *directory) has(name string) bool {
+	return slices.ContainsFunc(d.entries, func(e env.Entry) bool { return e.Name == name })
+}
+
+func (d *directory) partitions() (found []Found) {
+	for _, entry := range d.entries {
+		if tp, ok := kafka.ParseTopicPartition(entry.Name); ok && entry.IsDir {
+			found = append(found, Found{tp, d.path})
+		}
+	}
+	return found
+}
+
+func (d *directory) lock(disk env.Disk) error {
+	if err := disk.MkdirAll(d.path); err != nil {
+		return fmt.Errorf("cannot use %s for data: %w", d.path, err)
+	}
+	err := disk.Lock(path.Join(d.path, lockName))
+	if errors.Is(err, env.ErrLocked) {
+		return fmt.Errorf("%s is locked: another node is using it, or log.dirs names it twice", d.path)
+	}
+	return err
+}
+
+func (d *directory) format(disk env.Disk, id identity) error {
+	// Any of its parents may be new too. One that cannot be read was not made here.
+	for child := d.path; path.Dir(child) != child; child = path.Dir(child) {
+		if err := disk.SyncNow(path.Dir(child)); err != nil && !errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	d.identity = &id
+	return id.write(disk, d.path)
+}

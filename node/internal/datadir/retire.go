@@ -1,0 +1,79 @@
+package datadir
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/log"
+	"odradek/node/internal/metadata"
+)
+
+// A retired directory is named as in Kafka: orders-0.<32 hex digits>-delete.
+const (
+	deleteSuffix = "-delete"
+	straySuffix  = "-stray"
+	maxNameBytes = 255
+)
+
+// Vet reports whether a directory that was found at start holds the partition
+// that the image has under its name (KIP-516). If not, it clears the name: by
+// deleting on proof that the topic was deleted, and else by setting aside.
+func Vet(e *env.Env, image *metadata.Image, f Found) (current bool, err error) {
+	id, known, err := log.ReadTopicID(e.Disk, f.Path())
+	if err != nil {
+		return false, err
+	}
+	if t := image.Topic(f.Topic); known && t != nil && t.ID == id && t.Has(f.Partition) {
+		return true, nil
+	}
+	if known && image.Deleted(id) {
+		return false, Delete(e, f)
+	}
+	if entries, err := e.Disk.List(f.Path()); err == nil && len(entries) == 0 {
+		return false, e.Disk.Remove(f.Path()) // a crash interrupted its creation
+	}
+	aside, err := retire(e, f, straySuffix)
+	if err == nil {
+		e.Log.Warn("set aside a directory that holds no partition of this cluster; remove it if it is not needed", "from", f.Path(), "to", aside)
+	}
+	return false, err
+}
+
+// Delete frees a partition's name at once, and its space in the background.
+func Delete(e *env.Env, f Found) error {
+	doomed, err := retire(e, f, deleteSuffix)
+	if err == nil {
+		e.Disk.Discard(doomed)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		return nil // it was deleted before it was ever opened
+	}
+	return err
+}
+
+func retire(e *env.Env, f Found, suffix string) (string, error) {
+	unique := kafka.NewUUID(e.Random)
+	tail := fmt.Sprintf("-%d.%x%s", f.Partition, unique[:], suffix)
+	to := path.Join(f.LogDir, f.Topic[:min(len(f.Topic), maxNameBytes-len(tail))]+tail)
+	return to, e.Disk.Rename(f.Path(), to)
+}
+
+// finishDeletions discards what a crash left of deleted partitions.
+func (d *directory) finishDeletions(disk env.Disk) {
+	for _, entry := range d.entries {
+		name, doomed := strings.CutSuffix(entry.Name, deleteSuffix)
+		dot := strings.LastIndexByte(name, '.')
+		if !doomed || !entry.IsDir || dot < 0 {
+			continue
+		}
+		_, isPartition := kafka.ParseTopicPartition(name[:dot])
+		if unique, err := hex.DecodeString(name[dot+1:]); isPartition && err == nil && len(unique) == len(kafka.UUID{}) {
+			disk.Discard(path.Join(d.path, entry.Name))
+		}
+	}
+}

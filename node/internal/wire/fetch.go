@@ -1,0 +1,161 @@
+package wire
+
+import (
+	"github.com/twmb/franz-go/pkg/kbin"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+// The session epochs with a meaning of their own (KIP-227).
+const (
+	NewSession int32 = 0
+	NoSession  int32 = -1
+)
+
+// A Fetch is a consumer's request.
+type Fetch struct {
+	MaxWaitMs, MinBytes, MaxBytes int32
+	ReadCommitted                 bool
+	SessionID, SessionEpoch       int32
+	Rows                          []FetchRow
+	Forgotten                     []FetchKey
+
+	topic Topic // the last one read
+}
+
+// A FetchKey is a partition as a Fetch names it.
+type FetchKey struct {
+	Topic     Topic
+	Partition int32
+}
+
+// A FetchRow is what a Fetch asks of one partition.
+type FetchRow struct {
+	FetchKey
+	CurrentLeaderEpoch kafka.LeaderEpoch
+	Offset             kafka.Offset
+	LastFetchedEpoch   kafka.LeaderEpoch
+	MaxBytes           int32
+}
+
+// A FetchResult is a partition's row in the reply.
+type FetchResult struct {
+	FetchKey
+	Code           kafka.Code
+	HighWatermark  kafka.Offset
+	LogStartOffset kafka.Offset
+	Records        env.Range
+	// Diverged says that the fetcher holds records that this log does not: the
+	// two agree only as far as DivergingEpoch goes here, to DivergingEnd.
+	Diverged       bool
+	DivergingEpoch kafka.LeaderEpoch
+	DivergingEnd   kafka.Offset
+}
+
+// Read decodes a request into f, reusing its memory.
+func (f *Fetch) Read(h *Header, body []byte) error {
+	r := reader{kbin.Reader{Src: body}, h.Flexible}
+	if h.Version <= 14 {
+		r.Int32() // the replica id
+	}
+	f.MaxWaitMs, f.MinBytes, f.MaxBytes, f.ReadCommitted = r.Int32(), r.Int32(), r.Int32(), r.Int8() == 1
+	f.SessionID, f.SessionEpoch = 0, NoSession
+	if h.Version >= 7 {
+		f.SessionID, f.SessionEpoch = r.Int32(), r.Int32()
+	}
+	f.Rows, f.Forgotten = f.Rows[:0], f.Forgotten[:0]
+	err := f.readTopics(h, &r, func(key FetchKey) { f.Rows = append(f.Rows, r.fetchRow(h, key)) })
+	if err == nil && h.Version >= 7 {
+		err = f.readTopics(h, &r, func(key FetchKey) { f.Forgotten = append(f.Forgotten, key) })
+	}
+	if err != nil {
+		return err
+	}
+	if h.Version >= 11 {
+		r.text("") // the rack
+	}
+	r.tags()
+	return r.err()
+}
+
+func (f *Fetch) readTopics(h *Header, r *reader, partition func(FetchKey)) error {
+	for topics := r.length(); topics > 0 && r.Ok(); topics-- {
+		r.topic(h, &f.topic)
+		for rows := r.length(); rows > 0 && r.Ok(); rows-- {
+			if len(f.Rows)+len(f.Forgotten) == MaxPartitions {
+				return errTooManyPartitions
+			}
+			partition(FetchKey{f.topic, r.Int32()})
+		}
+		r.tags()
+	}
+	return nil
+}
+
+func (r *reader) fetchRow(h *Header, key FetchKey) FetchRow {
+	row := FetchRow{FetchKey: key, CurrentLeaderEpoch: kafka.NoLeaderEpoch, LastFetchedEpoch: kafka.NoLeaderEpoch}
+	if h.Version >= 9 {
+		row.CurrentLeaderEpoch = kafka.LeaderEpoch(r.Int32())
+	}
+	row.Offset = kafka.Offset(r.Int64())
+	if h.Version >= 12 {
+		row.LastFetchedEpoch = kafka.LeaderEpoch(r.Int32())
+	}
+	if h.Version >= 5 {
+		r.Int64() // a follower's log start offset
+	}
+	row.MaxBytes = r.Int32()
+	r.tags()
+	return row
+}
+
+// A FetchReply answers a Fetch. Code is an error of the session.
+type FetchReply struct {
+	Code          kafka.Code
+	SessionID     int32
+	ReadCommitted bool
+	Results       []*FetchResult
+}
+
+// ReplyFetch appends a reply, and takes the ranges out of its results.
+func (o *Output) ReplyFetch(h *Header, reply *FetchReply) {
+	o.begin(h)
+	o.int32(0) // throttle time
+	if h.Version >= 7 {
+		o.int16(int16(reply.Code))
+		o.int32(reply.SessionID)
+	}
+	rows := reply.Results
+	o.byTopic(h, len(rows), func(i int) *Topic { return &rows[i].Topic }, func(i int) { o.fetchResult(h, rows[i], reply.ReadCommitted) })
+	o.noTags()
+	o.end()
+}
+
+func (o *Output) fetchResult(h *Header, result *FetchResult, readCommitted bool) {
+	o.int32(result.Partition)
+	o.int16(int16(result.Code))
+	o.int64(int64(result.HighWatermark))
+	o.int64(int64(result.HighWatermark)) // the last stable offset, as no transaction is open
+	if h.Version >= 5 {
+		o.int64(int64(result.LogStartOffset))
+	}
+	if readCommitted { // the aborted transactions
+		o.length(0)
+	} else {
+		o.length(-1)
+	}
+	if h.Version >= 11 {
+		o.int32(int32(kafka.NoBroker)) // the preferred read replica
+	}
+	o.records(&result.Records)
+	if !result.Diverged || !h.Flexible {
+		o.noTags()
+		return
+	}
+	const tags, tag, tagBytes = 1, 0, 4 + 8 + 1
+	o.bytes = append(o.bytes, tags, tag, tagBytes)
+	o.int32(int32(result.DivergingEpoch))
+	o.int64(int64(result.DivergingEnd))
+	o.noTags()
+}
