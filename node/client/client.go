@@ -1,0 +1,193 @@
+package client
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/env"
+)
+
+// ErrTimeout says that no answer came in time. A broker's refusals are the
+// errors of franz-go's package kerr.
+var ErrTimeout = errors.New("timed out")
+
+// Options configures a [Client]. Only Bootstrap must be set. The other defaults
+// are those of Kafka's Java client.
+type Options struct {
+	Bootstrap []string // host:port
+	ID        string   // client.id
+	// MaxVersions caps the version of some APIs, as an older client would.
+	MaxVersions map[kmsg.Key]int16
+
+	RequestTimeout  time.Duration // request.timeout.ms
+	DeliveryTimeout time.Duration // delivery.timeout.ms
+	RetryBackoff    time.Duration // retry.backoff.ms; it doubles up to a second
+	Compression     Codec         // compression.type
+
+	FetchMaxWait           time.Duration // fetch.max.wait.ms
+	FetchMinBytes          int32         // fetch.min.bytes
+	FetchMaxBytes          int32         // fetch.max.bytes
+	FetchPartitionMaxBytes int32         // max.partition.fetch.bytes
+	NoFetchSessions        bool          // send every partition in every fetch
+}
+
+func (o Options) withDefaults() Options {
+	o.RequestTimeout = cmp.Or(o.RequestTimeout, 30*time.Second)
+	o.DeliveryTimeout = cmp.Or(o.DeliveryTimeout, 2*time.Minute)
+	o.RetryBackoff = cmp.Or(o.RetryBackoff, 100*time.Millisecond)
+	o.FetchMaxWait = cmp.Or(o.FetchMaxWait, 500*time.Millisecond)
+	o.FetchMinBytes = cmp.Or(o.FetchMinBytes, 1)
+	o.FetchMaxBytes = cmp.Or(o.FetchMaxBytes, 50<<20)
+	o.FetchPartitionMaxBytes = cmp.Or(o.FetchPartitionMaxBytes, 1<<20)
+	return o
+}
+
+// TopicID tells apart the topics that have had one name. Zero is "not known".
+type TopicID = [16]byte
+
+// A Partition says where to produce or fetch.
+type Partition struct {
+	Topic string
+	Index int32
+	// TopicID, if set, rules out any other topic of that name. Brokers enforce
+	// it from Produce v13 and Fetch v13 on.
+	TopicID TopicID
+}
+
+// A Client produces, fetches and administers topics.
+type Client struct {
+	env       *env.Env
+	options   Options
+	formatter *kmsg.RequestFormatter
+
+	connections []*connection
+	bootstraps  int // which bootstrap address is in use
+	routes      routes
+	producer    producer
+	fetcher     fetcher
+	lookups     []*lookup
+
+	unflushed bool // something may have become ready to send
+	closed    bool
+}
+
+// New returns a client for the machine of e. It connects when it needs to.
+func New(e *env.Env, options Options) *Client {
+	c := &Client{env: e, options: options.withDefaults(), formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(options.ID))}
+	c.routes = routes{client: c, topics: map[string]*topicRoute{}}
+	c.producer = producer{client: c, id: noProducer}
+	c.fetcher = fetcher{client: c}
+	return c
+}
+
+// Step takes any event of the machine, and ignores those that are not the client's.
+func (c *Client) Step(event *env.Event) {
+	if event.Kind != env.Readable {
+		return
+	}
+	if i := slices.IndexFunc(c.connections, func(k *connection) bool { return k.conn == event.Conn }); i >= 0 {
+		c.connections[i].read()
+	}
+}
+
+// Flush gives up on what is overdue and sends what is ready.
+func (c *Client) Flush() {
+	now := c.env.Clock.Now()
+	for _, k := range slices.Clone(c.connections) {
+		if k.deadline() <= now {
+			k.fail(ErrTimeout)
+		}
+	}
+	for c.unflushed = true; c.unflushed && !c.closed; {
+		c.unflushed = false
+		c.producer.flush(now)
+		c.fetcher.flush()
+		c.flushLookups(now)
+		c.routes.flush(now)
+		for _, k := range slices.Clone(c.connections) {
+			k.flush()
+		}
+	}
+}
+
+// Deadline is when the client next wants a Flush.
+func (c *Client) Deadline() env.Time {
+	if c.closed {
+		return env.Never
+	}
+	deadline := min(c.routes.deadline(), c.producer.deadline())
+	for _, k := range c.connections {
+		deadline = min(deadline, k.deadline())
+	}
+	if len(c.lookups) > 0 {
+		deadline = min(deadline, c.lookups[0].deadline)
+	}
+	return deadline
+}
+
+// Close closes the connections, and drops whatever was waiting.
+func (c *Client) Close() {
+	c.closed = true
+	for _, k := range slices.Clone(c.connections) {
+		k.close()
+	}
+}
+
+// A lane is a use of a broker that has a connection to itself, since replies
+// keep their order and a long poll would hold up the rest.
+type lane uint8
+
+const (
+	controlLane lane = iota
+	produceLane
+	fetchLane
+)
+
+// send queues a call on the connection for an address and lane.
+func (c *Client) send(address string, l lane, request *call) {
+	if c.closed {
+		return
+	}
+	i := slices.IndexFunc(c.connections, func(k *connection) bool { return k.address == address && k.lane == l })
+	if i < 0 {
+		i, c.connections = len(c.connections), append(c.connections, dial(c, address, l))
+	}
+	c.connections[i].enqueue(request)
+	c.unflushed = true
+}
+
+// sendAnywhere is send for a request that any broker can answer.
+func (c *Client) sendAnywhere(request *call) {
+	turn, done := c.bootstraps, request.done
+	request.done = func(response kmsg.Response, err error) {
+		if err != nil && turn == c.bootstraps {
+			c.bootstraps++
+		}
+		done(response, err)
+	}
+	c.send(c.options.Bootstrap[turn%len(c.options.Bootstrap)], controlLane, request)
+}
+
+// complain reports a broker that breaks the protocol.
+func (c *Client) complain(err error) error {
+	c.env.Log.Error("a broker's reply breaks the protocol", "client", c.options.ID, "error", err)
+	return err
+}
+
+// backoff spaces out attempts.
+type backoff struct {
+	until    env.Time
+	failures int
+}
+
+func (b *backoff) finished(c *Client, ok bool) {
+	if b.failures++; ok {
+		b.failures = 0
+	}
+	base := c.options.RetryBackoff
+	b.until = c.env.Clock.Now().Add(max(base, min(base<<min(b.failures, 10), time.Second)))
+}

@@ -1,0 +1,200 @@
+package client
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/env"
+)
+
+const (
+	lengthBytes = 4
+	growthBytes = 4 << 10 // the least that a full read buffer grows by
+)
+
+// A call is a request that waits to be sent or answered.
+type call struct {
+	request kmsg.Request  // its version is the highest that it may be sent at
+	wait    time.Duration // how long the broker may rightly hold it
+	done    func(kmsg.Response, error)
+
+	deadline      env.Time
+	correlationID int32
+	sent          bool // a broker may have seen it
+}
+
+// newCall returns a call at the highest version that both sides allow.
+func newCall[Response kmsg.Response](request kmsg.Request, done func(Response, error)) *call {
+	request.SetVersion(request.MaxVersion())
+	return &call{request: request, done: func(response kmsg.Response, err error) {
+		typed, _ := response.(Response)
+		done(typed, err)
+	}}
+}
+
+// A connection pipelines calls to one broker. Any failure fails them all and ends it.
+type connection struct {
+	client  *Client
+	address string
+	lane    lane
+	conn    env.Conn
+	closed  bool
+
+	versions      []kmsg.ApiVersionsResponseApiKey // nil until the broker has told
+	unsent        []*call
+	unanswered    []*call
+	correlationID int32
+	in, out       []byte
+}
+
+func dial(c *Client, address string, l lane) *connection {
+	k := &connection{client: c, address: address, lane: l, conn: c.env.Network.Dial(address)}
+	k.askVersions(kmsg.NewPtrApiVersionsRequest().MaxVersion())
+	return k
+}
+
+func (k *connection) askVersions(version int16) {
+	request := kmsg.NewPtrApiVersionsRequest()
+	request.ClientSoftwareName, request.ClientSoftwareVersion = "odradek", "1"
+	handshake := newCall(request, func(response *kmsg.ApiVersionsResponse, err error) {
+		switch {
+		case err != nil:
+		case response.ErrorCode == kerr.UnsupportedVersion.Code && request.Version > 0:
+			k.askVersions(0)
+		case response.ErrorCode != 0 || len(response.ApiKeys) == 0:
+			k.fail(k.client.complain(fmt.Errorf("ApiVersions: no versions, with error code %d", response.ErrorCode)))
+		default:
+			k.versions = response.ApiKeys
+		}
+	})
+	request.Version = k.capped(request.Key(), version)
+	handshake.deadline = k.client.env.Clock.Now().Add(k.client.options.RequestTimeout)
+	k.write(handshake)
+}
+
+func (k *connection) capped(key, version int16) int16 {
+	if limit, ok := k.client.options.MaxVersions[kmsg.Key(key)]; ok {
+		return min(version, limit)
+	}
+	return version
+}
+
+func (k *connection) enqueue(c *call) {
+	c.deadline = k.client.env.Clock.Now().Add(k.client.options.RequestTimeout + c.wait)
+	k.unsent = append(k.unsent, c)
+}
+
+func (k *connection) deadline() env.Time {
+	deadline := env.Never
+	for _, calls := range [][]*call{k.unanswered, k.unsent} {
+		for _, c := range calls {
+			deadline = min(deadline, c.deadline)
+		}
+	}
+	return deadline
+}
+
+func (k *connection) flush() {
+	for k.versions != nil && len(k.unsent) > 0 {
+		c := k.unsent[0]
+		k.unsent = k.unsent[1:]
+		key := c.request.Key()
+		version := k.capped(key, c.request.GetVersion())
+		i := slices.IndexFunc(k.versions, func(api kmsg.ApiVersionsResponseApiKey) bool { return api.ApiKey == key })
+		if i < 0 || version < k.versions[i].MinVersion {
+			k.client.unflushed = true
+			c.done(nil, kerr.UnsupportedVersion)
+			continue
+		}
+		c.request.SetVersion(min(version, k.versions[i].MaxVersion))
+		k.write(c)
+	}
+	if len(k.out) > 0 {
+		k.conn.Send(env.Span{Bytes: k.out})
+		k.out = k.out[:0]
+	}
+}
+
+func (k *connection) write(c *call) {
+	k.correlationID++
+	c.correlationID, c.sent = k.correlationID, true
+	k.out = k.client.formatter.AppendRequest(k.out, c.request, c.correlationID)
+	k.unanswered = append(k.unanswered, c)
+}
+
+// read takes all that has arrived. Its buffer grows with that, not with the
+// length that a frame claims, and is never reused, since replies alias it.
+func (k *connection) read() {
+	for !k.closed {
+		if len(k.in) == cap(k.in) {
+			k.in = slices.Grow(k.in, growthBytes)
+		}
+		n, err := k.conn.Read(k.in[len(k.in):cap(k.in)])
+		if err != nil {
+			k.fail(err)
+		}
+		if n == 0 {
+			return
+		}
+		k.in = k.in[:len(k.in)+n]
+		for !k.closed && len(k.in) >= lengthBytes {
+			end := lengthBytes + int(binary.BigEndian.Uint32(k.in))
+			if len(k.in) < end {
+				break
+			}
+			frame := k.in[lengthBytes:end]
+			k.in = k.in[end:]
+			if err := k.answer(frame); err != nil {
+				k.fail(k.client.complain(err))
+			}
+		}
+	}
+}
+
+func (k *connection) answer(frame []byte) error {
+	if len(k.unanswered) == 0 {
+		return errors.New("a reply to no request")
+	}
+	c, reader := k.unanswered[0], kbin.Reader{Src: frame}
+	name := kmsg.NameForKey(c.request.Key())
+	if id := reader.Int32(); id != c.correlationID {
+		return fmt.Errorf("%s: correlation id %d, but %d is next", name, id, c.correlationID)
+	}
+	response := c.request.ResponseKind()
+	if kmsg.Key(response.Key()) != kmsg.ApiVersions {
+		if response.IsFlexible() {
+			kmsg.SkipTags(&reader)
+		}
+	} else if peek := reader; peek.Int16() == kerr.UnsupportedVersion.Code {
+		response.SetVersion(0) // KIP-511
+	}
+	if err := response.ReadFrom(reader.Src); err != nil {
+		return fmt.Errorf("%s v%d: %w", name, response.GetVersion(), err)
+	}
+	k.unanswered = k.unanswered[1:]
+	c.done(response, nil)
+	return nil
+}
+
+func (k *connection) fail(err error) {
+	for _, c := range k.close() {
+		if !k.client.closed {
+			c.done(nil, err)
+		}
+	}
+}
+
+func (k *connection) close() (orphans []*call) {
+	orphans = slices.Concat(k.unanswered, k.unsent)
+	k.closed, k.unanswered, k.unsent, k.out = true, nil, nil, nil
+	k.conn.Close()
+	k.client.connections = slices.DeleteFunc(k.client.connections, func(other *connection) bool { return other == k })
+	return orphans
+}

@@ -1,0 +1,207 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/internal/record"
+)
+
+// ErrDiverged says that the log has lost records that were fetched from it.
+var ErrDiverged = errors.New("the log was truncated below the position")
+
+// Fetched is news of a partition.
+type Fetched struct {
+	Records       []Record
+	HighWatermark int64
+	// Position is the offset that will be fetched next.
+	Position int64
+	// Err is [ErrDiverged] if Position has gone back to the last record that the
+	// log still has. Any other error, such as kerr.OffsetOutOfRange, stops the fetching.
+	Err error
+}
+
+// Fetch follows a partition from an offset on, in place of any earlier Fetch of it.
+func (c *Client) Fetch(p Partition, offset int64, deliver func(Fetched)) {
+	c.StopFetching(p)
+	c.fetcher.cursors = append(c.fetcher.cursors, &cursor{partition: p, offset: offset, lastEpoch: -1, deliver: deliver})
+	c.unflushed = true
+}
+
+// StopFetching ends a [Client.Fetch].
+func (c *Client) StopFetching(p Partition) {
+	c.fetcher.cursors = slices.DeleteFunc(c.fetcher.cursors, func(k *cursor) bool {
+		k.stopped = k.partition == p
+		return k.stopped
+	})
+}
+
+// A cursor is a position in a partition.
+type cursor struct {
+	partition Partition
+	offset    int64
+	deliver   func(Fetched)
+
+	lastEpoch  int32 // of the batch before offset, or -1
+	validEpoch int32 // under this leader, the log is known to have that batch
+	busy       bool  // it is in a request
+	stopped    bool
+}
+
+type fetcher struct {
+	client   *Client
+	cursors  []*cursor // those that were served last come last, so that none starves
+	sessions []*session
+}
+
+func (f *fetcher) flush() {
+	for _, s := range f.sessions {
+		s.wanted = nil
+	}
+	for _, k := range f.cursors {
+		if k.busy {
+			continue
+		}
+		switch leader, ok := f.client.routes.find(k.partition); {
+		case !ok:
+		case k.lastEpoch >= 0 && leader.leaderEpoch > k.validEpoch:
+			f.validate(k, leader)
+		default:
+			s := f.session(leader.address)
+			s.wanted = append(s.wanted, slot{cursor: k, offset: k.offset, leader: leader})
+		}
+	}
+	for _, s := range f.sessions {
+		if !s.busy && len(s.wanted) > 0 {
+			f.send(s)
+		}
+	}
+}
+
+func (f *fetcher) session(address string) *session {
+	i := slices.IndexFunc(f.sessions, func(s *session) bool { return s.address == address })
+	if i < 0 {
+		i, f.sessions = len(f.sessions), append(f.sessions, &session{address: address})
+	}
+	return f.sessions[i]
+}
+
+// validate asks a new leader whether it has what the cursor read last (KIP-320).
+func (f *fetcher) validate(k *cursor, leader route) {
+	partition := kmsg.NewOffsetForLeaderEpochRequestTopicPartition()
+	partition.Partition, partition.CurrentLeaderEpoch, partition.LeaderEpoch = k.partition.Index, leader.leaderEpoch, k.lastEpoch
+	request := kmsg.NewPtrOffsetForLeaderEpochRequest()
+	request.ReplicaID = -1
+	request.Topics = []kmsg.OffsetForLeaderEpochRequestTopic{{
+		Topic: k.partition.Topic, Partitions: []kmsg.OffsetForLeaderEpochRequestTopicPartition{partition},
+	}}
+	k.busy = true
+	f.client.send(leader.address, controlLane, newCall(request, func(response *kmsg.OffsetForLeaderEpochResponse, err error) {
+		var topic kmsg.OffsetForLeaderEpochResponseTopic
+		var row kmsg.OffsetForLeaderEpochResponseTopicPartition
+		if err == nil {
+			topic, err = onlyRow(f.client, response.Topics)
+		}
+		if err == nil {
+			row, err = onlyRow(f.client, topic.Partitions)
+		}
+		k.busy = false
+		if err != nil || row.ErrorCode != 0 {
+			f.client.routes.forget(k.partition.Topic)
+			return
+		}
+		k.validEpoch = leader.leaderEpoch
+		if end := max(row.EndOffset, 0); end < k.offset && !k.stopped {
+			k.offset, k.lastEpoch = end, row.LeaderEpoch
+			k.deliver(Fetched{Position: end, Err: ErrDiverged})
+		}
+	}))
+}
+
+func (f *fetcher) send(s *session) {
+	options := &f.client.options
+	request := kmsg.NewPtrFetchRequest()
+	c := newCall(request, func(response *kmsg.FetchResponse, err error) {
+		s.setBusy(false)
+		if err == nil && response.ErrorCode == 0 {
+			s.advance(response.SessionID)
+			if err = f.receive(s.slots, response); err == nil {
+				return
+			}
+			_ = f.client.complain(err)
+		}
+		for _, slot := range s.slots {
+			f.client.routes.forget(slot.partition.Topic)
+		}
+		s.advance(0)
+	})
+	c.wait = options.FetchMaxWait
+	request.MaxWaitMillis = int32(options.FetchMaxWait.Milliseconds())
+	request.MinBytes, request.MaxBytes = options.FetchMinBytes, options.FetchMaxBytes
+	s.describe(request, options)
+	s.setBusy(true)
+	f.client.send(s.address, fetchLane, c)
+}
+
+func (f *fetcher) receive(slots []slot, response *kmsg.FetchResponse) error {
+	options, totalBytes := &f.client.options, 0
+	for _, topic := range response.Topics {
+		for i := range topic.Partitions {
+			row := &topic.Partitions[i]
+			at := slices.IndexFunc(slots, func(s slot) bool {
+				return s.partition.Index == row.Partition && sameTopic(topic.Topic, topic.TopicID, s.partition.Topic, s.leader.topicID)
+			})
+			if at < 0 {
+				return fmt.Errorf("a row for partition %d of %q, which was not fetched", row.Partition, topic.Topic)
+			}
+			// Only the first batch of a reply may pass a limit (KIP-74).
+			size := len(row.RecordBatches)
+			loneFirst := totalBytes == 0 && size >= record.HeaderBytes && record.Batch(row.RecordBatches).Size() == int64(size)
+			totalBytes += size
+			if size > 0 && !loneFirst && (size > int(options.FetchPartitionMaxBytes) || totalBytes > int(options.FetchMaxBytes)) {
+				return fmt.Errorf("%d bytes of a partition and %d in all are beyond a fetch's limits", size, totalBytes)
+			}
+			if err := f.take(slots[at], row); err != nil {
+				return fmt.Errorf("%s-%d: %w", slots[at].partition.Topic, row.Partition, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
+	if k.stopped || f.client.closed {
+		return nil
+	}
+	if err := kerr.ErrorForCode(row.ErrorCode); kerr.IsRetriable(err) || errors.Is(err, kerr.FencedLeaderEpoch) {
+		f.client.routes.forget(k.partition.Topic)
+		return nil
+	} else if err != nil {
+		f.client.StopFetching(k.partition)
+		k.deliver(Fetched{Position: k.offset, Err: err})
+		return nil
+	}
+	records, err := Decode(f.client.env.Memory, row.RecordBatches)
+	if err != nil {
+		return err
+	}
+	position := k.offset
+	for batch := range record.Batches(row.RecordBatches) {
+		last := int64(batch.LastOffset())
+		if last < position || last >= row.HighWatermark {
+			return fmt.Errorf("a batch ends at %d, with the position at %d and the high watermark at %d", last, position, row.HighWatermark)
+		}
+		position, k.lastEpoch, k.validEpoch = last+1, int32(batch.LeaderEpoch()), k.leader.leaderEpoch
+	}
+	if position > k.offset {
+		k.cursor.offset = position
+		f.cursors = append(slices.DeleteFunc(f.cursors, func(other *cursor) bool { return other == k.cursor }), k.cursor)
+	}
+	records = slices.DeleteFunc(records, func(r Record) bool { return r.Offset < k.offset })
+	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, Position: position})
+	return nil
+}

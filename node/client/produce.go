@@ -1,0 +1,176 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+const (
+	noProducer = kafka.NoProducer
+	acksAll    = -1
+)
+
+// An Ack is the end of a [Client.Produce].
+type Ack struct {
+	Offset int64 // of the first record
+	Err    error
+	// Unknown says that the batch may be stored in spite of Err.
+	Unknown bool
+	// Attempts counts how often the batch was sent.
+	Attempts int
+}
+
+// Produce appends records to a partition as one batch, idempotently and with
+// acks=all. It retries until the delivery timeout. If it returns an error, done
+// is not called.
+func (c *Client) Produce(p Partition, records []Record, done func(Ack)) error {
+	if len(records) == 0 {
+		return errors.New("a batch needs a record")
+	}
+	data, err := encode(c.env.Memory, c.options.Compression, records)
+	if err != nil {
+		return err
+	}
+	streams := &c.producer.streams
+	i := slices.IndexFunc(*streams, func(s *stream) bool { return s.partition == p })
+	if i < 0 {
+		i, *streams = len(*streams), append(*streams, &stream{partition: p, id: noProducer})
+	}
+	s := (*streams)[i]
+	s.queue = append(s.queue, &batch{data: data, deadline: c.env.Clock.Now().Add(c.options.DeliveryTimeout), done: done})
+	c.unflushed = true
+	return nil
+}
+
+// producer owns the producer id, and gathers the streams' batches into requests.
+type producer struct {
+	client  *Client
+	streams []*stream
+
+	id      kafka.ProducerID
+	epoch   kafka.ProducerEpoch // the next to give to a stream
+	wantsID bool
+	asking  bool
+	backoff backoff
+}
+
+// An attempt is a batch in a request.
+type attempt struct {
+	stream *stream
+	batch  *batch
+	leader route
+}
+
+func (p *producer) deadline() env.Time {
+	deadline := env.Never
+	if p.wantsID && !p.asking {
+		deadline = p.backoff.until
+	}
+	for _, s := range p.streams {
+		deadline = min(deadline, s.deadline())
+	}
+	return deadline
+}
+
+func (p *producer) flush(now env.Time) {
+	p.wantsID = false
+	for _, s := range p.streams {
+		if s.deadline() <= now {
+			s.expire(now)
+		}
+		switch {
+		case s.id >= 0 || s.inFlight > 0 || len(s.queue) == 0:
+		case p.id < 0 || p.epoch == math.MaxInt16:
+			p.wantsID = true
+		default:
+			s.begin(p.id, p.epoch)
+			p.epoch++
+		}
+	}
+	if p.wantsID && !p.asking && p.backoff.until <= now {
+		p.askForID()
+	}
+	for p.sendRound(now) {
+	}
+}
+
+func (p *producer) askForID() {
+	p.asking = true
+	p.client.sendAnywhere(newCall(kmsg.NewPtrInitProducerIDRequest(), func(response *kmsg.InitProducerIDResponse, err error) {
+		ok := err == nil && response.ErrorCode == 0
+		if ok {
+			p.id, p.epoch = kafka.ProducerID(response.ProducerID), kafka.ProducerEpoch(response.ProducerEpoch)
+		}
+		p.asking = false
+		p.backoff.finished(p.client, ok)
+	}))
+}
+
+// sendRound sends one request, with the next batch of each stream that shares a leader.
+func (p *producer) sendRound(now env.Time) (sent bool) {
+	var attempts []attempt
+	for _, s := range p.streams {
+		b := s.next(now)
+		if b == nil {
+			continue
+		}
+		leader, ok := p.client.routes.find(s.partition)
+		if ok && (len(attempts) == 0 || attempts[0].leader.address == leader.address) {
+			s.launch(b)
+			attempts = append(attempts, attempt{s, b, leader})
+		}
+	}
+	if len(attempts) > 0 {
+		p.send(attempts)
+	}
+	return len(attempts) > 0
+}
+
+func (p *producer) send(attempts []attempt) {
+	request := kmsg.NewPtrProduceRequest()
+	request.Acks, request.TimeoutMillis = acksAll, int32(p.client.options.RequestTimeout.Milliseconds())
+	var c *call
+	c = newCall(request, func(response *kmsg.ProduceResponse, err error) {
+		for _, a := range attempts {
+			offset, err := p.result(a, response, err)
+			if !p.client.closed && a.stream.land(a.batch, c.sent, offset, err) {
+				p.client.routes.forget(a.stream.partition.Topic)
+			}
+		}
+	})
+	for _, a := range attempts {
+		name := a.stream.partition.Topic
+		i := slices.IndexFunc(request.Topics, func(t kmsg.ProduceRequestTopic) bool { return t.Topic == name })
+		if i < 0 {
+			i, request.Topics = len(request.Topics), append(request.Topics, kmsg.ProduceRequestTopic{Topic: name, TopicID: a.leader.topicID})
+		}
+		topic := &request.Topics[i]
+		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: a.stream.partition.Index, Records: a.batch.data})
+		if topic.TopicID == (TopicID{}) {
+			request.Version = lastVersionWithNames
+		}
+	}
+	p.client.send(attempts[0].leader.address, produceLane, c)
+}
+
+func (p *producer) result(a attempt, response *kmsg.ProduceResponse, err error) (int64, error) {
+	if err != nil {
+		return -1, err
+	}
+	partition := a.stream.partition
+	for _, topic := range response.Topics {
+		for _, row := range topic.Partitions {
+			if row.Partition == partition.Index && sameTopic(topic.Topic, topic.TopicID, partition.Topic, a.leader.topicID) {
+				return row.BaseOffset, orRefusal(nil, row.ErrorCode, row.ErrorMessage)
+			}
+		}
+	}
+	return -1, p.client.complain(fmt.Errorf("no row for %s-%d in a reply to Produce", partition.Topic, partition.Index))
+}

@@ -1,0 +1,144 @@
+package client
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/record"
+)
+
+// window is how many batches a broker remembers of a producer (KAFKA-5494). A
+// batch further than that behind the newest could not be retried safely.
+const window = 5
+
+// A batch is one call of Produce.
+type batch struct {
+	data     record.Batch
+	deadline env.Time
+	done     func(Ack)
+
+	attempts  int
+	numbered  bool
+	inFlight  bool
+	uncertain bool // some attempt may have been stored
+	settled   bool
+}
+
+func (b *batch) settle(offset int64, err error) {
+	if !b.settled {
+		b.settled = true
+		b.done(Ack{Offset: offset, Err: err, Unknown: err != nil && b.uncertain, Attempts: b.attempts})
+	}
+}
+
+// A stream is one producer's sequence of batches in one partition.
+type stream struct {
+	partition Partition
+	queue     []*batch // the first is never settled
+
+	id       kafka.ProducerID // negative while the stream waits for a new epoch
+	epoch    kafka.ProducerEpoch
+	sequence int32
+
+	inFlight  int
+	draining  bool // an attempt failed, so the retry waits for the others
+	confirmed bool // the broker has acknowledged a batch of this epoch
+}
+
+// begin starts the sequence anew, which only a new epoch allows (KIP-360).
+func (s *stream) begin(id kafka.ProducerID, epoch kafka.ProducerEpoch) {
+	s.id, s.epoch, s.sequence, s.confirmed = id, epoch, 0, false
+	s.queue = slices.DeleteFunc(s.queue, func(b *batch) bool { return b.settled })
+	for _, b := range s.queue {
+		b.numbered = false
+	}
+}
+
+// next returns the batch to send now, if there is one.
+func (s *stream) next(now env.Time) *batch {
+	if s.draining || s.id < 0 || len(s.queue) == 0 || s.queue[0].deadline <= now {
+		return nil
+	}
+	// A broker that does not know a producer takes any sequence from it, so a
+	// second batch could overtake a first that failed (KAFKA-15591).
+	limit := 1
+	if s.confirmed {
+		limit = window
+	}
+	for _, b := range s.queue[:min(limit, len(s.queue))] {
+		if !b.inFlight && !b.settled {
+			return b
+		}
+	}
+	return nil
+}
+
+func (s *stream) launch(b *batch) {
+	if !b.numbered {
+		b.numbered = true
+		b.data.SetProducer(s.id, s.epoch, s.sequence)
+		s.sequence = record.AddSequence(s.sequence, b.data.Count())
+	}
+	b.inFlight = true
+	s.inFlight++
+}
+
+// land takes the result of one attempt, and reports whether it needs another.
+func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool) {
+	b.inFlight = false
+	s.inFlight--
+	if sent {
+		b.attempts++
+	}
+	switch {
+	case err == nil:
+		s.confirmed = true
+		b.settle(offset, nil)
+	case isOneOf(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp,
+		kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException, kerr.TopicAuthorizationFailed):
+		b.settle(-1, err)
+	case isOneOf(err, kerr.OutOfOrderSequenceNumber, kerr.UnknownProducerID, kerr.InvalidProducerEpoch):
+		// Behind a failed batch this is expected. At the head it means a gap that
+		// no retry can fill, so nothing from here on is stored.
+		if retry = true; b == s.queue[0] {
+			s.id = noProducer
+		}
+	default:
+		retry = true
+		b.uncertain = b.uncertain || sent && !errors.Is(err, kerr.NotEnoughReplicas)
+	}
+	s.draining = (s.draining || retry) && s.inFlight > 0
+	for len(s.queue) > 0 && s.queue[0].settled {
+		s.queue = s.queue[1:]
+	}
+	return retry
+}
+
+// deadline ignores a stream with attempts in flight, which have their own.
+func (s *stream) deadline() env.Time {
+	if len(s.queue) == 0 || s.inFlight > 0 {
+		return env.Never
+	}
+	return s.queue[0].deadline
+}
+
+// expire gives up on the head, and on every batch that may be stored behind
+// it: under new numbers those could be stored twice.
+func (s *stream) expire(now env.Time) {
+	var expired []*batch
+	for len(s.queue) > 0 && (s.queue[0].numbered || s.queue[0].deadline <= now) {
+		expired, s.queue = append(expired, s.queue[0]), s.queue[1:]
+	}
+	s.id = noProducer
+	for _, b := range expired {
+		b.settle(-1, ErrTimeout)
+	}
+}
+
+func isOneOf(err error, targets ...error) bool {
+	return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
+}
