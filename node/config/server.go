@@ -2,7 +2,7 @@ package config
 
 import "time"
 
-// Server is a node's settings, checked and typed. It is immutable.
+// Server is a node's settings, checked and typed. It comes from [Load], and is immutable.
 type Server struct {
 	NodeID int32  // node.id, broker.id
 	Rack   string // broker.rack
@@ -27,6 +27,11 @@ type Server struct {
 
 	CheckpointInterval   time.Duration // log.flush.offset.checkpoint.interval.ms
 	ProducerIDExpiration time.Duration // producer.id.expiration.ms
+
+	given         map[string]string // the canonical value of each key that was set
+	defaults      map[string]string // those that replace the table's on this node
+	topicDefaults map[string]string
+	plainTopic    *Topic // shared by the topics that have no overrides
 }
 
 // A Listener is an address that the node binds, and the one that it gives to clients.
@@ -38,4 +43,45 @@ type Listener struct {
 
 	AdvertisedHost string
 	AdvertisedPort int // 0 for the port that was bound
+}
+
+// value returns the value in force of a broker setting.
+func (s *Server) value(name string) string {
+	if value, given := s.given[name]; given {
+		return value
+	}
+	return s.fallback(name)
+}
+
+func (s *Server) fallback(name string) string {
+	if value, replaced := s.defaults[name]; replaced {
+		return value
+	}
+	return brokerTable.find(name).fallback
+}
+
+// fill sets the fields that follow from one value each.
+func (s *Server) fill() {
+	get := values(s.value)
+	s.NodeID = int32(get.long("node.id"))
+	s.Rack = get.text("broker.rack")
+	s.NetworkThreads = get.integer("num.network.threads")
+	s.IOThreads = get.integer("num.io.threads")
+	s.MaxRequestBytes = get.integer("socket.request.max.bytes")
+	s.SendBufferBytes = get.integer("socket.send.buffer.bytes")
+	s.ReceiveBufferBytes = get.integer("socket.receive.buffer.bytes")
+	s.ConnectionMaxIdle = get.duration("connections.max.idle.ms")
+	s.FetchMaxBytes = int32(get.long("fetch.max.bytes"))
+	s.AutoCreateTopics = get.boolean("auto.create.topics.enable")
+	s.DeleteTopics = get.boolean("delete.topic.enable")
+	s.DefaultPartitions = int32(get.long("num.partitions"))
+	s.DefaultReplicationFactor = int16(get.long("default.replication.factor"))
+	s.CheckpointInterval = get.duration("log.flush.offset.checkpoint.interval.ms")
+	s.ProducerIDExpiration = get.duration("producer.id.expiration.ms")
+
+	s.topicDefaults = make(map[string]string, len(topicTable))
+	for i, t := range topicTable {
+		s.topicDefaults[t.name] = s.topicDefault(&topicTable[i])
+	}
+	s.plainTopic = newTopic(func(name string) string { return s.topicDefaults[name] })
 }

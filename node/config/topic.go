@@ -1,5 +1,7 @@
 package config
 
+import "slices"
+
 // Topic is the settings in force for one topic. It is immutable.
 type Topic struct {
 	Compact bool // cleanup.policy has compact
@@ -40,3 +42,32 @@ const (
 	CompressionLZ4      Compression = "lz4"
 	CompressionZstd     Compression = "zstd"
 )
+
+func newTopic(get values) *Topic {
+	segmentBytes := "segment.bytes"
+	if get("internal.segment.bytes") != null {
+		segmentBytes = "internal.segment.bytes"
+	}
+	policy := get.list("cleanup.policy")
+	return &Topic{
+		Compact:                     slices.Contains(policy, "compact"),
+		Delete:                      slices.Contains(policy, "delete"),
+		Compression:                 Compression(get("compression.type")),
+		GzipLevel:                   get.integer("compression.gzip.level"),
+		LZ4Level:                    get.integer("compression.lz4.level"),
+		ZstdLevel:                   get.integer("compression.zstd.level"),
+		MaxMessageBytes:             get.integer("max.message.bytes"),
+		MaxDecompressedMessageBytes: get.integer("max.decompressed.message.bytes"),
+		LogAppendTime:               get("message.timestamp.type") == "LogAppendTime",
+		TimestampBeforeMaxMs:        get.long("message.timestamp.before.max.ms"),
+		TimestampAfterMaxMs:         get.long("message.timestamp.after.max.ms"),
+		MinInSyncReplicas:           get.integer("min.insync.replicas"),
+		FlushMessages:               get.long("flush.messages"),
+		FlushMs:                     get.long("flush.ms"),
+		SegmentBytes:                get.long(segmentBytes),
+		SegmentMs:                   get.long("segment.ms"),
+		SegmentJitterMs:             get.long("segment.jitter.ms"),
+		SegmentIndexBytes:           get.integer("segment.index.bytes"),
+		IndexIntervalBytes:          get.integer("index.interval.bytes"),
+	}
+}
