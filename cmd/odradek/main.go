@@ -15,6 +15,9 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newServerCommand(),
+		newTopicsCommand(),
+		newProduceCommand(),
+		newConsumeCommand(),
 	}
 }
 

@@ -1,0 +1,139 @@
+package produce
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"go.uber.org/multierr"
+)
+
+// Run sends each line of in, until that ends or ctx does, and waits for what it
+// has sent. It names the lines that fail on warnings as they do.
+func (p *Producer) Run(ctx context.Context, in io.Reader, warnings io.Writer) error {
+	maxBatchBytes, err := p.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	client, err := p.cluster.Connect(ctx, append(p.options,
+		kgo.ProducerBatchMaxBytes(maxBatchBytes), kgo.BrokerMaxWriteBytes(maxRequestBytes), kgo.BrokerMaxReadBytes(maxRequestBytes))...)
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	receipts := &receipts{warnings: warnings, stop: stop}
+	// A read of a terminal cannot be interrupted, so it gets a goroutine that may be left behind.
+	ended := make(chan error, 1)
+	go func() { ended <- p.send(ctx, client, newLineReader(in), receipts) }()
+	select {
+	case err = <-ended:
+	case <-ctx.Done():
+	}
+	return multierr.Combine(err, client.Flush(context.WithoutCancel(ctx)), receipts.verdict())
+}
+
+// The range of batch limits that franz-go takes.
+const (
+	minBatchBytes   = 512
+	maxRequestBytes = 1 << 30
+)
+
+// prepare waits for the topic and returns the size of the largest batch. franz-go
+// fills batches up to that, so by default it is the size that the topic takes.
+func (p *Producer) prepare(ctx context.Context) (int32, error) {
+	client, err := p.cluster.Connect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer client.Close()
+	if err := p.target.Await(ctx, client); err != nil {
+		return 0, err
+	}
+	limit := p.maxBatchBytes
+	if limit == 0 {
+		limit = topicLimit(ctx, client, p.target.Topic)
+	}
+	return max(minBatchBytes, min(limit, maxRequestBytes)), nil
+}
+
+// topicLimit falls back on Kafka's default, as a client that may write need not be allowed to ask.
+func topicLimit(ctx context.Context, client *kgo.Client, topic string) int32 {
+	resources, _ := kadm.NewClient(client).DescribeTopicConfigs(ctx, topic)
+	for _, resource := range resources {
+		for _, config := range resource.Configs {
+			if n, err := strconv.ParseInt(config.MaybeValue(), 10, 32); err == nil && config.Key == "max.message.bytes" {
+				return int32(n)
+			}
+		}
+	}
+	return 1 << 20
+}
+
+func (p *Producer) send(ctx context.Context, client *kgo.Client, lines *lineReader, receipts *receipts) error {
+	for {
+		line, err := lines.next()
+		if errors.Is(err, io.EOF) || ctx.Err() != nil {
+			return nil
+		}
+		var record *kgo.Record
+		if err == nil {
+			record, err = p.Format.parse(line)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", lines.number, err)
+		}
+		record.Partition = p.target.Partition
+
+		// A line that was read is sent even if the run is interrupted.
+		sending, number := context.WithoutCancel(ctx), lines.number
+		if p.Sync {
+			receipts.note(number, client.ProduceSync(sending, record).FirstErr())
+		} else {
+			client.Produce(sending, record, func(_ *kgo.Record, err error) { receipts.note(number, err) })
+		}
+	}
+}
+
+// receipts counts the fate of records.
+type receipts struct {
+	warnings io.Writer
+	stop     func()
+
+	mu            sync.Mutex
+	total, failed int
+}
+
+func (r *receipts) note(line int, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.total++
+	if err == nil {
+		return
+	}
+	const mostNamed = 10
+	if r.failed++; r.failed <= mostNamed {
+		fmt.Fprintf(r.warnings, "line %d: %v\n", line, err)
+	}
+	// These two are about one batch. After any other the next lines would fail as well, and slowly.
+	if !errors.Is(err, kerr.MessageTooLarge) && !errors.Is(err, kerr.InvalidRecord) {
+		r.stop()
+	}
+}
+
+func (r *receipts) verdict() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.failed > 0 {
+		return fmt.Errorf("%d of %d records were not acknowledged", r.failed, r.total)
+	}
+	return nil
+}
