@@ -1,8 +1,11 @@
 package log
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
+
+	"go.uber.org/multierr"
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
@@ -38,15 +41,14 @@ func (c *checkpoint) end() kafka.Offset {
 	return c.segments[len(c.segments)-1].Extent.End
 }
 
-func (c *checkpoint) encode() (data []byte, err error) {
-	head := checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}
-	data = beginEnvelope(nil, checkpointMagic)
-	for _, part := range []any{head, c.segments, c.epochs} {
-		if data, err = binary.Append(data, binary.BigEndian, part); err != nil {
-			return nil, err
-		}
-	}
-	return endEnvelope(append(data, c.state...)), nil
+func (c *checkpoint) encode() ([]byte, error) {
+	out := bytes.NewBuffer(beginEnvelope(nil, checkpointMagic))
+	err := multierr.Combine(
+		binary.Write(out, binary.BigEndian, checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}),
+		binary.Write(out, binary.BigEndian, c.segments),
+		binary.Write(out, binary.BigEndian, c.epochs),
+	)
+	return endEnvelope(append(out.Bytes(), c.state...)), err
 }
 
 func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
@@ -54,22 +56,16 @@ func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
 	if err != nil {
 		return checkpoint{}, err
 	}
+	in := bytes.NewBuffer(body)
 	var head checkpointHead
-	at, err := binary.Decode(body, binary.BigEndian, &head)
-	if err != nil || int64(head.Segments)+int64(head.Epochs) > int64(len(body)) {
+	if binary.Read(in, binary.BigEndian, &head) != nil || int64(head.Segments)+int64(head.Epochs) > int64(in.Len()) {
 		return checkpoint{}, errUnreadable
 	}
 	c := checkpoint{topicID: head.TopicID, segments: make([]segmentSummary, head.Segments), epochs: make(epochs, head.Epochs)}
-	for _, part := range []any{c.segments, c.epochs} {
-		n, err := binary.Decode(body[at:], binary.BigEndian, part)
-		if err != nil {
-			return checkpoint{}, errUnreadable
-		}
-		at += n
-	}
-	if c.state = body[at:]; !c.plausible() {
+	if binary.Read(in, binary.BigEndian, c.segments) != nil || binary.Read(in, binary.BigEndian, c.epochs) != nil || !c.plausible() {
 		return checkpoint{}, errUnreadable
 	}
+	c.state = in.Bytes()
 	return c, nil
 }
 

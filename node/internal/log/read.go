@@ -6,7 +6,6 @@ import (
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
-	"odradek/node/internal/record"
 )
 
 // A Slice is the answer to a fetch. Its receiver releases the Range.
@@ -72,21 +71,16 @@ func (l *Log) locate(s *segment, offset kafka.Offset, end int64) (place, error) 
 			return placeOf(b, s, near.above.Value), nil
 		}
 	}
-	b, position, err := r.seek(near.below, func(b record.Batch) bool { return b.LastOffset() >= offset })
+	position := near.below.Value
+	b, err := r.indexed(near.below)
+	for err == nil && b.LastOffset() < offset {
+		position += b.Size()
+		b, err = r.next(position, b.LastOffset()+1)
+	}
 	if err != nil {
 		return place{}, err
 	}
 	return placeOf(b, s, position), nil
-}
-
-// seek walks from an entry of the offset index to the first header that is
-// wanted. The caller knows that there is one.
-func (r *reader) seek(from Entry, wanted func(record.Batch) bool) (b record.Batch, position int64, err error) {
-	position = from.Value
-	for b, err = r.indexed(from); err == nil && !wanted(b); b, err = r.next(position, b.LastOffset()+1) {
-		position += b.Size()
-	}
-	return b, position, err
 }
 
 // search runs a lookup in s's indexes, and rebuilds them if it must.

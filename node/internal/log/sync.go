@@ -19,7 +19,7 @@ type durability struct {
 	rooted       bool     // the directory's own name and partition.metadata are synced
 	syncedOffset kafka.Offset
 	syncedEnd    env.File
-	markBytes    []byte
+	markChunks   [1][]byte // reused, so that a sync allocates nothing
 
 	inFlight    []string // the paths of the sync under way
 	inFlightEnd Mark
@@ -189,8 +189,9 @@ func (l *Log) noteSyncedEnd() (err error) {
 			return err
 		}
 	}
-	d.markBytes = endEnvelope(binary.BigEndian.AppendUint64(beginEnvelope(d.markBytes[:0], syncedEndMagic), uint64(d.syncedOffset)))
-	return d.syncedEnd.WriteAt(0, d.markBytes)
+	mark := beginEnvelope(d.markChunks[0][:0], syncedEndMagic)
+	d.markChunks[0] = endEnvelope(binary.BigEndian.AppendUint64(mark, uint64(d.syncedOffset)))
+	return d.syncedEnd.WriteAt(0, d.markChunks[:]...)
 }
 
 func (l *Log) readSyncedEnd() (kafka.Offset, error) {

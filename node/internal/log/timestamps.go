@@ -36,15 +36,19 @@ func (l *Log) OffsetForTime(timestampMs int64, limit Mark) (Found, error) {
 	}
 	r := newReader(s, limit.endOf(s), lookupWindowBytes, l.env.Memory)
 	defer r.release()
-	header, position, err := r.seek(near.below, func(b record.Batch) bool { return b.MaxTimestamp() >= timestampMs })
+	b, err := r.indexed(near.below)
 	if err != nil {
 		return nothingFound(), err
 	}
-	// Before memory is taken on the word of the header's length.
-	if header, err = r.verified(position, header.BaseOffset()); err != nil {
-		return nothingFound(), err
+	// Only its CRC vouches for the timestamp by which a batch is passed over.
+	for position, base := near.below.Value, b.BaseOffset(); ; position, base = position+b.Size(), b.LastOffset()+1 {
+		if b, err = r.verified(position, base); err != nil {
+			return nothingFound(), err
+		}
+		if b.MaxTimestamp() >= timestampMs {
+			return l.findInBatch(s, position, b.Size(), timestampMs)
+		}
 	}
-	return l.findInBatch(s, position, header.Size(), timestampMs)
 }
 
 // intervalReaching returns the interval of the offset index in which s reaches a

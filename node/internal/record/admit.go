@@ -127,7 +127,7 @@ func tooLarge(b Batch, settings *config.Topic) *kafka.Error {
 // openRecords decompresses the records, and gives up as soon as they are more
 // than the batch may hold, or than so many records may.
 func (c *Codecs) openRecords(b Batch, settings *config.Topic) ([]byte, *kafka.Error) {
-	batchLimit := int64(max(MaxDecompressedBatchBytes, settings.MaxMessageBytes))
+	batchLimit := int64(min(max(MaxDecompressedBatchBytes, settings.MaxMessageBytes), maxStoredBytes))
 	recordsLimit := int64(b.Count()) * (int64(settings.MaxDecompressedMessageBytes) + binary.MaxVarintLen32)
 	body, err := c.decompress(b.Codec(), b[HeaderBytes:], int(min(batchLimit, recordsLimit)))
 	switch {

@@ -104,13 +104,15 @@ func (c *Codecs) compress(dst []byte, codec Codec, level int, src []byte) ([]byt
 	}
 }
 
-// reserve makes room for n more bytes. It grows fourfold, so that a large batch
-// leaves little garbage behind, but past limit only as far as n demands.
-func reserve(dst []byte, n, limit int) []byte {
+// reserve makes room for n more bytes, of which there will never be more than
+// most in all. It grows in long steps, so a large batch leaves little garbage.
+func reserve(dst []byte, n, most int) []byte {
 	if n <= cap(dst)-len(dst) {
 		return dst
 	}
-	const smallest = 64 << 10
-	size := max(int(min(max(4*int64(cap(dst)), smallest), int64(limit))), len(dst)+n)
+	size := max(4*cap(dst), 64<<10, len(dst)+n)
+	if size > most/2 {
+		size = max(most, len(dst)+n)
+	}
 	return append(make([]byte, 0, size), dst...)
 }

@@ -23,9 +23,8 @@ func (g *gzipCodec) decompress(dst, src []byte, limit int) ([]byte, error) {
 	}
 	for {
 		// Only a byte past the limit tells a stream that is too long from one that just fits.
-		dst = reserve(dst, 1, limit)
-		room := dst[len(dst):cap(dst)]
-		n, err := g.reader.Read(room[:min(len(room)-1, limit-len(dst))+1])
+		dst = reserve(dst, 1, limit+1)
+		n, err := g.reader.Read(dst[len(dst):min(cap(dst), limit+1)])
 		dst = dst[:len(dst)+n]
 		switch {
 		case len(dst) > limit:

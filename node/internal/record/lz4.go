@@ -73,6 +73,7 @@ func decompressLZ4(dst, src []byte, limit int) ([]byte, error) {
 	if err != nil {
 		return dst, err
 	}
+	most := limit + frame.maxBlockBytes // a block does not state what it holds
 	for len(src) >= 4 {
 		word := binary.LittleEndian.Uint32(src)
 		size := int(word &^ lz4StoredBlock)
@@ -86,10 +87,10 @@ func decompressLZ4(dst, src []byte, limit int) ([]byte, error) {
 			return dst, errors.New("a block's checksum is wrong")
 		}
 		if word&lz4StoredBlock != 0 {
-			dst = append(reserve(dst, size, limit), src[:size]...)
+			dst = append(reserve(dst, size, most), src[:size]...)
 		} else {
 			room := min(frame.maxBlockBytes, size*lz4MaxRatio)
-			dst = reserve(dst, room, limit)
+			dst = reserve(dst, room, most)
 			n, err := lz4.UncompressBlock(src[:size], dst[len(dst):len(dst)+room])
 			if err != nil {
 				return dst, err

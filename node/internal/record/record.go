@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"iter"
-	"math"
 
 	"odradek/node/internal/kafka"
 )
@@ -25,11 +24,14 @@ type Header struct {
 	Value []byte
 }
 
+// maxStoredBytes caps the decompressed size of a batch that some broker has accepted.
+const maxStoredBytes = 1 << 30
+
 // Records yields the records of a stored batch, and then an error if it is
 // malformed. Their bytes are the batch's or c's, and last until c's next use.
 func (c *Codecs) Records(b Batch) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		body, err := c.decompress(b.Codec(), b[HeaderBytes:], math.MaxInt32)
+		body, err := c.decompress(b.Codec(), b[HeaderBytes:], maxStoredBytes)
 		if err != nil {
 			yield(Record{}, fmt.Errorf("the records cannot be decompressed with %s: %w", b.Codec(), err))
 			return

@@ -41,8 +41,9 @@ func (c *Codecs) repack(b Batch, body []byte, codec Codec, level int, settings *
 	return b, nil
 }
 
-// renumber returns well-formed records with the offset deltas 0, 1, 2, ... Some
-// old clients leave them all at 0, and Kafka mends that instead of refusing it.
+// renumber returns well-formed records with the offset deltas 0, 1, 2, ... Kafka
+// takes other deltas from an uncompressed batch, so a client may be sending
+// them, but stored as they are they would give records the same offset.
 func renumber(b Batch, body []byte) []byte {
 	out := make([]byte, 0, len(body))
 	var l layout
