@@ -1,0 +1,8 @@
+// Package clients holds the tests in which unchanged Kafka clients and tools meet
+// the real odradek binary. Package rig describes their tiers.
+//
+// Every client makes the same round trip: it creates a topic, produces a sample
+// and reads it back by assignment. Then franz-go reads the topic as a second
+// witness, and the segment file is checked for the codec, because a client that
+// thinks a broker too old stops compressing without a word.
+package clients

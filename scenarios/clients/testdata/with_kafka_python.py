@@ -1,0 +1,30 @@
+"""A round trip with kafka-python, old or new."""
+
+import itertools
+
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka.admin import NewTopic
+
+import trip
+
+records = trip.read()
+
+admin = KafkaAdminClient(bootstrap_servers=trip.address)
+admin.create_topics([NewTopic(trip.topic, 1, 1)])
+admin.close()
+
+producer = KafkaProducer(
+    bootstrap_servers=trip.address,
+    compression_type=None if trip.codec == "none" else trip.codec,
+    acks=trip.acks if trip.acks == "all" else int(trip.acks),
+)
+receipts = [producer.send(trip.topic, value=value, key=key, headers=headers, partition=0) for key, value, headers in records]
+for receipt in receipts:
+    receipt.get(60)
+producer.close()
+
+consumer = KafkaConsumer(bootstrap_servers=trip.address, auto_offset_reset="earliest", consumer_timeout_ms=60000)
+consumer.assign([TopicPartition(trip.topic, 0)])
+for message in itertools.islice(consumer, len(records)):
+    trip.show(message.key, message.value, message.headers)
+consumer.close()

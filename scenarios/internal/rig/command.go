@@ -1,0 +1,39 @@
+package rig
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// patience bounds every wait for a process. It ends a hang, and judges no speed.
+const patience = 3 * time.Minute
+
+// Output runs a command to its end and returns its standard output. An error
+// carries its standard error, unless the caller has sent that elsewhere.
+func Output(command *exec.Cmd) (string, error) {
+	var stdout, stderr strings.Builder
+	command.Stdout = &stdout
+	if command.Stderr == nil {
+		command.Stderr = &stderr
+	}
+	command.SysProcAttr = ownGroup()
+	err := command.Start()
+	if err == nil {
+		watchdog := time.AfterFunc(patience, func() { signalGroup(command, syscall.SIGKILL) })
+		if err = command.Wait(); !watchdog.Stop() {
+			err = fmt.Errorf("still running after %v", patience)
+		}
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w\n%s", command, err, stderr.String())
+	}
+	return stdout.String(), err
+}
+
+// signalGroup reaches a process that runs under a wrapper too.
+func signalGroup(command *exec.Cmd, signal syscall.Signal) {
+	_ = syscall.Kill(-command.Process.Pid, signal) // it fails only if they have all ended
+}

@@ -1,0 +1,60 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+)
+
+const kafkaDir = "kafka-4.4.0" // the version is also in install-peers.sh
+
+// A Peer is something that install-peers.sh installs.
+type Peer struct {
+	name    string
+	program string // on the PATH, or empty
+	dir     string // in the cache, or empty
+}
+
+// The peers.
+var (
+	ApacheKafka    = Peer{"Apache Kafka", "java", kafkaDir}
+	PythonClients  = Peer{"kafka-python and confluent-kafka", "", "python"}
+	OldKafkaPython = Peer{"kafka-python 2.0.2", "", "python-old"}
+	Kcat           = Peer{"kcat", "kcat", ""}
+	Strace         = Peer{"strace", "strace", ""}
+)
+
+// Missing returns nil if the peer is installed, and otherwise says how to get it.
+func (p Peer) Missing() error {
+	var err error
+	if p.program != "" {
+		_, err = exec.LookPath(p.program)
+	}
+	if p.dir != "" && err == nil {
+		_, err = os.Stat(cached(p.dir, "installed"))
+	}
+	if err != nil {
+		return fmt.Errorf("missing %s, which scenarios/install-peers.sh installs: %w", p.name, err)
+	}
+	return nil
+}
+
+// quickJVM suits a short life: no optimizing compiler, and the simplest collector.
+var quickJVM = []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
+
+// Java returns the command that runs a class, or a source file, with the jars of [ApacheKafka].
+func Java(main string, args ...string) *exec.Cmd { return java(quickJVM, main, args...) }
+
+func java(flags []string, main string, args ...string) *exec.Cmd {
+	own := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", cached(kafkaDir, "libs", "*"), main}
+	return exec.Command("java", slices.Concat(flags, own, args)...)
+}
+
+// Python returns the command that runs a script with the packages of
+// [PythonClients], or with those of [OldKafkaPython] in front of them.
+func Python(packages Peer, script string, args ...string) *exec.Cmd {
+	command := exec.Command(cached(PythonClients.dir, "bin", "python"), append([]string{"-B", script}, args...)...)
+	command.Env = append(os.Environ(), "PYTHONPATH="+cached(packages.dir))
+	return command
+}

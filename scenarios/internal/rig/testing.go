@@ -1,0 +1,92 @@
+package rig
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Need skips a test whose peer is missing, or fails it when CI is set.
+func Need(t testing.TB, peer Peer) {
+	t.Helper()
+	if err := peer.Missing(); err != nil && os.Getenv("CI") != "" {
+		t.Fatal(err)
+	} else if err != nil {
+		t.Skip(err)
+	}
+}
+
+// Node returns an Odradek node that is not started yet. If it is running when
+// the test ends it must stop cleanly, and its log is shown if the test failed.
+func Node(t testing.TB, properties ...string) *Broker {
+	t.Helper()
+	b, err := NewNode(t.TempDir(), properties...)
+	return adopt(t, b, err)
+}
+
+// StartNode is [Node], serving.
+func StartNode(t testing.TB, properties ...string) *Broker {
+	t.Helper()
+	b := Node(t, properties...)
+	Must(t, b.Start())
+	return b
+}
+
+// StartKafka is [StartNode] for Apache Kafka.
+func StartKafka(t testing.TB, properties ...string) *Broker {
+	t.Helper()
+	Need(t, ApacheKafka)
+	b, err := NewKafka(t.TempDir(), nil, properties...)
+	Must(t, adopt(t, b, err).Start())
+	return b
+}
+
+func adopt(t testing.TB, b *Broker, err error) *Broker {
+	t.Helper()
+	Must(t, err)
+	t.Cleanup(func() {
+		if err := b.Stop(); err != nil {
+			t.Error(err)
+		} else if t.Failed() {
+			t.Logf("the log of the broker at %s:\n%s", b.Address, b.Log())
+		}
+	})
+	return b
+}
+
+// Client returns a franz-go client of the broker at an address, for the rest of the test.
+func Client(t testing.TB, address string, options ...kgo.Opt) *kgo.Client {
+	t.Helper()
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(address))...)
+	Must(t, err)
+	t.Cleanup(client.Close)
+	return client
+}
+
+// Odradek returns the command that runs the binary.
+func Odradek(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	binary, err := Binary()
+	Must(t, err)
+	return exec.Command(binary, args...)
+}
+
+// Run is [Output] for a command that must succeed.
+func Run(t testing.TB, command *exec.Cmd) string {
+	t.Helper()
+	output, err := Output(command)
+	if err != nil {
+		t.Fatalf("%v\n%.4000s", err, output)
+	}
+	return output
+}
+
+// Must ends the test at an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
