@@ -1,0 +1,107 @@
+package controller
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/config"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
+)
+
+// What a client can see of decisions is tested in scenarios/protocol, beside
+// Apache Kafka. These tests cover what one node cannot show.
+
+func threeBrokers(t *testing.T, properties ...config.Property) *Decision {
+	t.Helper()
+	settings, _, err := config.Load(config.Host{Cores: 1, Name: "host"}, properties)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := Decide(metadata.Empty(settings), settings, rand.NewPCG(1, 2))
+	for id := range kafka.BrokerID(3) {
+		d.Register(metadata.Broker{ID: id})
+	}
+	return d
+}
+
+func create(d *Decision, topics ...kmsg.CreateTopicsRequestTopic) (codes []kafka.Code) {
+	for _, row := range d.CreateTopics(&kmsg.CreateTopicsRequest{Topics: topics}).Topics {
+		codes = append(codes, kafka.Code(row.ErrorCode))
+	}
+	return codes
+}
+
+func TestReplicasAndLeadersAreSpreadEvenly(t *testing.T) {
+	d := threeBrokers(t)
+	create(d, kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: 6, ReplicationFactor: 2})
+	var led, held [3]int
+	for i, p := range d.Topic("t").Partitions {
+		led[p.Leader]++
+		for _, id := range d.Topic("t").Replicas[i] {
+			held[id]++
+		}
+	}
+	if led != [3]int{2, 2, 2} || held != [3]int{4, 4, 4} {
+		t.Errorf("the brokers lead %v and hold %v", led, held)
+	}
+}
+
+func TestANewLifeRaisesTheEpochsOfWhatTheBrokerLeads(t *testing.T) {
+	d := threeBrokers(t)
+	create(d, kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{
+		{Partition: 1, Replicas: []int32{1, 0}}, {Partition: 0, Replicas: []int32{0, 1}},
+	}})
+	d.Register(metadata.Broker{ID: 1})
+	want := []metadata.Partition{{Leader: 0, ISR: []kafka.BrokerID{0, 1}}, {Leader: 1, LeaderEpoch: 1, ISR: []kafka.BrokerID{1, 0}}}
+	if diff := cmp.Diff(want, d.Topic("t").Partitions); diff != "" {
+		t.Error(diff)
+	}
+	if d.Broker(1).Epoch <= d.Broker(2).Epoch {
+		t.Errorf("the newest life does not have the highest epoch: %+v", d.Brokers)
+	}
+}
+
+func TestAnUnevenAssignmentIsRefused(t *testing.T) {
+	got := create(threeBrokers(t), kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{
+		{Partition: 0, Replicas: []int32{1, 0}}, {Partition: 1, Replicas: []int32{2}},
+	}})
+	if diff := cmp.Diff([]kafka.Code{kafka.InvalidReplicaAssignment}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOneRequestAddsABoundedNumberOfPartitions(t *testing.T) {
+	d := threeBrokers(t)
+	half := func(name string) kmsg.CreateTopicsRequestTopic {
+		return kmsg.CreateTopicsRequestTopic{Topic: name, NumPartitions: maxNewPartitions/2 + 1, ReplicationFactor: 1}
+	}
+	got := append(create(d, half("a"), half("b")), create(d, half("a"))...)
+	grown := d.CreatePartitions(&kmsg.CreatePartitionsRequest{Topics: []kmsg.CreatePartitionsRequestTopic{{Topic: "a", Count: 1<<31 - 1}}})
+	got = append(got, kafka.Code(grown.Topics[0].ErrorCode))
+	if diff := cmp.Diff([]kafka.Code{kafka.PolicyViolation, kafka.PolicyViolation, kafka.None, kafka.PolicyViolation}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDeletionCanBeSwitchedOff(t *testing.T) {
+	d := threeBrokers(t, config.Property{Key: "delete.topic.enable", Value: "false"})
+	create(d, kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: 1, ReplicationFactor: 1})
+	for version, want := range map[int16]kafka.Code{2: kafka.InvalidRequest, 3: kafka.TopicDeletionDisabled} {
+		resp := d.DeleteTopics(&kmsg.DeleteTopicsRequest{Version: version, TopicNames: []string{"t"}})
+		if got := kafka.Code(resp.Topics[0].ErrorCode); got != want || d.Topic("t") == nil {
+			t.Errorf("v%d: got %s, want %s", version, got, want)
+		}
+	}
+}
+
+func TestBlocksOfProducerIDsDoNotOverlap(t *testing.T) {
+	d := threeBrokers(t)
+	first, end := d.AllocateProducerIDs()
+	if next, _ := d.AllocateProducerIDs(); first >= end || next != end {
+		t.Errorf("a block from %d to %d, and the next from %d", first, end, next)
+	}
+}
