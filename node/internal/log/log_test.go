@@ -134,6 +134,20 @@ func TestWhatEachStepAsksOfTheDisk(t *testing.T) {
 	expect("a second stop", nil, disksim.OpCreate, disksim.OpWrite, disksim.OpSyncNow)
 }
 
+func TestAColdLookupAllocatesNothing(t *testing.T) {
+	f := newFixture(t, nil)
+	f.fill(30_000)
+	f.disk.Intercept = nil
+	allocations := testing.AllocsPerRun(100, func() {
+		if p, err := f.locate(f.active(), 5000, f.sizeBytes); p.position != 5000*batchBytes || err != nil {
+			t.Fatalf("got %v and %v", p, err)
+		}
+	})
+	if allocations != 0 {
+		t.Errorf("a lookup allocates %v times", allocations)
+	}
+}
+
 func TestAnIndexFindsWhatAListWould(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		f := newFixture(t, nil)

@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/snappy"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -84,6 +83,27 @@ func TestRecordsComeBackAsTheyWereBuilt(t *testing.T) {
 		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Fatal(diff)
+		}
+	})
+}
+
+func TestTheFastParserAgreesWithTheGeneralOne(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		r := drawRecords(t)[0]
+		r.Headers = nil
+		sound := build(nil, None, r)[HeaderBytes:]
+		if !new(layout).parseCommon(sound) {
+			t.Fatal("a common record takes the slow way")
+		}
+		for at := range sound {
+			for _, b := range []byte{0, 1, 2, 3, 0x7f, 0x80, 0xff} {
+				data := bytes.Clone(sound)
+				data[at] = b
+				var fast, general layout
+				if fast.parseCommon(data) && (!general.parseAny(data) || fast != general) {
+					t.Fatalf("%x: %+v, but in general %+v", data, fast, general)
+				}
+			}
 		}
 	})
 }
@@ -168,7 +188,9 @@ func TestTheLZ4LibraryReadsOurFrames(t *testing.T) {
 }
 
 func TestSnappyThatOnlyS2CanReadIsRefused(t *testing.T) {
-	packed := s2.Encode(nil, bytes.Repeat(prose(2000), 4))
+	// Nine bytes: an "a", a copy from one back, and a copy from zero back, which S2 takes for "again".
+	packed := []byte{9, 0, 'a', 1, 1, 1, 0}
+	must(snappy.Decode(nil, packed))
 	if _, err := new(Codecs).decompress(Snappy, packed, 1<<20); !errors.Is(err, snappy.ErrCorrupt) {
 		t.Errorf("got %v", err)
 	}
