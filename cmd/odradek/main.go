@@ -18,6 +18,7 @@ func commands() []*cobra.Command {
 		newTopicsCommand(),
 		newProduceCommand(),
 		newConsumeCommand(),
+		newDumpLogCommand(),
 	}
 }
 
