@@ -49,7 +49,6 @@ type read struct {
 
 	result          wire.FetchResult
 	firstBatchBytes int64
-	zstd            bool
 	starved         bool // there are records, but no room for them
 }
 
@@ -124,7 +123,7 @@ func (c *connection) readBack(e *readErrand) {
 // endRound answers if the round found enough or the wait is over, and else parks.
 func (c *connection) endRound() {
 	f := &c.fetcher
-	size, urgent := f.current.fit(c.fetchBudget(), c.header.Version)
+	size, urgent := f.current.fit(c.fetchBudget())
 	nothingToAwait := f.current.id == 0 && len(f.current.active) == 0
 	if urgent || nothingToAwait || size >= int64(f.request.MinBytes) || c.env.Clock.Now() >= f.deadline {
 		c.answerFetch()
@@ -140,18 +139,12 @@ func (c *connection) pollFetch() {
 	}
 }
 
-// firstZstdVersion is the first Fetch whose clients can read zstd (KIP-110).
-const firstZstdVersion = 10
-
 // fit cuts the ranges to one budget, in the order of the request. The first
 // batch goes whole whatever its size, so that a consumer always advances
 // (KIP-74). It also reports whether waiting longer would be of no use.
-func (s *session) fit(budget int64, version int16) (size int64, urgent bool) {
+func (s *session) fit(budget int64) (size int64, urgent bool) {
 	for _, entry := range s.active {
 		r := &entry.read
-		if r.zstd && version < firstZstdVersion {
-			r.fail(kafka.UnsupportedCompressionType)
-		}
 		if records := &r.result.Records; records.Size > 0 {
 			room := min(int64(r.asked.MaxBytes), budget-size)
 			if size == 0 {
