@@ -103,6 +103,7 @@ func TestTopicHistories(t *testing.T) {
 	}{
 		{"a topic that stays", History{Changes: []TopicChange{created}, Listings: listed(first)}, nil},
 		{"a topic that is made anew", History{Changes: []TopicChange{created, deleted}, Listings: listed(second)}, nil},
+		{"one that may be new, listed without ids", History{Changes: []TopicChange{created, deleted}, Listings: listed(Topic{"t", "", 2})}, nil},
 		{"a creation that may have failed", History{Changes: []TopicChange{{Topic: first}}, Listings: listed()}, nil},
 		{"a topic that vanishes", History{Changes: []TopicChange{created}, Listings: listed()}, []Kind{LostTopic}},
 		{"a topic that changes its id", History{Listings: append(listed(second), Listing{1, 2, []Topic{first}})}, []Kind{LostTopic}},

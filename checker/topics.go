@@ -28,7 +28,7 @@ func checkTopics(h *History) []Violation {
 			case change.Outcome != Acknowledged || change.Return >= listing.Call:
 			case !change.Delete:
 				require(change.Topic)
-			case change.Topic.ID != "" && slices.ContainsFunc(listing.Topics, change.Topic.is):
+			case change.Topic.ID != "" && slices.ContainsFunc(listing.Topics, func(t Topic) bool { return t.ID == change.Topic.ID }):
 				f.report(UndeadTopic, "%s %s was deleted, but is listed", change.Topic.Name, change.Topic.ID)
 			}
 		}
