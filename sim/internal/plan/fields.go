@@ -1,0 +1,158 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/disksim"
+	"odradek/netsim"
+	"odradek/node/client"
+)
+
+const (
+	day      = 24 * time.Hour
+	maxBytes = 1 << 30
+)
+
+// A field ties a word of the text to a part of the plan, for reading and writing alike.
+type field struct {
+	name string
+	get  func() string
+	set  func(string) error
+}
+
+func bounded[T cmp.Ordered](name string, target *T, parse func(string) (T, error), what string, least, most T) field {
+	return field{name, func() string { return fmt.Sprint(*target) }, func(text string) error {
+		value, err := parse(text)
+		if err != nil || value < least || value > most {
+			return fmt.Errorf("%s: %q is not %s from %v to %v", name, text, what, least, most)
+		}
+		*target = value
+		return nil
+	}}
+}
+
+func number(name string, target *int, least, most int) field {
+	return bounded(name, target, strconv.Atoi, "a number", least, most)
+}
+
+func duration(name string, target *time.Duration, least, most time.Duration) field {
+	return bounded(name, target, time.ParseDuration, "a duration", least, most)
+}
+
+func choice[T comparable](name string, target *T, options ...T) field {
+	return field{name, func() string { return fmt.Sprint(*target) }, func(text string) error {
+		i := slices.IndexFunc(options, func(option T) bool { return fmt.Sprint(option) == text })
+		if i < 0 {
+			return fmt.Errorf("%s: %q is not one of %v", name, text, options)
+		}
+		*target = options[i]
+		return nil
+	}}
+}
+
+func word(name string, target *string) field {
+	return field{name, func() string { return *target }, func(text string) error {
+		*target = text
+		return nil
+	}}
+}
+
+func networkFields(n *netsim.Options) []field {
+	return []field{
+		duration("delay", &n.Delay, time.Microsecond, time.Minute), number("buffer", &n.BufferBytes, 1, maxBytes),
+		number("split", &n.SplitPercent, 0, 99), number("read", &n.ReadBytes, 0, maxBytes),
+	}
+}
+
+func (n *Node) fields() []field {
+	return []field{
+		number("shards", &n.Shards, 1, 64), number("dirs", &n.Dirs, 1, 64),
+		duration("sync", &n.Sync, 0, time.Minute), duration("jitter", &n.Jitter, 0, time.Minute),
+		number("drift", &n.DriftPPM, -500_000, 500_000),
+	}
+}
+
+func (t *Topic) fields() []field {
+	return []field{number("partitions", &t.Partitions, 1, 1000), number("grow", &t.Grow, 0, 1000), duration("churn", &t.Churn, 0, day)}
+}
+
+func (c *Client) fields() []field {
+	fields := []field{
+		duration("every", &c.Every, time.Millisecond, day), duration("timeout", &c.Timeout, time.Millisecond, time.Hour),
+		duration("backoff", &c.Backoff, time.Millisecond, time.Hour),
+	}
+	for _, api := range apis() {
+		version := int(api.newest())
+		if capped, ok := c.Versions[api.key]; ok {
+			version = int(capped)
+		}
+		f := number(api.key.Name(), &version, int(api.oldest), int(api.newest()))
+		fields = append(fields, field{f.name, f.get, func(text string) error {
+			err := f.set(text)
+			c.Versions[api.key] = int16(version)
+			return err
+		}})
+	}
+	return fields
+}
+
+func (p *Producer) fields() []field {
+	return append(p.Client.fields(),
+		choice("codec", &p.Codec, codecs()...), duration("delivery", &p.Delivery, time.Millisecond, time.Minute),
+		number("batches", &p.Batches, 1, 1000), number("records", &p.Records, 1, 10_000), number("bytes", &p.Bytes, 1, 1<<20))
+}
+
+func (f *Fetcher) fields() []field {
+	return append(f.Client.fields(),
+		duration("wait", &f.Wait, time.Millisecond, 30*time.Second), number("min-bytes", &f.MinBytes, 1, maxBytes),
+		number("max-bytes", &f.MaxBytes, 1, maxBytes), number("partition-bytes", &f.PartitionBytes, 1, maxBytes),
+		choice("sessions", &f.Sessions, true, false))
+}
+
+func (f *Fault) fields() []field {
+	var own field
+	switch f.Kind {
+	case Crash, PowerCut, Restart, Pause:
+		own = duration("for", &f.For, 0, day)
+	case Reset:
+		own = number("percent", &f.Percent, 1, 100)
+	case JumpClock:
+		own = duration("by", &f.By, -365*day, 365*day)
+	}
+	return []field{
+		number("node", &f.Node, 1, 1000), own,
+		choice("on", &f.On, append(diskCalls(), AnyCall)...), word("file", &f.File), number("skip", &f.Skip, 0, 1<<20),
+	}
+}
+
+func codecs() []client.Codec {
+	return []client.Codec{client.Uncompressed, client.Gzip, client.Snappy, client.LZ4, client.Zstd}
+}
+
+func diskCalls() []disksim.Op {
+	return []disksim.Op{
+		disksim.OpOpen, disksim.OpCreate, disksim.OpMkdir, disksim.OpList, disksim.OpRename, disksim.OpRemove, disksim.OpDiscard,
+		disksim.OpLock, disksim.OpSync, disksim.OpSyncNow, disksim.OpRead, disksim.OpWrite, disksim.OpTruncate, disksim.OpPin,
+	}
+}
+
+// An api is one that the workloads call, with the oldest version that a node serves.
+type api struct {
+	key    kmsg.Key
+	oldest int16
+}
+
+func (a api) newest() int16 { return a.key.Request().MaxVersion() }
+
+func apis() []api {
+	return []api{
+		{kmsg.ApiVersions, 0}, {kmsg.Metadata, 0}, {kmsg.CreateTopics, 0}, {kmsg.CreatePartitions, 0},
+		{kmsg.InitProducerID, 0}, {kmsg.Produce, 3}, {kmsg.Fetch, 4}, {kmsg.ListOffsets, 1}, {kmsg.OffsetForLeaderEpoch, 2},
+	}
+}

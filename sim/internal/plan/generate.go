@@ -1,0 +1,208 @@
+package plan
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/disksim"
+	"odradek/netsim"
+	"odradek/node/client"
+	"odradek/node/config"
+	"odradek/sim/internal/world"
+)
+
+const (
+	us  = time.Microsecond
+	ms  = time.Millisecond
+	sec = time.Second
+)
+
+// The first versions that may carry zstd (KIP-110).
+const (
+	zstdProduce = 7
+	zstdFetch   = 10
+)
+
+// A generator draws a plan. It picks from short lists of ordinary and extreme
+// values, because bugs live at the ends of a range, not spread across it.
+type generator struct {
+	*rand.Rand
+	*Plan
+	zstd bool // whether anything may use it, which rules out old fetchers
+}
+
+func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
+
+func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
+
+// between draws whole milliseconds, which read well.
+func (g *generator) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(g.Int64N(int64((most-least)/ms)+1))*ms
+}
+
+// newGenerator draws everything but the faults.
+func newGenerator(scenario string, seed uint64) *generator {
+	g := &generator{Rand: world.Random(seed, "plan"), Plan: defaultPlan()}
+	g.Scenario, g.Plan.Seed, g.Length, g.zstd = scenario, seed, pick(g, 10*sec, 20*sec, 30*sec), g.oneIn(3)
+	g.Network = netsim.Options{Delay: pick(g, 100*us, ms, 5*ms, 20*ms), SplitPercent: pick(g, 0, 0, 20, 60), ReadBytes: pick(g, 0, 0, 0, 0, 1, 7, 100)}
+	// A buffer of 200 bytes for each millisecond of delay lets any log be read in time.
+	g.Network.BufferBytes = max(pick(g, 100, 1000, 64<<10), 200*int(g.Network.Delay/ms))
+	g.Nodes = []Node{{Shards: 1 + g.IntN(4), Dirs: 1 + g.IntN(3), Hardware: world.Hardware{
+		Sync: pick(g, ms, 10*ms, 100*ms), Jitter: pick(g, 10*us, 300*us, 3*ms), DriftPPM: pick(g, 0, 100, -50_000, 50_000),
+	}}}
+	g.set("log.flush.offset.checkpoint.interval.ms", "", "50", "500", "4000")
+	g.set("connections.max.idle.ms", "", "", "", "2000")
+	g.set("fetch.max.bytes", "", "", "", "1024")
+
+	for _, name := range []string{"orders", "payments"}[:1+g.IntN(2)] {
+		t := g.topic(name)
+		t.Grow = pick(g, 0, 0, 1, 2)
+		g.Topics = append(g.Topics, t)
+	}
+	if g.oneIn(2) {
+		g.addChurn()
+	}
+	g.Admin = g.client(pick(g, sec, 3*sec), kmsg.CreateTopics, kmsg.CreatePartitions)
+	for range 1 + g.IntN(3) {
+		g.Producers = append(g.Producers, g.producer())
+	}
+	for range 1 + g.IntN(2) {
+		g.Fetchers = append(g.Fetchers, g.fetcher())
+	}
+	return g
+}
+
+// set draws a broker setting. The empty value leaves it at its default.
+func (g *generator) set(key string, values ...string) {
+	if value := pick(g, values...); value != "" {
+		g.Settings = append(g.Settings, config.Property{Key: key, Value: value})
+	}
+}
+
+func (g *generator) topic(name string) Topic {
+	t := Topic{Name: name, Partitions: 1 + g.IntN(3), Settings: map[string]string{}}
+	set := func(key string, values ...string) {
+		if value := pick(g, values...); value != "" {
+			t.Settings[key] = value
+		}
+	}
+	set("flush.messages", "1", "1", "1", "", "", "10")
+	set("flush.ms", "", "", "", "300")
+	set("internal.segment.bytes", "", "600", "2000", "10000")
+	set("segment.ms", "", "", "", "1500")
+	set("segment.index.bytes", "", "", "24", "100")
+	set("index.interval.bytes", "", "0", "300")
+	set("max.message.bytes", "", "", "", "400")
+	set("message.timestamp.type", "", "", "", "LogAppendTime")
+	if g.oneIn(3) {
+		t.Settings["compression.type"] = string(config.CompressionNone)
+		if codec := g.codec(); codec != client.Uncompressed {
+			t.Settings["compression.type"] = codec.String()
+		}
+	}
+	return t
+}
+
+func (g *generator) addChurn() {
+	t := g.topic("scratch")
+	t.Churn = pick(g, 500*ms, 2*sec)
+	g.Topics = append(g.Topics, t)
+}
+
+func (g *generator) codec() client.Codec {
+	if codec := pick(g, codecs()...); codec != client.Zstd || g.zstd {
+		return codec
+	}
+	return client.Uncompressed
+}
+
+// client draws versions for the APIs that every client calls and for those given.
+func (g *generator) client(every time.Duration, keys ...kmsg.Key) Client {
+	c := Client{Every: every, Timeout: pick(g, sec, 3*sec), Backoff: pick(g, 20*ms, 100*ms), Versions: map[kmsg.Key]int16{}}
+	old := !g.oneIn(3)
+	for _, api := range apis() {
+		if old && (api.key == kmsg.ApiVersions || api.key == kmsg.Metadata || slices.Contains(keys, api.key)) && !g.oneIn(3) {
+			c.Versions[api.key] = api.oldest + int16(g.IntN(int(api.newest()-api.oldest)))
+		}
+	}
+	return c
+}
+
+func (c *Client) atLeast(key kmsg.Key, version int16) {
+	if capped, ok := c.Versions[key]; ok {
+		c.Versions[key] = max(capped, version)
+	}
+}
+
+func (g *generator) producer() Producer {
+	p := Producer{
+		Client: g.client(pick(g, 300*ms, 700*ms), kmsg.InitProducerID, kmsg.Produce), Delivery: pick(g, 2*sec, 30*sec, 30*sec),
+		Batches: pick(g, 1, 4, 8), Records: pick(g, 1, 3, 6), Bytes: pick(g, 10, 60, 200),
+	}
+	if g.oneIn(2) {
+		p.Codec = g.codec()
+	}
+	if p.Codec == client.Zstd {
+		p.atLeast(kmsg.Produce, zstdProduce)
+	}
+	return p
+}
+
+func (g *generator) fetcher() Fetcher {
+	f := Fetcher{
+		Client: g.client(pick(g, 500*ms, 2*sec), kmsg.Fetch, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch), Wait: pick(g, 100*ms, 500*ms, 5*sec),
+		MinBytes: 1, MaxBytes: pick(g, 1, 1000, 1<<20, 1<<20), PartitionBytes: pick(g, 1, 500, 1<<20, 1<<20), Sessions: !g.oneIn(4),
+	}
+	if f.Wait == 100*ms {
+		f.MinBytes = pick(g, 1, 400)
+	}
+	if g.zstd {
+		f.atLeast(kmsg.Fetch, zstdFetch)
+	}
+	return f
+}
+
+// fault draws the details of a fault that strikes between two steps.
+func (g *generator) fault(kind FaultKind, at time.Duration) Fault {
+	f := defaultFault()
+	f.At, f.Kind, f.Node = at, kind, 1+g.IntN(len(g.Nodes))
+	switch kind {
+	case Crash, PowerCut, Restart:
+		f.For = g.between(ms, pick(g, 50*ms, 500*ms, 3*sec))
+	case Pause:
+		f.For = g.between(10*ms, pick(g, 500*ms, 5*sec))
+	case Reset:
+		f.Percent = pick(g, 30, 100)
+	case JumpClock:
+		f.By = g.between(-5*time.Minute, 5*time.Minute).Truncate(sec)
+	}
+	return f
+}
+
+// aimed makes a fault wait for a disk call, when there is work under way to spoil.
+func (g *generator) aimed(f Fault) Fault {
+	f.On = pick(g, AnyCall, AnyCall, disksim.OpWrite, disksim.OpWrite, disksim.OpSync, disksim.OpCreate, disksim.OpRename, disksim.OpPin)
+	if f.Skip = g.IntN(4); f.On == AnyCall {
+		f.Skip = g.IntN(30)
+	}
+	return f
+}
+
+// sequel draws a crash or a power cut for the shutdown or the recovery that a fault causes.
+func (g *generator) sequel(first Fault, kind FaultKind) Fault {
+	f := g.fault(kind, first.At)
+	f.On, f.Skip = pick(g, AnyCall, AnyCall, disksim.OpSyncNow), g.IntN(pick(g, 10, 100))
+	if f.On == disksim.OpSyncNow {
+		f.Skip = g.IntN(8)
+	}
+	return f
+}
+
+func (g *generator) finish() *Plan {
+	slices.SortStableFunc(g.Faults, func(a, b Fault) int { return cmp.Compare(a.At, b.At) })
+	return g.Plan
+}

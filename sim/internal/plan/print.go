@@ -1,0 +1,62 @@
+package plan
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// String is the text that [Parse] reads. It leaves out what has its default.
+func (p *Plan) String() string {
+	var text strings.Builder
+	for _, f := range p.headFields() {
+		fmt.Fprintln(&text, f.name, f.get())
+	}
+	fmt.Fprintf(&text, "\nnetwork%s\n", differences("=", networkFields(&p.Network), networkFields(&defaultPlan().Network)))
+	for i, n := range p.Nodes {
+		fmt.Fprintf(&text, "node %d%s\n", i+1, differences("=", n.fields(), new(defaultNode()).fields()))
+	}
+	for _, s := range p.Settings {
+		fmt.Fprintf(&text, "set %s=%s\n", s.Key, s.Value)
+	}
+	text.WriteString("\n")
+	for _, t := range p.Topics {
+		fmt.Fprintf(&text, "topic %s%s", t.Name, differences("=", t.fields(), new(defaultTopic()).fields()))
+		for _, key := range slices.Sorted(maps.Keys(t.Settings)) {
+			fmt.Fprintf(&text, " %s=%s", key, t.Settings[key])
+		}
+		text.WriteString("\n")
+	}
+	fmt.Fprintf(&text, "admin%s\n", differences("=", p.Admin.fields(), new(defaultClient()).fields()))
+	for _, producer := range p.Producers {
+		fmt.Fprintf(&text, "producer%s\n", differences("=", producer.fields(), new(defaultProducer()).fields()))
+	}
+	for _, fetcher := range p.Fetchers {
+		fmt.Fprintf(&text, "fetcher%s\n", differences("=", fetcher.fields(), new(defaultFetcher()).fields()))
+	}
+	text.WriteString("\n")
+	for _, f := range p.Faults {
+		fmt.Fprintln(&text, f)
+	}
+	for _, s := range p.Expect {
+		fmt.Fprintln(&text, "expect", s)
+	}
+	return text.String()
+}
+
+func (f Fault) String() string {
+	defaults := defaultFault()
+	defaults.Kind = f.Kind
+	return fmt.Sprintf("at %v %s%s", f.At, f.Kind, differences(" ", f.fields(), defaults.fields()))
+}
+
+func differences(separator string, fields, defaults []field) string {
+	var text strings.Builder
+	for i, f := range fields {
+		if value := f.get(); value != defaults[i].get() {
+			text.WriteString(" " + f.name + separator + value)
+		}
+	}
+	return text.String()
+}

@@ -1,0 +1,175 @@
+package workload
+
+import (
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"odradek/checker"
+	"odradek/node/client"
+	"odradek/node/env"
+	"odradek/sim/internal/plan"
+	"odradek/sim/internal/world"
+)
+
+// A role is what makes one kind of client.
+type role interface {
+	// act is called at the start, and then again and again after random pauses.
+	act()
+	// waiting says what is still open, or is empty.
+	waiting() string
+}
+
+// An agent is the machine of a client process.
+type agent struct {
+	*Workload
+	role   role
+	number int // in the history
+	host   *world.Host
+	every  time.Duration
+
+	env     *env.Env
+	random  *rand.Rand
+	client  *client.Client
+	nextAct env.Time
+
+	sent       int // values, to make each unique
+	unanswered int // batches
+}
+
+func (l *Workload) newAgent(name string, settings plan.Client, options client.Options, r role) *agent {
+	a := &agent{Workload: l, role: r, number: len(l.agents), every: settings.Every}
+	a.host = l.world.AddHost(name, world.Hardware{Jitter: 50 * time.Microsecond})
+	l.agents = append(l.agents, a)
+	options.Bootstrap, options.ID, options.MaxVersions = l.plan.Bootstrap(), name, settings.Versions
+	options.RequestTimeout, options.RetryBackoff = settings.Timeout, settings.Backoff
+	a.host.Start(func(e *env.Env) env.Machine {
+		a.env, a.random, a.client = e, rand.New(e.Random), client.New(e, options)
+		return a
+	}, world.Hooks{})
+	return a
+}
+
+func (a *agent) Step(event *env.Event) { a.client.Step(event) }
+
+func (a *agent) Flush() {
+	if now := a.env.Clock.Now(); now >= a.nextAct {
+		a.nextAct = now.Add(1 + time.Duration(a.random.Int64N(int64(2*a.every))))
+		a.role.act()
+	}
+	a.client.Flush()
+}
+
+func (a *agent) Deadline() env.Time { return min(a.nextAct, a.client.Deadline()) }
+
+// actSoon cuts the pause short.
+func (a *agent) actSoon(within time.Duration) {
+	a.nextAct = min(a.nextAct, a.env.Clock.Now().Add(within))
+}
+
+func (a *agent) fail(kind, format string, args ...any) {
+	a.world.Fail(kind, a.host.Name+": "+format, args...)
+}
+
+// mayRetry fails the run if a request was refused for good, which none should be.
+func (a *agent) mayRetry(what string, err error) {
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable && refusal != kerr.FencedLeaderEpoch {
+		a.fail("refused", "%s: %v", what, err)
+	}
+	a.actSoon(200 * time.Millisecond)
+}
+
+// produce sends one batch of new values, and records it.
+func (a *agent) produce(p client.Partition, count, maxBytes int, done func(client.Ack)) {
+	history := a.Partition(p)
+	entry := checker.Append{Client: a.number, Call: a.Now()}
+	records := make([]client.Record, count)
+	for i := range records {
+		records[i] = a.newRecord(maxBytes)
+		entry.Values = append(entry.Values, string(records[i].Value))
+	}
+	at := len(history.Appends)
+	history.Appends = append(history.Appends, entry)
+	a.unanswered++
+	err := a.client.Produce(p, records, func(ack client.Ack) {
+		a.world.Tracef(a.host.Name, "%s: %.16q and %d more: %+v", history.Name, entry.Values[0], count-1, ack)
+		a.unanswered--
+		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
+		done(ack)
+	})
+	if err != nil {
+		a.fail("refused", "produce: %v", err)
+	}
+}
+
+func (a *agent) outcome(ack client.Ack) checker.Outcome {
+	switch {
+	case ack.Err == nil:
+		if ack.Attempts > 1 {
+			a.Note(plan.BatchRetried)
+		}
+		return checker.Acknowledged
+	case !errors.Is(ack.Err, client.ErrTimeout) && !errors.Is(ack.Err, kerr.MessageTooLarge) && !errors.Is(ack.Err, kerr.RecordListTooLarge):
+		a.fail("refused", "produce: %v", ack.Err)
+	}
+	if ack.Unknown {
+		a.Note(plan.BatchAbandoned)
+		return checker.Unknown
+	}
+	a.Note(plan.BatchRefused)
+	return checker.Failed
+}
+
+// askForEnd records a ListOffsets. With one node, every answer is fresh.
+func (a *agent) askForEnd(p client.Partition, done func(int64, error)) {
+	call := a.Now()
+	a.client.ListOffset(p, client.Latest, func(end int64, err error) {
+		if history := a.Partition(p); err == nil {
+			a.world.Tracef(a.host.Name, "%s ends at %d", history.Name, end)
+			history.Latests = append(history.Latests, checker.Latest{Call: call, Return: a.Now(), End: end, Fresh: true})
+		}
+		done(end, err)
+	})
+}
+
+// listTopics records a listing. With one node, every listing is current.
+func (a *agent) listTopics(done func([]client.Topic, error)) {
+	listing := checker.Listing{Call: a.Now()}
+	a.client.ListTopics(func(topics []client.Topic, err error) {
+		if err == nil {
+			for _, t := range topics {
+				listing.Topics = append(listing.Topics, plainTopic(t))
+			}
+			listing.Return = a.Now()
+			a.History.Listings = append(a.History.Listings, listing)
+		}
+		done(topics, err)
+	})
+}
+
+// beginChange records an attempt to change a topic, and returns what records its success.
+func (a *agent) beginChange(t client.Topic, deletion bool) (acknowledge func(client.Topic)) {
+	at := len(a.History.Changes)
+	a.History.Changes = append(a.History.Changes, checker.TopicChange{Call: a.Now(), Topic: plainTopic(t), Delete: deletion})
+	return func(t client.Topic) {
+		change := &a.History.Changes[at]
+		change.Return, change.Topic, change.Outcome = a.Now(), plainTopic(t), checker.Acknowledged
+	}
+}
+
+// createTopic makes one attempt. An earlier one may have got through, so a topic
+// that exists is success too, though without an id.
+func (a *agent) createTopic(t plan.Topic, done func(created client.Topic, ok bool)) {
+	acknowledge := a.beginChange(client.Topic{Name: t.Name}, false)
+	a.client.CreateTopic(t.Name, int32(t.Partitions), t.Settings, func(created client.Topic, err error) {
+		exists := errors.Is(err, kerr.TopicAlreadyExists)
+		if err == nil {
+			acknowledge(created)
+		} else if created.ID = (client.TopicID{}); !exists {
+			a.mayRetry("create "+t.Name, err)
+		}
+		done(created, err == nil || exists)
+	})
+}

@@ -1,0 +1,96 @@
+package workload
+
+import (
+	"slices"
+	"time"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// longPoll is longer than a run may take to become live, so a fetch that misses
+// its wake-up is not saved by its timeout.
+const longPoll = 24 * time.Hour
+
+// The auditor works when the faults have healed and the others have wound down.
+// It takes one partition after the other: appends a record, which must wake its
+// parked fetch, reads the log from the start, and asks for its end and for a time.
+// Nothing may go wrong any more, so it retries nothing.
+type auditor struct {
+	*agent
+	started bool
+	readers []*reader
+	probed  int64 // the offset of the record for readers[0], or -1
+	found   map[client.Partition]int64
+	what    string
+}
+
+// Audit starts the auditor. Once it is done, the fetchers must reach the ends that it found.
+func (l *Workload) Audit() {
+	a := &auditor{found: map[client.Partition]int64{}, probed: -1, what: "the list of topics"}
+	a.agent = l.newAgent("auditor", plan.Client{Every: time.Hour, Timeout: time.Hour}, client.Options{FetchMaxWait: longPoll}, a)
+}
+
+func (a *auditor) waiting() string { return a.what }
+
+func (a *auditor) succeeded(err error) bool {
+	if err != nil {
+		a.fail("liveness", "waited for %s, and got: %v", a.what, err)
+	}
+	return err == nil
+}
+
+func (a *auditor) act() {
+	if a.started {
+		return
+	}
+	a.started = true
+	a.listTopics(func(topics []client.Topic, err error) {
+		if !a.succeeded(err) {
+			return
+		}
+		for _, t := range topics {
+			for i := range t.Partitions {
+				a.readers = append(a.readers, a.newReader(client.Partition{Topic: t.Name, Index: i, TopicID: t.ID}, a.checkProgress))
+			}
+		}
+		a.probe()
+	})
+}
+
+func (a *auditor) probe() {
+	if len(a.readers) == 0 {
+		a.ends, a.what = a.found, ""
+		return
+	}
+	r := a.readers[0]
+	a.what = "an append to " + r.history.Name
+	a.produce(r.partition, 1, 1, func(ack client.Ack) {
+		if a.succeeded(ack.Err) {
+			a.probed, a.what = ack.Offset, "a fetch to bring the last record of "+r.history.Name
+			a.checkProgress()
+		}
+	})
+}
+
+func (a *auditor) checkProgress() {
+	if a.probed < 0 || a.readers[0].position <= a.probed {
+		return
+	}
+	r := a.readers[0]
+	a.probed, a.what = -1, "offsets of "+r.history.Name
+	timestampMs := r.view[a.random.IntN(len(r.view))].TimestampMs + a.random.Int64N(2)
+	a.askForEnd(r.partition, func(end int64, err error) {
+		if a.succeeded(err) {
+			a.found[client.Partition{Topic: r.partition.Topic, Index: r.partition.Index}] = end
+		}
+	})
+	a.client.ListOffset(r.partition, timestampMs, func(got int64, err error) {
+		want := int64(slices.IndexFunc(r.view, func(record client.Record) bool { return record.TimestampMs >= timestampMs }))
+		if a.succeeded(err) && got != want {
+			a.fail("wrong-offset-for-time", "%s: the first record from %d on is at offset %d, not %d", r.history.Name, timestampMs, want, got)
+		}
+		a.readers = a.readers[1:]
+		a.probe()
+	})
+}

@@ -1,0 +1,114 @@
+package workload
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// actsPerLife is about how many bursts one life of a topic gets.
+const actsPerLife = 4
+
+// A churner creates a topic, uses it, deletes it and starts over. It names the
+// topic by id, so a record that turns up under another id is the broker's doing.
+// It deletes with its batches and fetches still under way.
+type churner struct {
+	*agent
+	topic plan.Topic
+
+	current  client.Topic // without an id between two lives
+	readers  []*reader
+	deleting bool
+	busy     bool
+}
+
+func (l *Workload) startChurner(t plan.Topic) {
+	c := &churner{topic: t}
+	settings := plan.Client{Every: max(t.Churn/actsPerLife, time.Millisecond), Timeout: l.plan.Admin.Timeout, Backoff: 100 * time.Millisecond}
+	c.agent = l.newAgent("churn-"+t.Name, settings, client.Options{DeliveryTimeout: settings.Timeout}, c)
+}
+
+func (c *churner) act() {
+	switch {
+	case c.busy:
+	case c.current.ID == client.TopicID{}:
+		c.create()
+	case c.deleting:
+		c.remove()
+	case !c.winding:
+		for range 1 + c.random.IntN(3) {
+			c.produce(c.readers[c.random.IntN(len(c.readers))].partition, 1+c.random.IntN(3), 50, func(client.Ack) {})
+		}
+		if c.random.IntN(actsPerLife) == 0 {
+			c.remove()
+		}
+	}
+}
+
+func (c *churner) create() {
+	c.busy = true
+	c.createTopic(c.topic, func(created client.Topic, ok bool) {
+		if !ok || created.ID != (client.TopicID{}) {
+			c.adopt(created)
+			return
+		}
+		c.listTopics(func(topics []client.Topic, _ error) {
+			if i := slices.IndexFunc(topics, func(t client.Topic) bool { return t.Name == c.topic.Name }); i >= 0 {
+				created = topics[i]
+			}
+			c.adopt(created)
+		})
+	})
+}
+
+// adopt ends an attempt at creation, which has succeeded if it brought an id.
+func (c *churner) adopt(t client.Topic) {
+	if c.busy, c.current = false, t; t.ID == (client.TopicID{}) {
+		return
+	}
+	if len(c.readers) > 0 {
+		c.Note(plan.TopicRecreated)
+	}
+	for _, r := range c.readers {
+		c.client.StopFetching(r.partition)
+	}
+	c.readers = nil
+	for i := range t.Partitions {
+		c.readers = append(c.readers, c.newReader(client.Partition{Topic: t.Name, Index: i, TopicID: t.ID}, nil))
+	}
+}
+
+func (c *churner) remove() {
+	retry := c.deleting
+	c.busy, c.deleting = true, true
+	acknowledge := c.beginChange(c.current, true)
+	c.client.DeleteTopic(c.current, func(err error) {
+		c.busy = false
+		switch gone := errors.Is(err, kerr.UnknownTopicID); {
+		case err == nil:
+			acknowledge(c.current)
+		case !gone:
+			c.mayRetry("delete "+c.topic.Name, err)
+			return
+		case !retry:
+			c.fail("lost-topic", "%s %s was gone before it was deleted", c.topic.Name, idText(c.current.ID))
+		}
+		c.current, c.deleting = client.Topic{}, false
+		c.actSoon(0)
+	})
+}
+
+func (c *churner) waiting() string {
+	switch {
+	case c.deleting || c.current.ID == client.TopicID{}:
+		return "the next life of its topic"
+	case c.unanswered > 0:
+		return "the answers to its batches"
+	}
+	return ""
+}

@@ -1,0 +1,44 @@
+package workload
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"odradek/node/client"
+)
+
+// newRecord makes a record whose value is unique in the run. Timestamps are a
+// little out of order, as those of real producers are.
+func (a *agent) newRecord(maxBytes int) client.Record {
+	a.sent++
+	value := []byte(a.host.Name + "#" + strconv.Itoa(a.sent) + " ")
+	for size := a.random.IntN(maxBytes + 1); len(value) < size; {
+		value = strconv.AppendUint(value, a.random.Uint64N(1<<20), 36)
+	}
+	record := recordOf(value)
+	record.TimestampMs = a.env.Clock.WallMs() - a.random.Int64N(500)
+	return record
+}
+
+// recordOf derives a key and headers from a value, so that whoever reads the
+// record can tell what they should be.
+func recordOf(value []byte) client.Record {
+	record := client.Record{Value: value}
+	switch len(value) % 4 {
+	case 1:
+		record.Key = []byte{}
+	case 2:
+		record.Key = value[:1]
+	case 3:
+		record.Headers = []client.Header{{Key: "null"}, {Key: "first", Value: value[:1]}}
+	}
+	return record
+}
+
+func intact(got client.Record) bool {
+	same := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+	want := recordOf(got.Value)
+	return same(want.Key, got.Key) &&
+		slices.EqualFunc(want.Headers, got.Headers, func(a, b client.Header) bool { return a.Key == b.Key && same(a.Value, b.Value) })
+}

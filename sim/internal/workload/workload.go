@@ -1,0 +1,132 @@
+package workload
+
+import (
+	"encoding/base64"
+	"slices"
+	"strconv"
+
+	"odradek/checker"
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+	"odradek/sim/internal/world"
+)
+
+// A Workload is what the clients of a run share.
+type Workload struct {
+	History    checker.History
+	Situations map[plan.Situation]int
+
+	world  *world.World
+	plan   *plan.Plan
+	agents []*agent
+
+	clock      checker.Time
+	partitions map[client.Partition]*checker.Partition
+	// steady are the partitions of the topics that do not churn. Those of the plan
+	// are here before their topic exists, so that clients race its creation.
+	steady []client.Partition
+	// ends are the ends of the logs, once the auditor has had the last word.
+	ends    map[client.Partition]int64
+	winding bool
+}
+
+// Start starts the clients of a plan.
+func Start(w *world.World, p *plan.Plan) *Workload {
+	l := &Workload{world: w, plan: p, Situations: map[plan.Situation]int{}, partitions: map[client.Partition]*checker.Partition{}}
+	for _, t := range p.Topics {
+		if t.Churn > 0 {
+			l.startChurner(t)
+			continue
+		}
+		for i := range t.Partitions {
+			l.steady = append(l.steady, client.Partition{Topic: t.Name, Index: int32(i)})
+		}
+	}
+	l.startAdmin()
+	for i, settings := range p.Producers {
+		l.startProducer("producer"+strconv.Itoa(i+1), settings)
+	}
+	for i, settings := range p.Fetchers {
+		l.startFetcher("fetcher"+strconv.Itoa(i+1), settings)
+	}
+	return l
+}
+
+// WindDown makes the clients finish what they have begun, and begin nothing more.
+func (l *Workload) WindDown() { l.winding = true }
+
+// Waiting says what the first client that is not done is waiting for. It is
+// empty when they all are.
+func (l *Workload) Waiting() string {
+	for _, a := range l.agents {
+		if what := a.role.waiting(); what != "" {
+			return a.host.Name + " waits for " + what
+		}
+	}
+	return ""
+}
+
+// Stop ends the clients' processes.
+func (l *Workload) Stop() {
+	for _, a := range l.agents {
+		a.host.Kill()
+	}
+}
+
+// Now advances the history's clock, so that no two of its events are concurrent by accident.
+func (l *Workload) Now() checker.Time {
+	l.clock++
+	return l.clock
+}
+
+// Partition returns the history of a partition. The topic id counts only for
+// topics that churn, since old clients cannot know it.
+func (l *Workload) Partition(p client.Partition) *checker.Partition {
+	if p.TopicID != (client.TopicID{}) && l.plan.Topic(p.Topic).Churn == 0 {
+		p.TopicID = client.TopicID{}
+	}
+	if l.partitions[p] == nil {
+		name := p.Topic + "-" + strconv.Itoa(int(p.Index))
+		if id := idText(p.TopicID); id != "" {
+			name += " of " + id
+		}
+		l.partitions[p] = &checker.Partition{Name: name}
+		l.History.Partitions = append(l.History.Partitions, l.partitions[p])
+	}
+	return l.partitions[p]
+}
+
+// Operations counts what is in the history.
+func (l *Workload) Operations() int {
+	count := len(l.History.Changes) + len(l.History.Listings)
+	for _, p := range l.History.Partitions {
+		count += len(p.Appends) + len(p.Polls) + len(p.Latests)
+	}
+	return count
+}
+
+// Note counts a situation.
+func (l *Workload) Note(s plan.Situation) {
+	l.world.Tracef("sim", "situation: %s", s)
+	l.Situations[s]++
+}
+
+// grown lets the clients use partitions that have been added to a topic.
+func (l *Workload) grown(topic string, partitions int32) {
+	for i := range partitions {
+		if p := (client.Partition{Topic: topic, Index: i}); !slices.Contains(l.steady, p) {
+			l.steady = append(l.steady, p)
+		}
+	}
+}
+
+func idText(id client.TopicID) string {
+	if id == (client.TopicID{}) {
+		return ""
+	}
+	return base64.RawURLEncoding.EncodeToString(id[:])
+}
+
+func plainTopic(t client.Topic) checker.Topic {
+	return checker.Topic{Name: t.Name, ID: idText(t.ID), Partitions: t.Partitions}
+}

@@ -1,0 +1,109 @@
+package world
+
+import (
+	"math/rand/v2"
+	"time"
+
+	"odradek/disksim"
+	"odradek/netsim"
+	"odradek/node/env"
+)
+
+// Hardware is what a host is made of. The durations are upper bounds.
+type Hardware struct {
+	// Sync is how long a sync or a discard takes. Other disk calls take a hundredth of it.
+	Sync time.Duration
+	// Jitter is how long a machine waits for a core, and mail for delivery.
+	Jitter time.Duration
+	// DriftPPM is how many millionths the clock runs fast.
+	DriftPPM int
+}
+
+// Hooks lets whoever starts a process watch it. Any may be nil.
+type Hooks struct {
+	// DiskCall sees each call before it acts. If it returns a strike, the step is
+	// cut short inside that call, and the strike must then end the process.
+	DiskCall func(disksim.Call) (strike func())
+	// Accepting says that a listener has begun to accept connections.
+	Accepting func()
+	// Halted says that the process has ended itself.
+	Halted func(error)
+}
+
+// A Host is a computer, on which one process runs at a time.
+type Host struct {
+	Name string
+	Disk *disksim.Disk
+
+	world    *World
+	hardware Hardware
+	network  *netsim.Host
+	wallSkew time.Duration
+	process  *process // nil between two
+
+	programRandom, scheduleRandom, diskRandom, memoryRandom *rand.Rand
+}
+
+// AddHost adds a host with an empty disk.
+func (w *World) AddHost(name string, hardware Hardware) *Host {
+	stream := func(purpose string) *rand.Rand { return Random(w.seed, name+" "+purpose) }
+	h := &Host{
+		Name: name, Disk: disksim.New(stream("damage")),
+		world: w, hardware: hardware, network: w.network.AddHost(name, stream("network")),
+		programRandom: stream("program"), scheduleRandom: stream("schedule"), diskRandom: stream("disk"), memoryRandom: stream("memory"),
+	}
+	h.Disk.Intercept = func(call disksim.Call) error { return h.process.diskCall(call) }
+	return h
+}
+
+// Running reports whether the host has a process.
+func (h *Host) Running() bool { return h.process != nil }
+
+// Start switches the host on if it is off, and starts a process.
+func (h *Host) Start(program env.Program, hooks Hooks) {
+	h.network.PowerOn()
+	h.process = &process{host: h, hooks: hooks, started: h.world.now}
+	h.process.first = h.process.spawn("main", program)
+}
+
+// Stop asks the process to shut down, as SIGTERM does.
+func (h *Host) Stop() { h.process.first.Notify(env.Event{Kind: env.Stop}) }
+
+// Kill ends the process, as kill -9 does.
+func (h *Host) Kill() {
+	h.process = nil
+	h.network.Crash()
+	h.Disk.Crash()
+}
+
+// PowerCut ends the process, if there is one, and switches the host off.
+func (h *Host) PowerCut() disksim.Damage {
+	h.process = nil
+	h.network.PowerCut()
+	return h.Disk.PowerCut()
+}
+
+// Pause freezes every machine of the process, while its clock, its sockets and its disk go on.
+func (h *Host) Pause(d time.Duration) {
+	h.process.pausedUntil = max(h.process.pausedUntil, h.world.now.Add(d))
+}
+
+// ResetConnections breaks each connection with the given chance, and counts them.
+func (h *Host) ResetConnections(percent int) int { return h.network.Reset(percent) }
+
+// JumpClock moves the wall clock, and not the monotonic one.
+func (h *Host) JumpClock(by time.Duration) { h.wallSkew += by }
+
+// Memory lends scratch state to code that runs beside the machines.
+func (h *Host) Memory() env.Memory { return &process{host: h} }
+
+// CheckLeaks fails the run if the process holds a buffer or a pin. Call it when
+// the process has nothing to do.
+func (h *Host) CheckLeaks() {
+	if pinned := h.Disk.Pinned(); len(pinned) > 0 {
+		h.world.Fail("leak", "%s is idle, but holds %d pins, the oldest of %s", h.Name, len(pinned), pinned[0])
+	}
+	if lent := h.process.lent; len(lent) > 0 {
+		h.world.Fail("leak", "%s is idle, but holds %d buffers, the oldest taken by %v", h.Name, len(lent), lent[0].taker)
+	}
+}

@@ -1,0 +1,53 @@
+package sim
+
+import (
+	"fmt"
+
+	"odradek/sim/internal/plan"
+)
+
+// A Plan is everything that a run depends on: the nodes, their settings, the
+// workload, the faults, and a seed for the noise.
+type Plan struct{ plan *plan.Plan }
+
+// ParsePlan reads the text of a plan. An error names the line, after name.
+func ParsePlan(name, text string) (Plan, error) {
+	p, err := plan.Parse(name, text)
+	return Plan{p}, err
+}
+
+// String is the text that [ParsePlan] reads.
+func (p Plan) String() string { return p.plan.String() }
+
+// A Scenario is a family of plans.
+type Scenario struct {
+	Name, About string
+	generate    func(seed uint64) *plan.Plan
+}
+
+// DefaultScenario is the one that mixes all faults.
+const DefaultScenario = "swarm"
+
+// Scenarios lists them all.
+func Scenarios() (all []Scenario) {
+	for _, s := range plan.Scenarios() {
+		all = append(all, Scenario{s.Name, s.About, s.Generate})
+	}
+	return all
+}
+
+// FindScenario returns the scenario with a name.
+func FindScenario(name string) (Scenario, error) {
+	var names []string
+	for _, s := range Scenarios() {
+		if s.Name == name {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	return Scenario{}, fmt.Errorf("the scenario %q is not one of %v", name, names)
+}
+
+// Plan returns the plan that a seed stands for. That may change with the code,
+// so keep a plan's text, not its seed.
+func (s Scenario) Plan(seed uint64) Plan { return Plan{s.generate(seed)} }
