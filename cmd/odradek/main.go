@@ -19,6 +19,7 @@ func commands() []*cobra.Command {
 		newProduceCommand(),
 		newConsumeCommand(),
 		newDumpLogCommand(),
+		newSimCommand(),
 	}
 }
 
