@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"math/rand/v2"
 	"path"
 	"slices"
@@ -190,13 +189,18 @@ func (d *Disk) Lock(name string) error {
 
 // Files returns a copy of every file as the page cache has it, by absolute
 // path. It is not a call: nothing intercepts it.
-func (d *Disk) Files() map[string][]byte {
+func (d *Disk) Files() map[string][]byte { return d.FilesUnder("/") }
+
+// FilesUnder is [Disk.Files] for one directory and those below it.
+func (d *Disk) FilesUnder(dir string) map[string][]byte {
 	files := map[string][]byte{}
-	d.root.walk("/", func(name string, node *inode) {
-		if !node.isDir() {
-			files[name] = append([]byte{}, node.cached...)
-		}
-	})
+	if top, err := d.findDirectory(dir); err == nil {
+		top.walk(clean(dir), func(name string, node *inode) {
+			if !node.isDir() {
+				files[name] = append([]byte{}, node.cached...)
+			}
+		})
+	}
 	return files
 }
 
@@ -273,8 +277,6 @@ func (d *Disk) mustNotBeDiscarded(op Op, name string) {
 		}
 	}
 }
-
-func sortedNames(entries map[string]*inode) []string { return slices.Sorted(maps.Keys(entries)) }
 
 func clean(name string) string {
 	if !path.IsAbs(name) {

@@ -1,8 +1,9 @@
 package disksim
 
 import (
-	"path"
+	"maps"
 	"slices"
+	"strings"
 )
 
 // An inode is a file or a directory. Applying its journal to its durable state
@@ -39,12 +40,14 @@ func newDirectory() *inode {
 
 func (n *inode) isDir() bool { return n.entries != nil }
 
-func (n *inode) names() []string { return sortedNames(n.entries) }
+func (n *inode) names() []string { return slices.Sorted(maps.Keys(n.entries)) }
 
 // walk visits a tree in the order of its names, children before their parent.
 func (n *inode) walk(name string, visit func(string, *inode)) {
-	for _, child := range n.names() {
-		n.entries[child].walk(path.Join(name, child), visit)
+	if n.isDir() {
+		for _, child := range n.names() {
+			n.entries[child].walk(strings.TrimSuffix(name, "/")+"/"+child, visit)
+		}
 	}
 	visit(name, n)
 }

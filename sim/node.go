@@ -169,7 +169,7 @@ func (n *simulatedNode) dying() {
 	case recovering:
 		n.workload.Note(plan.CrashInRecovery)
 	case serving:
-		n.witness.look()
+		n.witness.look("/")
 	}
 	if n.stopping {
 		n.workload.Note(plan.CrashInShutdown)

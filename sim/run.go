@@ -46,9 +46,18 @@ type run struct {
 	faults   map[string]int
 }
 
-// Run runs a plan. If trace is not nil it gets a line for each event, which changes nothing.
-func Run(p Plan, trace io.Writer) Result {
-	r := &run{plan: p.plan, world: world.New(p.plan.Seed, p.plan.Network, trace), faults: map[string]int{}}
+// Options are ways to watch a run. None of them changes it.
+type Options struct {
+	// Trace gets a line for each event.
+	Trace io.Writer
+	// OnPanic is called on the stack of a machine that panics, as debug.PrintStack wants.
+	OnPanic func()
+}
+
+// Run runs a plan.
+func Run(p Plan, options Options) Result {
+	r := &run{plan: p.plan, world: world.New(p.plan.Seed, p.plan.Network, options.Trace), faults: map[string]int{}}
+	r.world.OnPanic = options.OnPanic
 	r.workload = workload.Start(r.world, r.plan)
 	for i := range r.plan.Nodes {
 		r.nodes = append(r.nodes, newNode(r, i+1))

@@ -11,7 +11,7 @@ func BenchmarkSwarm(b *testing.B) {
 	var events int64
 	for b.Loop() {
 		seed++
-		events += sim.Run(sim.Scenarios()[0].Plan(seed), nil).Events
+		events += sim.Run(sim.Scenarios()[0].Plan(seed), sim.Options{}).Events
 	}
 	b.ReportMetric(float64(events)/b.Elapsed().Seconds(), "events/s")
 }

@@ -68,7 +68,7 @@ func readLogs(files map[string][]byte) (logs []storedLog) {
 // extend adds a segment's batches, and reports whether that was all of it.
 func (l *storedLog) extend(segment []byte) bool {
 	castagnoli := crc32.MakeTable(crc32.Castagnoli)
-	for len(segment) >= batchHeaderBytes {
+	for l.batches = slices.Grow(l.batches, len(segment)); len(segment) >= batchHeaderBytes; {
 		size := lengthEnd + int(binary.BigEndian.Uint32(segment[lengthAt:]))
 		if size < batchHeaderBytes || size > len(segment) || int64(binary.BigEndian.Uint64(segment)) != l.end ||
 			crc32.Checksum(segment[crcEnd:size], castagnoli) != binary.BigEndian.Uint32(segment[crcAt:]) {

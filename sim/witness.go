@@ -39,9 +39,9 @@ func (w *witness) sighting(p client.Partition) *sighting {
 	return w.logs[i]
 }
 
-// look notes the logs of a node that is serving.
-func (w *witness) look() {
-	for _, log := range readLogs(w.host.Disk.Files()) {
+// look notes the logs under a directory of a node that is serving.
+func (w *witness) look(dir string) {
+	for _, log := range readLogs(w.host.Disk.FilesUnder(dir)) {
 		w.sighting(log.partition).storedLog = log
 	}
 }
@@ -49,12 +49,12 @@ func (w *witness) look() {
 // renaming takes a last look before a deleted partition's directory goes.
 func (w *witness) renaming(path string) {
 	if _, ok := partitionOf(path); ok {
-		w.look()
+		w.look(path)
 	}
 }
 
 func (w *witness) stoppedCleanly() {
-	w.look()
+	w.look("/")
 	for _, s := range w.logs {
 		s.safeBytes = len(s.batches)
 	}

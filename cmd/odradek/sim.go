@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -100,13 +101,13 @@ func newSimRunCommand() *cobra.Command {
 				return err
 			}
 			out, aside := bufio.NewWriter(c.OutOrStdout()), bufio.NewWriter(c.ErrOrStderr())
-			var trace io.Writer
-			if tracing {
-				if trace = out; asJSON {
-					trace = aside
-				}
+			options := sim.Options{OnPanic: debug.PrintStack}
+			if tracing && asJSON {
+				options.Trace = aside
+			} else if tracing {
+				options.Trace = out
 			}
-			result := sim.Run(plan, trace)
+			result := sim.Run(plan, options)
 			if asJSON {
 				err = json.NewEncoder(out).Encode(result)
 			} else {

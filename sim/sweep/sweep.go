@@ -46,7 +46,7 @@ func Run(ctx context.Context, options Options) Report {
 				if options.Seeds > 0 && n >= options.Seeds {
 					return
 				}
-				results <- sim.Run(options.Scenario.Plan(options.First+n), nil)
+				results <- sim.Run(options.Scenario.Plan(options.First+n), sim.Options{})
 			}
 		})
 	}

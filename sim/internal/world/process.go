@@ -3,9 +3,6 @@ package world
 import (
 	"errors"
 	"fmt"
-	"path"
-	"runtime"
-	"strings"
 	"time"
 
 	"odradek/disksim"
@@ -89,33 +86,21 @@ func (w *World) perform(do func()) {
 	defer func() {
 		m, value := w.running, recover()
 		w.running = nil
-		switch err, _ := value.(error); {
-		case value == nil:
-		case m == nil:
-			w.Fail("panic", "%v%s", value, panicSite())
-		case errors.Is(err, disksim.ErrCrash):
+		if err, _ := value.(error); errors.Is(err, disksim.ErrCrash) {
 			m.process.strike()
-		default:
-			w.Fail("panic", "%v: %v%s", m, value, panicSite())
+		} else if value != nil {
+			w.panicked(m, fmt.Sprint(value))
 		}
 	}()
 	do()
 }
 
-// panicSite is the top of a panicking stack. It has no addresses, which would
-// differ between two runs of one seed.
-func panicSite() string {
-	var callers [12]uintptr
-	frames := runtime.CallersFrames(callers[:runtime.Callers(3, callers[:])])
-	var site strings.Builder
-	for more := true; more; {
-		var frame runtime.Frame
-		if frame, more = frames.Next(); strings.HasSuffix(frame.Function, ".perform") {
-			break
-		}
-		if !strings.HasPrefix(frame.Function, "runtime.") {
-			fmt.Fprintf(&site, "\n\t%s at %s:%d", path.Base(frame.Function), path.Base(frame.File), frame.Line)
-		}
+func (w *World) panicked(m *machine, why string) {
+	if m != nil {
+		why = m.String() + ": " + why
 	}
-	return site.String()
+	w.Fail("panic", "%s", why)
+	if w.OnPanic != nil {
+		w.OnPanic()
+	}
 }

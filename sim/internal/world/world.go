@@ -23,6 +23,9 @@ type Failure struct {
 
 // A World is one simulated run.
 type World struct {
+	// OnPanic, if set, is called with the stack of a panic still in place.
+	OnPanic func()
+
 	seed    uint64
 	trace   io.Writer
 	network *netsim.Network
