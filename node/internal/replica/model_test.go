@@ -13,6 +13,7 @@ import (
 	"odradek/disksim"
 	"odradek/node/config"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/log"
 	"odradek/node/internal/log/logtest"
 	"odradek/node/internal/record"
 )
@@ -98,6 +99,9 @@ func (m *model) kill(t *rapid.T) {
 }
 
 func (m *model) restart(t *rapid.T) {
+	if _, known, err := log.ReadTopicID(m.disk, dir); err != nil || !known && m.readEnd > 0 {
+		t.Fatalf("a log with %d promised records has no topic id: %v", m.readEnd, err)
+	}
 	m.epoch++
 	m.p, m.staged = start(t, m.world, m.settings, m.epoch), nil
 	end := m.p.HighWatermark()

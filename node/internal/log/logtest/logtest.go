@@ -38,10 +38,11 @@ func (w *World) WallMs() int64 { return w.Elapsed.Milliseconds() }
 
 // Buffer implements [env.Memory].
 func (w *World) Buffer(size int) env.Buffer {
-	b := &buffer{world: w}
-	if n := len(w.free); n > 0 {
-		b, w.free = w.free[n-1], w.free[:n-1]
+	if len(w.free) == 0 {
+		w.free = append(w.free, &buffer{world: w})
 	}
+	b := w.free[len(w.free)-1]
+	w.free = w.free[:len(w.free)-1]
 	if cap(b.bytes) < size {
 		b.bytes = make([]byte, size)
 	}
