@@ -22,19 +22,27 @@ type shard struct {
 	control  env.Address
 	index    int
 	image    *metadata.Image
+	state    shardState
 
 	partitions map[partitionKey]*partition
 	perDir     []int           // how many of them each of log.dirs has
 	found      []datadir.Found // at start, until it is vetted
 	loading    []*partition    // to be opened and recovered, in slices
 	resuming   bool            // a resume is in the mail
-	loaded     bool            // the control machine has been told
-	stopped    bool            // by Shutdown or by a failed disk
 
 	touched []*partition    // in this run
 	staged  []*appendErrand // whose batches wait for this run's write
 	syncs   syncSchedule
 }
+
+type shardState int
+
+const (
+	starting shardState = iota // until what was found at start is recovered
+	running
+	closing // after Shutdown, until the last syncs have ended
+	stopped
+)
 
 // A partition is a replica with those who wait for it.
 type partition struct {
@@ -51,6 +59,7 @@ type partition struct {
 	watches       []*watch
 	nextComplaint env.Time
 
+	syncing, checkpointing    bool
 	touched, unchecked, timed bool // whether it is in the shard's list of that name
 }
 
@@ -96,7 +105,7 @@ func (s *shard) receive(message env.Message) {
 		s.resuming = false
 		s.loadSome()
 	case Shutdown:
-		s.env.Mail.Send(s.control, Closed{s.shutDown()})
+		s.beginShutdown()
 	}
 }
 
@@ -112,14 +121,17 @@ func (s *shard) Flush() {
 	clear(s.touched)
 	s.touched = s.touched[:0]
 	s.releaseStaged()
+	s.startCheckpoints()
 
 	switch {
-	case s.stopped:
+	case s.state == closing && len(s.syncs.running) == 0:
+		s.env.Mail.Send(s.control, Closed{s.finishShutdown()})
+	case s.state >= closing:
 	case len(s.loading) > 0 && !s.resuming:
 		s.resuming = true
 		s.env.Mail.Send(s.env.Mail.Self(), resume{})
-	case len(s.loading) == 0 && !s.loaded:
-		s.loaded = true
+	case len(s.loading) == 0 && s.state == starting:
+		s.state = running
 		s.env.Mail.Send(s.control, Loaded{})
 	}
 }
@@ -143,11 +155,11 @@ func (s *shard) touch(p *partition) {
 // leader epoch, or says why there is none.
 func (s *shard) serving(key partitionKey, believed kafka.LeaderEpoch) (*partition, *kafka.Error) {
 	p := s.partitions[key]
-	if p != nil && p.loading && !s.stopped {
+	if p != nil && p.loading && s.state < closing {
 		s.load(p) // a client that has just created it need not wait its turn
 	}
 	switch {
-	case p == nil || s.stopped:
+	case p == nil || s.state >= closing:
 		return nil, kafka.NotLeaderOrFollower.Errorf("The partition is not served here any more.")
 	case p.unavailable != nil:
 		return nil, p.unavailable
@@ -169,7 +181,7 @@ func (s *shard) halt(p *partition, err error) {
 }
 
 func (s *shard) stop(err error) {
-	s.stopped = true
+	s.state = stopped
 	s.env.Process.Halt(err)
 }
 
@@ -187,20 +199,24 @@ func (s *shard) withdraw(p *partition, why *kafka.Error) {
 	s.fireWatches(p)
 }
 
-// shutDown leaves every log synced and checkpointed, so that the next start reads none of them.
-func (s *shard) shutDown() (err error) {
-	s.stopped = true
-	closing := kafka.NotLeaderOrFollower.Errorf("The node is shutting down.")
-	for _, key := range slices.SortedFunc(maps.Keys(s.partitions), partitionKey.compare) {
-		p := s.partitions[key]
+// beginShutdown refuses new requests, and moves every recovery point to its
+// log's end, so that the next start reads no batch.
+func (s *shard) beginShutdown() {
+	s.state, s.syncs.due = max(s.state, closing), s.sortedPartitions()
+}
+
+func (s *shard) finishShutdown() (err error) {
+	s.state = stopped
+	gone := kafka.NotLeaderOrFollower.Errorf("The node is shutting down.")
+	for _, p := range s.sortedPartitions() {
 		if p.unavailable == nil {
-			closeErr := p.replica.Close()
-			if closeErr == nil {
-				s.announce(p)
-			}
-			p.replica, err = nil, multierr.Append(err, closeErr)
+			err = multierr.Append(err, p.replica.Close())
 		}
-		s.withdraw(p, closing)
+		s.withdraw(p, gone)
 	}
 	return err
+}
+
+func (s *shard) sortedPartitions() []*partition {
+	return slices.SortedFunc(maps.Values(s.partitions), func(a, b *partition) int { return a.key.compare(b.key) })
 }

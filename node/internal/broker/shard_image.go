@@ -43,7 +43,7 @@ func (s *shard) start() {
 // adopt acts on the difference between the shard's image and a newer one.
 func (s *shard) adopt(image *metadata.Image) {
 	old := s.image
-	if image.Position <= old.Position || s.stopped {
+	if image.Position <= old.Position || s.state >= closing {
 		return
 	}
 	s.image = image
@@ -118,7 +118,7 @@ func (s *shard) remove(t *metadata.Topic) {
 
 func (s *shard) loadSome() {
 	for range loadsPerSlice {
-		if len(s.loading) == 0 || s.stopped {
+		if len(s.loading) == 0 || s.state >= closing {
 			s.loading = nil
 			return
 		}

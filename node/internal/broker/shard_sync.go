@@ -6,6 +6,10 @@ import "odradek/node/env"
 // points. It bounds what a restart after a crash has to read.
 const maxUncheckedBytes = 256 << 20
 
+// maxCheckpoints bounds those that a shard has under way. They share the disk's
+// commits, and yet a producer's sync never queues behind thousands.
+const maxCheckpoints = 8
+
 // A syncSchedule is a shard's syncs, running and to come. Only partitions that
 // were written to are in it.
 type syncSchedule struct {
@@ -15,6 +19,8 @@ type syncSchedule struct {
 	unchecked      []*partition // with bytes past their recovery points
 	uncheckedBytes int64        // appended since the last checkpoint
 	checkpointAt   env.Time
+	due            []*partition // for a checkpoint, when one of those under way ends
+	checkpoints    int          // under way
 
 	timed   []*partition // with a deadline by flush.ms
 	flushAt env.Time     // the earliest of those
@@ -26,7 +32,7 @@ func newSyncSchedule() syncSchedule {
 
 func (s *shard) Deadline() env.Time {
 	switch {
-	case s.stopped:
+	case s.state >= closing:
 		return env.Never
 	case s.syncs.uncheckedBytes >= maxUncheckedBytes:
 		return 0
@@ -46,7 +52,7 @@ func (s *shard) schedule(p *partition) {
 	}
 	if len(paths) > 0 {
 		q.lastToken++
-		q.running[q.lastToken] = p
+		q.running[q.lastToken], p.syncing = p, true
 		s.env.Disk.Sync(q.lastToken, paths...)
 	}
 	if !p.unchecked && p.replica.UncheckedBytes() > 0 {
@@ -63,7 +69,11 @@ func (s *shard) schedule(p *partition) {
 func (s *shard) synced(token env.Token, err error) {
 	p := s.syncs.running[token]
 	delete(s.syncs.running, token)
-	if p.replica == nil { // deleted or closed meanwhile
+	if p.checkpointing {
+		s.syncs.checkpoints--
+	}
+	p.syncing, p.checkpointing = false, false
+	if p.replica == nil { // deleted meanwhile
 		return
 	}
 	if err := p.replica.Synced(err); err != nil {
@@ -73,16 +83,30 @@ func (s *shard) synced(token env.Token, err error) {
 	s.touch(p)
 }
 
-// expire touches the partitions whose time has come. Flush then schedules them anew.
+// startCheckpoints moves the recovery points that are due, a few at a time.
+func (s *shard) startCheckpoints() {
+	for q := &s.syncs; len(q.due) > 0 && q.checkpoints < maxCheckpoints; q.due = q.due[1:] {
+		p := q.due[0]
+		if q.due[0], p.unchecked = nil, false; p.unavailable != nil {
+			continue
+		}
+		if s.state == closing {
+			p.replica.LastCheckpoint()
+		} else {
+			p.replica.Checkpoint()
+		}
+		if s.schedule(p); p.syncing && !p.checkpointing {
+			p.checkpointing = true
+			q.checkpoints++
+		}
+	}
+}
+
+// expire notes whose time has come. Flush then acts on it.
 func (s *shard) expire() {
 	q, now := &s.syncs, s.env.Clock.Now()
 	if now >= q.checkpointAt || q.uncheckedBytes >= maxUncheckedBytes {
-		for _, p := range q.unchecked {
-			if p.unchecked = false; p.replica != nil {
-				p.replica.Checkpoint()
-				s.touch(p)
-			}
-		}
+		q.due = append(q.due, q.unchecked...)
 		q.unchecked, q.uncheckedBytes, q.checkpointAt = nil, 0, env.Never
 	}
 	if now >= q.flushAt {

@@ -93,9 +93,7 @@ func (l *Log) Close(state []byte) error {
 	if err := l.Write(); err != nil {
 		return err
 	}
-	if len(l.segments) > 0 {
-		l.active().indexMaxTimestamp()
-	}
+	l.RequestLastCheckpoint()
 	return l.CheckpointNow(state)
 }
 

@@ -12,7 +12,6 @@ import (
 type Slice struct {
 	Range           env.Range
 	FirstBatchBytes int64
-	Zstd            bool // of the first batch
 }
 
 // Read returns the bytes from the batch that holds offset on: within one
@@ -37,7 +36,7 @@ func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, erro
 	}
 	position, firstBytes := int64(first.position), int64(first.sizeBytes)
 	size := min(max(maxBytes, firstBytes), end-position)
-	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes, Zstd: first.zstd}, nil
+	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes}, nil
 }
 
 // endOf is how much there was of a segment that existed at the mark.

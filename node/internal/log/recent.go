@@ -12,11 +12,10 @@ type place struct {
 	lastOffset int32 // relative to the segment's base
 	position   int32
 	sizeBytes  int32
-	zstd       bool
 }
 
 func placeOf(b record.Batch, s *segment, position int64) place {
-	return place{int32(s.relative(b.LastOffset())), int32(position), int32(b.Size()), b.Codec() == record.Zstd}
+	return place{int32(s.relative(b.LastOffset())), int32(position), int32(b.Size())}
 }
 
 // recentBatches is the newest batches of the last segment, without gaps, so

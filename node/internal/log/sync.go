@@ -61,6 +61,15 @@ func (l *Log) Syncing() bool { return len(l.durability.inFlight) > 0 }
 // RequestCheckpoint makes a checkpoint due, unless it would say nothing new.
 func (l *Log) RequestCheckpoint() { l.durability.wanted = l.durability.changed }
 
+// RequestLastCheckpoint is RequestCheckpoint for a log that will be closed. As in
+// Kafka, its time index then ends with the largest timestamp.
+func (l *Log) RequestLastCheckpoint() {
+	if l.durability.changed && len(l.segments) > 0 {
+		l.active().indexMaxTimestamp()
+	}
+	l.RequestCheckpoint()
+}
+
 // CheckpointDue says that [Log.DraftCheckpoint] should be called.
 func (l *Log) CheckpointDue() bool { return l.durability.wanted && l.durability.stage == noCheckpoint }
 

@@ -61,6 +61,10 @@ func (p *Partition) Checkpoint() {
 	p.log.RequestCheckpoint()
 }
 
+// LastCheckpoint starts the work of Close without blocking. If nothing is
+// appended until the syncs end, Close has none left.
+func (p *Partition) LastCheckpoint() { p.log.RequestLastCheckpoint() }
+
 // UncheckedBytes is how much lies past the durable recovery point.
 func (p *Partition) UncheckedBytes() int64 { return p.log.UncheckedBytes() }
 
