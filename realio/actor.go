@@ -77,9 +77,21 @@ func (a *actor) disown(c closer) {
 	a.owned = slices.DeleteFunc(a.owned, func(other closer) bool { return other == c })
 }
 
-// maxRuns bounds what one goroutine does for others before it returns to its
-// own socket or timer.
-const maxRuns = 16
+// An agenda is the runs that one goroutine will do. Its size bounds what that
+// does for others before it returns to its own socket or timer.
+type agenda struct {
+	actors [16]*actor
+	count  int
+}
+
+func (g *agenda) add(a *actor) {
+	if g.count == len(g.actors) {
+		go a.drive()
+		return
+	}
+	g.actors[g.count] = a
+	g.count++
+}
 
 // deliver brings an event from outside, and drives the machines that it sets in motion.
 func (a *actor) deliver(event env.Event) {
@@ -88,14 +100,10 @@ func (a *actor) deliver(event env.Event) {
 }
 
 func (a *actor) drive() {
-	var room [2 * maxRuns]*actor
-	ready := append(room[:0], a)
-	for next := 0; next < len(ready); next++ {
-		if next < maxRuns {
-			ready = ready[next].run(ready)
-		} else {
-			go ready[next].drive()
-		}
+	var g agenda
+	g.add(a)
+	for next := 0; next < g.count; next++ {
+		g.actors[next].run(&g)
 	}
 }
 
@@ -112,11 +120,11 @@ func (a *actor) post(event env.Event) {
 }
 
 // run gives the machine its inbox as one run, unless another goroutine holds
-// it. It adds the actors that have events afterwards to ready.
-func (a *actor) run(ready []*actor) []*actor {
+// it. It adds the actors that have events afterwards to the agenda.
+func (a *actor) run(g *agenda) {
 	events := a.hold()
 	if events == nil {
-		return ready
+		return
 	}
 	if a.slots != nil {
 		a.slots <- struct{}{}
@@ -136,8 +144,8 @@ func (a *actor) run(ready []*actor) []*actor {
 	// Mail is posted before the release, or the next run's could overtake it.
 	for i, l := range a.outbox {
 		l.to.post(env.Event{Kind: env.Mailed, Message: l.message})
-		if i == 0 || l.to != a.outbox[i-1].to {
-			ready = append(ready, l.to)
+		if i == len(a.outbox)-1 || l.to != a.outbox[i+1].to {
+			g.add(l.to)
 		}
 	}
 	clear(a.outbox)
@@ -149,9 +157,8 @@ func (a *actor) run(ready []*actor) []*actor {
 		a.arm(a.machine.Deadline())
 	}
 	if a.release() {
-		ready = append(ready, a)
+		g.add(a)
 	}
-	return ready
 }
 
 // current filters out the events that were overtaken while they waited.
