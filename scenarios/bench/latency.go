@@ -1,0 +1,86 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"odradek/scenarios/internal/rawclient"
+)
+
+// measureLatency times single records from a producer's write to a waiting
+// consumer's read. The first half warms the broker.
+func (s *session) measureLatency() error {
+	const records, pause = 12_000, 200 * time.Microsecond
+	topic, err := s.newTopic(1)
+	if err != nil {
+		return err
+	}
+	var took []time.Duration
+	arrivals := make(chan time.Time, records)
+	err = s.together(2, func(conn *rawclient.Conn, client int32) error {
+		if client == 1 {
+			defer close(arrivals)
+			return consume(conn, topic, 0, records, func() { arrivals <- time.Now() })
+		}
+		req := topic.Produce(produceVersion, 0, orders(1, 100, kgo.NoCompression()).Bytes())
+		for range records {
+			time.Sleep(pause)
+			sent := time.Now()
+			if err := errors.Join(conn.Send(req), acknowledged(conn, req)); err != nil {
+				s.broker.Kill() // or the consumer would wait for ever
+				return err
+			}
+			took = append(took, (<-arrivals).Sub(sent))
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	warm := took[records/2:]
+	slices.Sort(warm)
+	s.note("end to end, p50 µs", microseconds(warm[len(warm)/2]))
+	s.note("end to end, p99 µs", microseconds(warm[len(warm)*99/100]))
+	return nil
+}
+
+const restartFigure = "serving again after kill -9 under load, ms"
+
+// measureRestart kills the broker at full load, with all that the benchmark has
+// written on its disk, and times it until the loaded partitions take a record
+// again. The worst try counts.
+func (s *session) measureRestart(w workload) error {
+	const tries, loadTime = 3, time.Second
+	topic, err := s.newTopic(w.producers)
+	if err != nil {
+		return err
+	}
+	w.requests = 4000 // more than fit in loadTime, and yet bounded
+	var worst time.Duration
+	for range tries {
+		interrupted := make(chan error)
+		go func() { interrupted <- s.produce(topic, w) }()
+		time.Sleep(loadTime)
+		killed := time.Now()
+		s.broker.Kill()
+		if <-interrupted == nil {
+			return errors.New("the load ended before the kill")
+		}
+		if err := s.broker.Start(); err != nil {
+			return err
+		}
+		err := s.together(w.producers, func(conn *rawclient.Conn, partition int32) error {
+			req := topic.Produce(produceVersion, partition, orders(1, 100, kgo.NoCompression()).Bytes())
+			return errors.Join(conn.AwaitServed(topic, w.producers), conn.Send(req), acknowledged(conn, req))
+		})
+		if err != nil {
+			return err
+		}
+		worst = max(worst, time.Since(killed))
+	}
+	s.note(restartFigure, milliseconds(worst))
+	return nil
+}
