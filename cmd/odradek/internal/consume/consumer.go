@@ -162,8 +162,7 @@ func (c *Consumer) poll(ctx context.Context, consumer *kgo.Client, warnings io.W
 	for ctx.Err() == nil {
 		fetches := consumer.PollFetches(ctx)
 		for _, failure := range fetches.Errors() {
-			var loss *kgo.ErrDataLoss
-			if errors.As(failure.Err, &loss) {
+			if loss, ok := errors.AsType[*kgo.ErrDataLoss](failure.Err); ok {
 				fmt.Fprintf(warnings, "warning: %v\n", loss)
 			} else if ctx.Err() == nil {
 				return nil, fmt.Errorf("%s-%d: %w", failure.Topic, failure.Partition, failure.Err)

@@ -14,6 +14,8 @@ import (
 	"go.uber.org/multierr"
 )
 
+var errStopped = errors.New("stopped before the end of the input")
+
 // Run sends each line of in, until that ends or ctx does, and waits for what it
 // has sent. It names the lines that fail on warnings as they do.
 func (p *Producer) Run(ctx context.Context, in io.Reader, warnings io.Writer) error {
@@ -28,15 +30,16 @@ func (p *Producer) Run(ctx context.Context, in io.Reader, warnings io.Writer) er
 	}
 	defer client.Close()
 
-	ctx, stop := context.WithCancel(ctx)
+	reading, stop := context.WithCancel(ctx)
 	defer stop()
 	receipts := &receipts{warnings: warnings, stop: stop}
 	// A read of a terminal cannot be interrupted, so it gets a goroutine that may be left behind.
 	ended := make(chan error, 1)
-	go func() { ended <- p.send(ctx, client, newLineReader(in), receipts) }()
+	go func() { ended <- p.send(reading, client, newLineReader(in), receipts) }()
 	select {
 	case err = <-ended:
-	case <-ctx.Done():
+	case <-reading.Done():
+		err = errStopped
 	}
 	return multierr.Combine(err, client.Flush(context.WithoutCancel(ctx)), receipts.verdict())
 }
@@ -81,8 +84,11 @@ func topicLimit(ctx context.Context, client *kgo.Client, topic string) int32 {
 func (p *Producer) send(ctx context.Context, client *kgo.Client, lines *lineReader, receipts *receipts) error {
 	for {
 		line, err := lines.next()
-		if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		if errors.Is(err, io.EOF) {
 			return nil
+		}
+		if ctx.Err() != nil {
+			return errStopped
 		}
 		var record *kgo.Record
 		if err == nil {

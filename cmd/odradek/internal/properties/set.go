@@ -45,7 +45,7 @@ func (s *Set) readFile(name string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close()
+	defer file.Close() //nolint:errcheck // it was only read
 	data, err := io.ReadAll(io.LimitReader(file, config.MaxPropertiesBytes+1))
 	if err != nil {
 		return err

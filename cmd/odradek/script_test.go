@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"odradek": main})
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata/script",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"node": startNode, "deadend": deadEnd, "exits": exits, "text": writeText,
+		},
+	})
+}
+
+// node [key=value]... starts a node for the rest of the script, and sets $NODE
+// to the flag that reaches it.
+func startNode(ts *testscript.TestScript, _ bool, properties []string) {
+	server := exec.Command("odradek", "server", "--override", "listeners=PLAINTEXT://127.0.0.1:0")
+	for _, property := range properties {
+		server.Args = append(server.Args, "--override", property)
+	}
+	server.Dir = ts.MkAbs(".")
+	log, err := server.StderrPipe()
+	ts.Check(err)
+	ts.Check(server.Start())
+	ts.Defer(func() {
+		ts.Check(server.Process.Signal(syscall.SIGTERM))
+		ts.Check(server.Wait())
+	})
+	for lines := bufio.NewScanner(log); lines.Scan(); ts.Logf("%s", lines.Text()) {
+		if _, address, serving := strings.Cut(lines.Text(), " listeners=PLAINTEXT://"); serving {
+			ts.Setenv("NODE", "--bootstrap-server="+strings.Fields(address)[0])
+			go io.Copy(io.Discard, log) //nolint:errcheck // it only keeps the pipe from filling
+			return
+		}
+	}
+	ts.Fatalf("the node did not start")
+}
+
+// deadend sets $SILENT to an address that accepts connections and never
+// answers, and $CLOSED to one that refuses them.
+func deadEnd(ts *testscript.TestScript, _ bool, _ []string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	ts.Check(err)
+	// The near end of a connection holds a port on which nothing listens.
+	conn, err := net.Dial("tcp", listener.Addr().String())
+	ts.Check(err)
+	ts.Defer(func() { ts.Check(errors.Join(conn.Close(), listener.Close())) })
+	ts.Setenv("SILENT", listener.Addr().String())
+	ts.Setenv("CLOSED", conn.LocalAddr().String())
+}
+
+// exits STATUS COMMAND... is exec for a command that must end with that status.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	var exit *exec.ExitError
+	if err := ts.Exec(args[1], args[2:]...); !errors.As(err, &exit) || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("got %v, want exit status %s", err, args[0])
+	}
+}
+
+// text [COUNT STRING]... prints each string, with Go's escapes, so many times.
+func writeText(ts *testscript.TestScript, _ bool, args []string) {
+	for ; len(args) > 0; args = args[2:] {
+		count, err := strconv.Atoi(args[0])
+		ts.Check(err)
+		text, err := strconv.Unquote(`"` + args[1] + `"`)
+		ts.Check(err)
+		_, err = io.WriteString(ts.Stdout(), strings.Repeat(text, count))
+		ts.Check(err)
+	}
+}
