@@ -15,7 +15,7 @@ import (
 var (
 	errIsDir    = errors.New("is a directory")
 	errNotDir   = errors.New("not a directory")
-	errNotEmpty = errors.New("directory not empty")
+	errNotEmpty = fmt.Errorf("directory not empty: %w", fs.ErrExist) // as ENOTEMPTY is
 )
 
 // Disk is a file system that one process at a time uses. Relative paths start

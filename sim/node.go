@@ -32,6 +32,7 @@ type simulatedNode struct {
 	stopping bool          // it has been sent SIGTERM
 	downtime time.Duration // after that
 	starts   int           // numbers the starts that are scheduled; only the last counts
+	healed   bool
 	retired  bool
 	ambushes []*plan.Fault // faults that wait for a disk call
 }
@@ -85,7 +86,7 @@ func (n *simulatedNode) wentDown(downtime time.Duration) {
 
 // heal disarms what has not struck, and cuts downtime short.
 func (n *simulatedNode) heal() {
-	n.ambushes, n.downtime = nil, 0
+	n.healed, n.ambushes, n.downtime = true, nil, 0
 	if n.state == down {
 		n.wentDown(0)
 	}
@@ -121,8 +122,8 @@ func (n *simulatedNode) diskCall(call disksim.Call) (strike func()) {
 	}
 	f := *n.ambushes[at]
 	n.ambushes = slices.Delete(n.ambushes, at, at+1)
-	if f.Kind != plan.Crash && f.Kind != plan.PowerCut {
-		n.world.After(0, func() { n.strike(f) })
+	if f.After > 0 || f.Kind != plan.Crash && f.Kind != plan.PowerCut {
+		n.world.After(f.After, func() { n.strike(f) })
 		return nil
 	}
 	return func() {
@@ -131,9 +132,19 @@ func (n *simulatedNode) diskCall(call disksim.Call) (strike func()) {
 	}
 }
 
-// strike applies a fault, unless the node is already beyond it.
+// immune reports whether a fault comes too late to do anything.
+func (n *simulatedNode) immune(kind plan.FaultKind) bool {
+	switch {
+	case n.healed || n.off:
+		return true
+	case n.state == down:
+		return kind != plan.PowerCut && kind != plan.JumpClock
+	}
+	return n.stopping && kind == plan.Restart
+}
+
 func (n *simulatedNode) strike(f plan.Fault) {
-	if n.off || n.state == down && f.Kind != plan.PowerCut && f.Kind != plan.JumpClock || n.stopping && f.Kind == plan.Restart {
+	if n.immune(f.Kind) {
 		return
 	}
 	n.world.Tracef("sim", "fault: %v", f)

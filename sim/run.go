@@ -55,8 +55,10 @@ type Options struct {
 }
 
 // Run runs a plan.
-func Run(p Plan, options Options) Result {
-	r := &run{plan: p.plan, world: world.New(p.plan.Seed, p.plan.Network, options.Trace), faults: map[string]int{}}
+func Run(p Plan, options Options) Result { return newRun(p.plan, options).play() }
+
+func newRun(p *plan.Plan, options Options) *run {
+	r := &run{plan: p, world: world.New(p.Seed, p.Network, options.Trace), faults: map[string]int{}}
 	r.world.OnPanic = options.OnPanic
 	r.workload = workload.Start(r.world, r.plan)
 	for i := range r.plan.Nodes {
@@ -65,6 +67,10 @@ func Run(p Plan, options Options) Result {
 	for _, fault := range r.plan.Faults {
 		r.world.After(fault.At, func() { r.nodes[fault.Node-1].inject(fault) })
 	}
+	return r
+}
+
+func (r *run) play() Result {
 	r.wait(r.plan.Length)
 	r.heal()
 	r.shutDown()
@@ -77,7 +83,7 @@ func (r *run) wait(d time.Duration) { r.world.Run(d, func() bool { return false 
 func (r *run) await(waiting func() string) {
 	for spent := time.Duration(0); r.world.Failure() == nil && waiting() != ""; spent += progressInterval {
 		if spent >= livenessBound {
-			r.world.Fail("liveness", "the faults have healed, but after %v %s", livenessBound, waiting())
+			r.world.Fail(workload.Liveness, "the faults have healed, but after %v %s", livenessBound, waiting())
 		}
 		r.wait(progressInterval)
 	}
@@ -135,11 +141,19 @@ func (r *run) result() Result {
 	return result
 }
 
-// judge gives the failure that cut the run short, or else the verdict on its history.
+// judge gives the verdict on the history, and the failure that cut the run short.
 func (r *run) judge() (violations []checker.Violation) {
-	if r.world.Failure() == nil {
-		r.nodes[0].witness.testify()
+	n, failure := r.nodes[0], r.world.Failure()
+	// A run that is stuck still has its logs, and the history often tells why it is.
+	stuck := failure != nil && failure.Kind == workload.Liveness && n.state == serving
+	if stuck {
+		n.witness.look("/")
+	}
+	if stuck || failure == nil {
+		n.witness.testify()
 		violations = checker.Check(&r.workload.History)
+	}
+	if failure == nil {
 		r.workload.CheckViews()
 		for _, s := range r.plan.Expect {
 			if r.workload.Situations[s] == 0 {
@@ -147,7 +161,7 @@ func (r *run) judge() (violations []checker.Violation) {
 			}
 		}
 	}
-	if failure := r.world.Failure(); failure != nil {
+	if failure = r.world.Failure(); failure != nil {
 		violations = append(violations, checker.Violation{Kind: checker.Kind(failure.Kind), Message: failure.Message})
 	}
 	return violations
@@ -164,7 +178,7 @@ func RunProgram(seed uint64, program env.Program) error {
 	var halt error
 	host.Start(program, world.Hooks{Halted: func(err error) { halt = err }})
 	if !w.Run(time.Hour, func() bool { return !host.Running() }) {
-		w.Fail("liveness", "the process did not halt")
+		w.Fail(workload.Liveness, "the process did not halt")
 	}
 	if failure := w.Failure(); failure != nil {
 		return fmt.Errorf("%s: %s", failure.Kind, failure.Message)

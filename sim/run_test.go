@@ -1,17 +1,108 @@
-package sim_test
+package sim
 
 import (
+	"strings"
 	"testing"
+	"time"
 
-	"odradek/sim"
+	"github.com/google/go-cmp/cmp"
+
+	"odradek/checker"
+	"odradek/sim/internal/plan"
 )
+
+func parse(t *testing.T, text string) Plan {
+	t.Helper()
+	p, err := ParsePlan("test", text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func kinds(r Result) (all []checker.Kind) {
+	for _, v := range r.Violations {
+		all = append(all, v.Kind)
+	}
+	return all
+}
+
+func TestTracingChangesNothing(t *testing.T) {
+	p := Scenarios()[0].Plan(1)
+	var trace strings.Builder
+	if diff := cmp.Diff(Run(p, Options{}), Run(p, Options{Trace: &trace})); diff != "" {
+		t.Error(diff)
+	}
+	if !strings.Contains(trace.String(), "INFO serving") {
+		t.Error("the trace lacks the node's log")
+	}
+}
+
+func TestAFaultLeavesWhatCameBeforeItAlone(t *testing.T) {
+	const text = "length 4s\nnode 1 shards=2\ntopic orders\nproducer\nfetcher\n"
+	var with, without strings.Builder
+	Run(parse(t, text), Options{Trace: &without})
+	Run(parse(t, text+"at 3s crash node 1"), Options{Trace: &with})
+	before, _, struck := strings.Cut(with.String(), "   3.000000 sim")
+	if !struck || !strings.HasPrefix(without.String(), before) {
+		t.Error("the runs differ before the fault")
+	}
+}
+
+func TestRunsThatMustFail(t *testing.T) {
+	tests := []struct {
+		text string
+		want checker.Kind
+	}{
+		{"node 1\ntopic orders\nproducer\nexpect torn-tail", "unmet-expectation"},
+		{"node 1\ntopic orders no.such.setting=1", "refused"},
+		{"node 1\nnetwork delay=1s\ntopic orders\nadmin timeout=1ms", "liveness"},
+	}
+	for _, test := range tests {
+		if diff := cmp.Diff([]checker.Kind{test.want}, kinds(Run(parse(t, test.text), Options{}))); diff != "" {
+			t.Errorf("%s:\n%s", test.text, diff)
+		}
+	}
+}
+
+// The witness is told that a log was longer, or other, than it really was.
+func TestTheWitnessAllowsOnlyAPrefixAndOnlyAfterAPowerCut(t *testing.T) {
+	longer := func(s *sighting) { s.batches = append(s.batches, 0) }
+	tests := []struct {
+		name   string
+		tamper func(*witness, *sighting)
+		want   []checker.Kind
+	}{
+		{"the same log", func(*witness, *sighting) {}, nil},
+		{"a loss in a power cut", func(w *witness, s *sighting) { longer(s); w.powerCut = true }, nil},
+		{"a loss without one", func(_ *witness, s *sighting) { longer(s) }, []checker.Kind{checker.LostWrite}},
+		{"a loss of what was shut down cleanly", func(w *witness, s *sighting) {
+			longer(s)
+			w.powerCut, s.safeBytes = true, len(s.batches)
+		}, []checker.Kind{checker.LostWrite}},
+		{"other bytes", func(w *witness, s *sighting) { s.batches[20]++; w.powerCut = true }, []checker.Kind{"bad-recovery"}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			r := newRun(parse(t, "length 4s\nnode 1\ntopic orders\nproducer every=100ms").plan, Options{})
+			n := r.nodes[0]
+			r.world.After(2*time.Second, func() {
+				n.strike(plan.Fault{Kind: plan.Crash})
+				test.tamper(n.witness, n.witness.logs[0])
+			})
+			if diff := cmp.Diff(test.want, kinds(r.play())); diff != "" {
+				t.Error(diff)
+			}
+		})
+	}
+}
 
 func BenchmarkSwarm(b *testing.B) {
 	var seed uint64
 	var events int64
 	for b.Loop() {
 		seed++
-		events += sim.Run(sim.Scenarios()[0].Plan(seed), sim.Options{}).Events
+		events += Run(Scenarios()[0].Plan(seed), Options{}).Events
 	}
 	b.ReportMetric(float64(events)/b.Elapsed().Seconds(), "events/s")
 }

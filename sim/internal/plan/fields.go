@@ -128,6 +128,7 @@ func (f *Fault) fields() []field {
 	return []field{
 		number("node", &f.Node, 1, 1000), own,
 		choice("on", &f.On, append(diskCalls(), AnyCall)...), word("file", &f.File), number("skip", &f.Skip, 0, 1<<20),
+		duration("after", &f.After, 0, day),
 	}
 }
 

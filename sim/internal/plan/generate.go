@@ -21,6 +21,8 @@ const (
 	sec = time.Second
 )
 
+const checkpointInterval = "log.flush.offset.checkpoint.interval.ms"
+
 // The first versions that may carry zstd (KIP-110).
 const (
 	zstdProduce = 7
@@ -54,7 +56,7 @@ func newGenerator(scenario string, seed uint64) *generator {
 	g.Nodes = []Node{{Shards: 1 + g.IntN(4), Dirs: 1 + g.IntN(3), Hardware: world.Hardware{
 		Sync: pick(g, ms, 10*ms, 100*ms), Jitter: pick(g, 10*us, 300*us, 3*ms), DriftPPM: pick(g, 0, 100, -50_000, 50_000),
 	}}}
-	g.set("log.flush.offset.checkpoint.interval.ms", "", "50", "500", "4000")
+	g.set(checkpointInterval, "", "50", "500", "4000")
 	g.set("connections.max.idle.ms", "", "", "", "2000")
 	g.set("fetch.max.bytes", "", "", "", "1024")
 
@@ -185,9 +187,17 @@ func (g *generator) fault(kind FaultKind, at time.Duration) Fault {
 
 // aimed makes a fault wait for a disk call, when there is work under way to spoil.
 func (g *generator) aimed(f Fault) Fault {
-	f.On = pick(g, AnyCall, AnyCall, disksim.OpWrite, disksim.OpWrite, disksim.OpSync, disksim.OpCreate, disksim.OpRename, disksim.OpPin)
-	if f.Skip = g.IntN(4); f.On == AnyCall {
+	f.On = pick(g, AnyCall, disksim.OpWrite, disksim.OpSync, disksim.OpCreate, disksim.OpRename, disksim.OpMkdir, disksim.OpPin)
+	switch f.Skip = g.IntN(4); f.On {
+	case AnyCall:
 		f.Skip = g.IntN(30)
+	case disksim.OpWrite, disksim.OpSync, disksim.OpCreate:
+		f.File = pick(g, "", ".log")
+	default:
+	}
+	// About when the answer to that work has left, and before anything else makes it safe.
+	if g.oneIn(2) {
+		f.After = g.between(ms, g.Nodes[f.Node-1].Sync+2*g.Network.Delay+5*ms)
 	}
 	return f
 }

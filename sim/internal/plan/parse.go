@@ -134,8 +134,8 @@ func (p *Plan) parseFault(words []string) error {
 		return fmt.Errorf("there is no node %d above this line", f.Node)
 	case f.At >= p.Length:
 		return fmt.Errorf("the faults end at %v; raise that with a line \"length\" above this one", p.Length)
-	case f.On == "" && (f.File != "" || f.Skip > 0):
-		return errors.New(`file and skip need a disk call, such as "on write"`)
+	case f.On == "" && (f.File != "" || f.Skip > 0 || f.After > 0):
+		return errors.New(`file, skip and after need a disk call, such as "on write"`)
 	}
 	p.Faults = append(p.Faults, f)
 	return nil

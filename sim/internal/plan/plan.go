@@ -87,7 +87,7 @@ const (
 const AnyCall disksim.Op = "call"
 
 // A Fault strikes a node at a time. With On set it lies in wait from then on,
-// and strikes inside a disk call.
+// and strikes inside a disk call, or some time after it.
 type Fault struct {
 	At      time.Duration
 	Kind    FaultKind
@@ -95,9 +95,10 @@ type Fault struct {
 	For, By time.Duration
 	Percent int
 
-	On   disksim.Op
-	File string // a suffix of the call's path
-	Skip int    // matching calls that pass first
+	On    disksim.Op
+	File  string // a suffix of the call's path
+	Skip  int    // matching calls that pass first
+	After time.Duration
 }
 
 // A Situation is something that a run can get into, and that a plan can expect.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"odradek/disksim"
+	"odradek/node/config"
 )
 
 // A Scenario is a family of plans, of which a seed picks one.
@@ -46,7 +47,7 @@ func swarm(g *generator) {
 		if g.oneIn(30) {
 			f.At = 0 // the first start is like no other
 		}
-		if g.oneIn(2) {
+		if !g.oneIn(3) {
 			f = g.aimed(f)
 		}
 		g.Faults = append(g.Faults, f)
@@ -104,6 +105,11 @@ func powerLoss(g *generator) {
 
 func tornTail(g *generator) {
 	g.steady("1000000")
+	// Syncs on a timer could leave nothing to lose.
+	g.Settings = slices.DeleteFunc(g.Settings, func(p config.Property) bool { return p.Key == checkpointInterval })
+	for _, t := range g.Topics {
+		delete(t.Settings, "flush.ms")
+	}
 	g.series(24, 1500*ms, func(at time.Duration) Fault { return g.briefly(PowerCut, at, disksim.OpWrite) })
 	g.Expect = []Situation{TornTail, RecordsLost}
 }

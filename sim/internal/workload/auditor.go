@@ -35,7 +35,7 @@ func (a *auditor) waiting() string { return a.what }
 
 func (a *auditor) succeeded(err error) bool {
 	if err != nil {
-		a.fail("liveness", "waited for %s, and got: %v", a.what, err)
+		a.fail(Liveness, "waited for %s, and got: %v", a.what, err)
 	}
 	return err == nil
 }

@@ -11,6 +11,9 @@ import (
 	"odradek/sim/internal/world"
 )
 
+// Liveness is the kind of failure of a run that does not get going again once its faults have healed.
+const Liveness = "liveness"
+
 // A Workload is what the clients of a run share.
 type Workload struct {
 	History    checker.History

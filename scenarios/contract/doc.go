@@ -1,0 +1,8 @@
+// Package contract holds the simulated world and the real one to the comments
+// of package env. Each test is one program, which runs on real sockets and
+// files and under many seeds, and must tell the same story in all of them.
+//
+// What a power cut leaves cannot be tried on a real disk, and is tested in disksim.
+//
+// The package has only tests.
+package contract

@@ -1,0 +1,9 @@
+// Package mutants judges the simulator's judges. Each mutant removes one of the
+// node's protections, and a plain sweep of the default scenario must notice.
+//
+// A mutant is a text substitution that go build -overlay applies, so the node
+// has no switch for it. One whose text is no longer in the source fails at once;
+// the sweeps need the build tag long.
+//
+// The package has only tests.
+package mutants

@@ -1,0 +1,65 @@
+package plan
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"pgregory.net/rapid"
+
+	"odradek/node/config"
+)
+
+func TestParsingWhatAPlanPrintsGivesTheSamePlan(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := rapid.SampledFrom(Scenarios()).Draw(t, "scenario").Generate(rapid.Uint64().Draw(t, "seed"))
+		got, err := Parse("printed", want.String())
+		if err != nil {
+			t.Fatalf("%v in\n%v", err, want)
+		}
+		if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(config.Property{}, "Origin")); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestAnErrorNamesItsLine(t *testing.T) {
+	tests := []struct{ line, want string }{
+		{"nod 1", `"nod" is not a directive`},
+		{"seed", "seed takes one value"},
+		{"length soon", `length: "soon" is not a duration from 0s to 24h0m0s`},
+		{"network split=100", `split: "100" is not a number from 0 to 99`},
+		{"network fast", `"fast" is not name=value`},
+		{"node 2", "a plan has one node, and its id is 1"},
+		{"set log.segment.bytes=1k", "log.segment.bytes"},
+		{"topic partitions=2", "a topic needs a name"},
+		{"topic t shards=2", `"shards" is not one of [partitions grow churn]`},
+		{"topic t grow=1 churn=1s", "a topic can grow or churn, but not both"},
+		{"producer codec=zip", `codec: "zip" is not one of`},
+		{"fetcher Fetch=3", `Fetch: "3" is not a number from 4 to `},
+		{"at 5s pause", `a fault reads like "at 5s pause node 1 for 8s"`},
+		{"at 5s melt node 1", `fault: "melt" is not one of`},
+		{"at 5s pause node 2 for 8s", "there is no node 2 above this line"},
+		{"at 5s reset node 1 for 8s", `"for" is not one of [node percent on file skip after]`},
+		{"at 5s crash node 1 skip 2", "file, skip and after need a disk call"},
+		{"at 5m crash node 1", "the faults end at 20s"},
+		{"expect luck", `expect: "luck" is not one of`},
+	}
+	for _, test := range tests {
+		_, err := Parse("my.plan", "node 1 # the only one\r\n\n"+test.line)
+		if want := "my.plan:3: " + test.want; err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", test.line, err, want)
+		}
+	}
+}
+
+func TestATopicIsDurableByItsOwnSettingOrElseByTheBrokers(t *testing.T) {
+	p, err := Parse("", "node 1\nset log.flush.interval.messages=1\ntopic inherits\ntopic lazy flush.messages=2")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]bool{true, false}, []bool{p.Durable("inherits"), p.Durable("lazy")}); diff != "" {
+		t.Error(diff)
+	}
+}
