@@ -102,7 +102,7 @@ func (a *actor) deliver(event env.Event) {
 func (a *actor) drive() {
 	var g agenda
 	g.add(a)
-	for next := 0; next < g.count; next++ {
+	for next := 0; next != g.count; next++ { // a run adds to the count
 		g.actors[next].run(&g)
 	}
 }

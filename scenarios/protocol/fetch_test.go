@@ -94,6 +94,14 @@ var fetchBehaviours = map[string]behaviour{
 		expect(c, "batches", ends(c.fetch(poll)), fetched{0: nil, 1: {1}})
 	},
 
+	"a long poll does not wait at the end of a closed segment": func(c *client) {
+		topic, big := c.topic(1, "segment.bytes", "1048576"), batch(strings.Repeat("x", 600_000))
+		c.append(topic, 0, big, big)
+		poll := topic.Fetch(12, 0)
+		poll.MaxWaitMillis, poll.MinBytes = forever, 700_000
+		expect(c, "batches", ends(c.fetch(poll)), fetched{0: {1}})
+	},
+
 	"a long poll ends when its topic is deleted": func(c *client) {
 		topic := c.topic(1)
 		poll := topic.Fetch(13, 0)

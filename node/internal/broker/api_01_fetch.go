@@ -49,6 +49,7 @@ type read struct {
 
 	result          wire.FetchResult
 	firstBatchBytes int64
+	final           bool // waiting would add nothing to the range
 	starved         bool // there are records, but no room for them
 }
 
@@ -156,7 +157,7 @@ func (s *session) fit(budget int64) (size int64, urgent bool) {
 			}
 			size += records.Size
 		}
-		urgent = urgent || r.starved || r.result.Code != kafka.None || r.result.Diverged
+		urgent = urgent || r.final || r.starved || r.result.Code != kafka.None || r.result.Diverged
 	}
 	return size, urgent
 }

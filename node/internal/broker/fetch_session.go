@@ -143,6 +143,7 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 			entry.idle = true
 		}
 	}
-	s.active, s.served = append(unserved, served...), served
+	unserved = append(unserved, served...)
+	s.active, s.served = unserved, served
 	return results
 }

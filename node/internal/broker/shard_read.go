@@ -54,7 +54,7 @@ func (p *partition) read(r *read, maxBytes int64, full bool) error {
 		return nil
 	}
 	slice, err := p.replica.Read(offset, max(maxBytes, 0))
-	result.Records, r.firstBatchBytes = slice.Range, slice.FirstBatchBytes
+	result.Records, r.firstBatchBytes, r.final = slice.Range, slice.FirstBatchBytes, slice.Final
 	return err
 }
 

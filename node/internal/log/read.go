@@ -12,6 +12,8 @@ import (
 type Slice struct {
 	Range           env.Range
 	FirstBatchBytes int64
+	// Final says that the range cannot grow, because a later segment has records.
+	Final bool
 }
 
 // Read returns the bytes from the batch that holds offset on: within one
@@ -36,7 +38,7 @@ func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, erro
 	}
 	position, firstBytes := int64(first.position), int64(first.sizeBytes)
 	size := min(max(maxBytes, firstBytes), end-position)
-	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes}, nil
+	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes, Final: s.End < limit.Offset}, nil
 }
 
 // endOf is how much there was of a segment that existed at the mark.
