@@ -1,0 +1,43 @@
+GOLANGCI_LINT_VERSION := v2.15.0
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/odradek/golangci-lint-$(GOLANGCI_LINT_VERSION)
+
+# Property tests replay the same cases on every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
+
+.PHONY: build test test-all test-long mutants lint bench peers
+
+# One static binary, ./odradek.
+build:
+	CGO_ENABLED=0 go build -trimpath -o odradek ./cmd/odradek
+
+# Needs only Go.
+test:
+	go test -count 1 ./...
+
+# Adds a short test with each real peer.
+test-all: peers
+	go test -count 1 -tags peers -timeout 15m ./...
+
+# Adds the client matrices, outside suites, long sweeps and all mutants.
+test-long: peers
+	go test -count 1 -tags peers,long -timeout 60m ./...
+
+# Removes each protection in turn, and reports how many seeds it took to notice.
+mutants:
+	go test -tags long -timeout 60m -count 1 -v ./scenarios/mutants
+
+lint: $(TOOLS)/golangci-lint
+	go build ./...
+	go vet -tags peers,long ./...
+	GOOS=darwin go vet ./realio
+	$(TOOLS)/golangci-lint run
+
+# Odradek beside Apache Kafka. Run it with nothing else running.
+bench: peers
+	go run ./scenarios/bench
+
+peers:
+	scenarios/install-peers.sh
+
+$(TOOLS)/golangci-lint:
+	GOBIN=$(TOOLS) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
