@@ -8,7 +8,7 @@ import (
 var (
 	// ErrFull is the error of a write beyond [Disk.CapacityBytes].
 	ErrFull = errors.New("no space left on device")
-	// ErrCrash, returned by [Disk.Intercept], kills the process inside the call.
+	// ErrCrash kills the process inside a call, if [Disk.Intercept] returns it.
 	// A write stores a random part of its bytes, and any other call nothing.
 	// Then the call panics with ErrCrash, and so does every call from deferred
 	// code, until [Disk.Crash] or [Disk.PowerCut].

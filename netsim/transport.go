@@ -3,6 +3,7 @@ package netsim
 import (
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/klauspost/crc32"
@@ -107,7 +108,7 @@ func (c *conn) arrive(packet []byte) {
 		return
 	}
 	if len(c.inbox) == 0 {
-		c.inbox = packet[:len(packet):len(packet)]
+		c.inbox = slices.Clip(packet)
 	} else {
 		c.inbox = append(c.inbox, packet...)
 	}

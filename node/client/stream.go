@@ -47,11 +47,19 @@ type stream struct {
 	inFlight  int
 	draining  bool // an attempt failed, so the retry waits for the others
 	confirmed bool // the broker has acknowledged a batch of this epoch
+	// gapMayFill says that a batch was refused while an earlier copy may be on its way.
+	gapMayFill bool
 }
 
 // begin starts the sequence anew, which only a new epoch allows (KIP-360).
 func (s *stream) begin(id kafka.ProducerID, epoch kafka.ProducerEpoch) {
-	s.id, s.epoch, s.sequence, s.confirmed = id, epoch, 0, false
+	for _, b := range s.queue {
+		// An old copy could still land behind that of the refused batch, and then be stored twice.
+		if s.gapMayFill && b.uncertain {
+			b.settle(-1, kerr.OutOfOrderSequenceNumber)
+		}
+	}
+	s.id, s.epoch, s.sequence, s.confirmed, s.gapMayFill = id, epoch, 0, false, false
 	s.queue = slices.DeleteFunc(s.queue, func(b *batch) bool { return b.settled })
 	for _, b := range s.queue {
 		b.numbered = false
@@ -100,6 +108,7 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 		b.settle(offset, nil)
 	case isOneOf(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp,
 		kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException, kerr.TopicAuthorizationFailed):
+		s.gapMayFill = s.gapMayFill || b.uncertain
 		b.settle(-1, err)
 	case isOneOf(err, kerr.OutOfOrderSequenceNumber, kerr.UnknownProducerID, kerr.InvalidProducerEpoch):
 		// Behind a failed batch this is expected. At the head it means a gap that

@@ -49,7 +49,7 @@ func (g *generator) between(least, most time.Duration) time.Duration {
 // newGenerator draws everything but the faults.
 func newGenerator(scenario string, seed uint64) *generator {
 	g := &generator{Rand: world.Random(seed, "plan"), Plan: defaultPlan()}
-	g.Scenario, g.Plan.Seed, g.Length, g.zstd = scenario, seed, pick(g, 10*sec, 20*sec, 30*sec), g.oneIn(3)
+	g.Scenario, g.Seed, g.Length, g.zstd = scenario, seed, pick(g, 10*sec, 20*sec, 30*sec), g.oneIn(3)
 	g.Network = netsim.Options{Delay: pick(g, 100*us, ms, 5*ms, 20*ms), SplitPercent: pick(g, 0, 0, 20, 60), ReadBytes: pick(g, 0, 0, 0, 0, 1, 7, 100)}
 	// A buffer of 200 bytes for each millisecond of delay lets any log be read in time.
 	g.Network.BufferBytes = max(pick(g, 100, 1000, 64<<10), 200*int(g.Network.Delay/ms))

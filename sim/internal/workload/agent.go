@@ -111,7 +111,9 @@ func (a *agent) outcome(ack client.Ack) checker.Outcome {
 			a.Note(plan.BatchRetried)
 		}
 		return checker.Acknowledged
-	case !errors.Is(ack.Err, client.ErrTimeout) && !errors.Is(ack.Err, kerr.MessageTooLarge) && !errors.Is(ack.Err, kerr.RecordListTooLarge):
+	case errors.Is(ack.Err, client.ErrTimeout), errors.Is(ack.Err, kerr.MessageTooLarge), errors.Is(ack.Err, kerr.RecordListTooLarge):
+	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those
+	default:
 		a.fail("refused", "produce: %v", ack.Err)
 	}
 	if ack.Unknown {

@@ -47,7 +47,7 @@ func (b *buffer) mustBeHeld(call string) {
 
 func (b *buffer) Bytes() []byte {
 	b.mustBeHeld("Bytes")
-	return b.bytes[:len(b.bytes):len(b.bytes)]
+	return slices.Clip(b.bytes)
 }
 
 func (b *buffer) Retain() {
