@@ -31,6 +31,7 @@ var clusterSettings = marked(inert,
 	integer("metadata.max.idle.interval.ms", "500").atLeast(0),
 	long("metadata.max.retention.bytes", "104857600"),
 	long("metadata.max.retention.ms", "604800000"),
+	integer("min.insync.replicas", "1").atLeast(1), // Kafka caps it at the replicas, so with one it does nothing
 	integer("num.replica.fetchers", "1").atLeast(1),
 	integer("replica.fetch.backoff.ms", "1000").atLeast(0),
 	integer("replica.fetch.max.bytes", "1048576").atLeast(0),

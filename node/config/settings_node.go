@@ -78,15 +78,13 @@ var logSettings = marked(inEffect,
 	integer("compression.zstd.level", "3").between(-131072, 22),
 
 	integer("message.max.bytes", "1048588").atLeast(0),
-	// Kafka's default of 2 GiB lets a small batch take that much memory. This one is
-	// the largest request, so it refuses nothing that could be sent uncompressed.
-	integer("max.decompressed.message.bytes", "104857600").between(1, 2147483639),
+	// Kafka's default of 2 GiB lets a small batch take that much memory.
+	integer("max.decompressed.message.bytes", "67108864").between(1, 2147483639),
 
 	text("log.message.timestamp.type", "CreateTime").oneOf("CreateTime", "LogAppendTime"),
 	long("log.message.timestamp.before.max.ms", maxLong).atLeast(0),
 	long("log.message.timestamp.after.max.ms", "3600000").atLeast(0),
 
-	integer("min.insync.replicas", "1").atLeast(1),
 	long("log.flush.interval.messages", maxLong).atLeast(1),
 	long("log.flush.interval.ms", null).atLeast(0),
 	long("log.flush.scheduler.interval.ms", maxLong).atLeast(0),

@@ -27,7 +27,7 @@ var topicSettings = marked(inEffect,
 	inherited("max.message.bytes", "message.max.bytes").
 		means("The largest batch, after compression."),
 	inherited("max.decompressed.message.bytes", "max.decompressed.message.bytes").
-		means("The largest record of a compressed batch, after decompression."),
+		means("The largest record of a compressed batch, after decompression. A whole batch may come to 64 MiB, or to max.message.bytes if that is more."),
 
 	inherited("message.timestamp.type", "log.message.timestamp.type").
 		means("CreateTime keeps the producer's timestamps, and LogAppendTime puts the broker's in their place."),
@@ -36,8 +36,6 @@ var topicSettings = marked(inEffect,
 	inherited("message.timestamp.after.max.ms", "log.message.timestamp.after.max.ms").
 		means("How far a producer's timestamp may lie ahead of the broker's clock."),
 
-	inherited("min.insync.replicas", "min.insync.replicas").
-		means("The fewest in-sync replicas with which acks=all is accepted."),
 	inherited("flush.messages", "log.flush.interval.messages").
 		means("A partition is synced after this many records. At 1 every reply waits for its sync."),
 	inherited("flush.ms", "log.flush.interval.ms", "log.flush.scheduler.interval.ms").
@@ -71,6 +69,7 @@ var inertTopicSettings = marked(inert,
 	inherited("min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms"),
 	inherited("min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio"),
 
+	inherited("min.insync.replicas", "min.insync.replicas"),
 	inherited("unclean.leader.election.enable", "unclean.leader.election.enable"),
 	list("follower.replication.throttled.replicas", "").checked(throttledReplicas),
 	list("leader.replication.throttled.replicas", "").checked(throttledReplicas),
