@@ -1,6 +1,14 @@
 """A round trip with kafka-python, old or new."""
 
+import contextlib
 import itertools
+import sys
+
+# The copy of six inside 2.0.2 fails to load on Python 3.12, so its overlay brings a newer one.
+with contextlib.suppress(ImportError):
+    import six
+
+    sys.modules["kafka.vendor.six.moves"] = six.moves
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import NewTopic

@@ -27,7 +27,8 @@ type Broker struct {
 	termStatus int    // its exit status after a clean stop
 
 	process *exec.Cmd
-	ended   chan error
+	ended   chan struct{}
+	exit    error // set before ended is closed
 	log     watchedLog
 }
 
@@ -103,16 +104,18 @@ func (b *Broker) Start() error {
 	if err := process.Start(); err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- process.Wait() }()
-	b.process, b.ended = process, ended
+	b.process, b.ended = process, make(chan struct{})
+	go func() {
+		b.exit = process.Wait()
+		close(b.ended)
+	}()
 
 	select {
 	case <-ready:
 		return nil
-	case err := <-ended:
+	case <-b.ended:
 		b.process = nil
-		return fmt.Errorf("the broker ended before it served: %w\n%s", err, b.Log())
+		return fmt.Errorf("the broker ended before it served: %w\n%s", b.exit, b.Log())
 	case <-time.After(patience):
 		b.Kill()
 		return fmt.Errorf("the broker did not serve within %v:\n%s", patience, b.Log())

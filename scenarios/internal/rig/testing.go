@@ -78,7 +78,7 @@ func Run(t testing.TB, command *exec.Cmd) string {
 	t.Helper()
 	output, err := Output(command)
 	if err != nil {
-		t.Fatalf("%v\n%.4000s", err, output)
+		t.Fatalf("%v\n%s", err, output)
 	}
 	return output
 }
