@@ -34,7 +34,13 @@ type simulatedNode struct {
 	starts   int           // numbers the starts that are scheduled; only the last counts
 	healed   bool
 	retired  bool
-	ambushes []*plan.Fault // faults that wait for a disk call
+	ambushes []*ambush
+}
+
+// An ambush is a fault that waits for a disk call.
+type ambush struct {
+	plan.Fault
+	matched int
 }
 
 func newNode(r *run, id int) *simulatedNode {
@@ -102,7 +108,7 @@ func (n *simulatedNode) inject(f plan.Fault) {
 	if f.On == "" {
 		n.strike(f)
 	} else {
-		n.ambushes = append(n.ambushes, &f)
+		n.ambushes = append(n.ambushes, &ambush{Fault: f})
 	}
 }
 
@@ -110,17 +116,17 @@ func (n *simulatedNode) diskCall(call disksim.Call) (strike func()) {
 	if call.Op == disksim.OpRename && n.state == serving {
 		n.witness.renaming(call.Path)
 	}
-	at := slices.IndexFunc(n.ambushes, func(f *plan.Fault) bool {
+	at := slices.IndexFunc(n.ambushes, func(f *ambush) bool {
 		if f.On != plan.AnyCall && f.On != call.Op || !strings.HasSuffix(call.Path, f.File) {
 			return false
 		}
-		f.Skip--
-		return f.Skip < 0
+		f.matched++
+		return f.matched > f.Skip
 	})
 	if at < 0 {
 		return nil
 	}
-	f := *n.ambushes[at]
+	f := n.ambushes[at].Fault
 	n.ambushes = slices.Delete(n.ambushes, at, at+1)
 	if f.After > 0 || f.Kind != plan.Crash && f.Kind != plan.PowerCut {
 		n.world.After(f.After, func() { n.strike(f) })
