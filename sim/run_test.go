@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,11 +99,14 @@ func TestTheWitnessAllowsOnlyAPrefixAndOnlyAfterAPowerCut(t *testing.T) {
 }
 
 func BenchmarkSwarm(b *testing.B) {
-	var seed uint64
 	var events int64
+	var took []time.Duration
 	for b.Loop() {
-		seed++
-		events += Run(Scenarios()[0].Plan(seed), Options{}).Events
+		start := time.Now()
+		events += Run(Scenarios()[0].Plan(uint64(len(took)+1)), Options{}).Events
+		took = append(took, time.Since(start))
 	}
+	slices.Sort(took)
+	b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(float64(events)/b.Elapsed().Seconds(), "events/s")
 }

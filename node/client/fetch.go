@@ -46,6 +46,10 @@ type cursor struct {
 	offset    int64
 	deliver   func(Fetched)
 
+	// leader is kept until the cursor itself meets a failure. If it left its
+	// session over another's, it could return only when a long poll ends.
+	leader route
+
 	lastEpoch  int32 // of the batch before offset, or -1
 	validEpoch int32 // under this leader, the log is known to have that batch
 	busy       bool  // it is in a request
@@ -66,13 +70,16 @@ func (f *fetcher) flush() {
 		if k.busy {
 			continue
 		}
-		switch leader, ok := f.client.routes.find(k.partition); {
-		case !ok:
-		case k.lastEpoch >= 0 && leader.leaderEpoch > k.validEpoch:
-			f.validate(k, leader)
+		if k.leader == (route{}) {
+			k.leader, _ = f.client.routes.find(k.partition)
+		}
+		switch {
+		case k.leader == route{}:
+		case k.lastEpoch >= 0 && k.leader.leaderEpoch > k.validEpoch:
+			f.validate(k)
 		default:
-			s := f.session(leader.address)
-			s.wanted = append(s.wanted, slot{cursor: k, offset: k.offset, leader: leader})
+			s := f.session(k.leader.address)
+			s.wanted = append(s.wanted, slot{cursor: k, offset: k.offset, leader: k.leader})
 		}
 	}
 	for _, s := range f.sessions {
@@ -80,6 +87,11 @@ func (f *fetcher) flush() {
 			f.send(s)
 		}
 	}
+}
+
+func (f *fetcher) reroute(k *cursor) {
+	k.leader = route{}
+	f.client.routes.forget(k.partition.Topic)
 }
 
 func (f *fetcher) session(address string) *session {
@@ -91,7 +103,8 @@ func (f *fetcher) session(address string) *session {
 }
 
 // validate asks a new leader whether it has what the cursor read last (KIP-320).
-func (f *fetcher) validate(k *cursor, leader route) {
+func (f *fetcher) validate(k *cursor) {
+	leader := k.leader
 	partition := kmsg.NewOffsetForLeaderEpochRequestTopicPartition()
 	partition.Partition, partition.CurrentLeaderEpoch, partition.LeaderEpoch = k.partition.Index, leader.leaderEpoch, k.lastEpoch
 	request := kmsg.NewPtrOffsetForLeaderEpochRequest()
@@ -111,7 +124,7 @@ func (f *fetcher) validate(k *cursor, leader route) {
 		}
 		k.busy = false
 		if err != nil || row.ErrorCode != 0 {
-			f.client.routes.forget(k.partition.Topic)
+			f.reroute(k)
 			return
 		}
 		k.validEpoch = leader.leaderEpoch
@@ -135,7 +148,7 @@ func (f *fetcher) send(s *session) {
 			_ = f.client.complain(err)
 		}
 		for _, slot := range s.slots {
-			f.client.routes.forget(slot.partition.Topic)
+			f.reroute(slot.cursor)
 		}
 		s.advance(0)
 	})
@@ -178,7 +191,7 @@ func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
 		return nil
 	}
 	if err := kerr.ErrorForCode(row.ErrorCode); kerr.IsRetriable(err) || errors.Is(err, kerr.FencedLeaderEpoch) {
-		f.client.routes.forget(k.partition.Topic)
+		f.reroute(k.cursor)
 		return nil
 	} else if err != nil {
 		f.client.StopFetching(k.partition)

@@ -23,18 +23,14 @@ const (
 
 const checkpointInterval = "log.flush.offset.checkpoint.interval.ms"
 
-// The first versions that may carry zstd (KIP-110).
-const (
-	zstdProduce = 7
-	zstdFetch   = 10
-)
+// zstdProduce is the first Produce that may carry zstd (KIP-110).
+const zstdProduce = 7
 
 // A generator draws a plan. It picks from short lists of ordinary and extreme
 // values, because bugs live at the ends of a range, not spread across it.
 type generator struct {
 	*rand.Rand
 	*Plan
-	zstd bool // whether anything may use it, which rules out old fetchers
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
@@ -49,7 +45,7 @@ func (g *generator) between(least, most time.Duration) time.Duration {
 // newGenerator draws everything but the faults.
 func newGenerator(scenario string, seed uint64) *generator {
 	g := &generator{Rand: world.Random(seed, "plan"), Plan: defaultPlan()}
-	g.Scenario, g.Seed, g.Length, g.zstd = scenario, seed, pick(g, 10*sec, 20*sec, 30*sec), g.oneIn(3)
+	g.Scenario, g.Seed, g.Length = scenario, seed, pick(g, 10*sec, 20*sec, 30*sec)
 	g.Network = netsim.Options{Delay: pick(g, 100*us, ms, 5*ms, 20*ms), SplitPercent: pick(g, 0, 0, 20, 60), ReadBytes: pick(g, 0, 0, 0, 0, 1, 7, 100)}
 	// A buffer of 200 bytes for each millisecond of delay lets any log be read in time.
 	g.Network.BufferBytes = max(pick(g, 100, 1000, 64<<10), 200*int(g.Network.Delay/ms))
@@ -102,7 +98,7 @@ func (g *generator) topic(name string) Topic {
 	set("message.timestamp.type", "", "", "", "LogAppendTime")
 	if g.oneIn(3) {
 		t.Settings["compression.type"] = string(config.CompressionNone)
-		if codec := g.codec(); codec != client.Uncompressed {
+		if codec := pick(g, codecs()...); codec != client.Uncompressed {
 			t.Settings["compression.type"] = codec.String()
 		}
 	}
@@ -113,13 +109,6 @@ func (g *generator) addChurn() {
 	t := g.topic("scratch")
 	t.Churn = pick(g, 500*ms, 2*sec)
 	g.Topics = append(g.Topics, t)
-}
-
-func (g *generator) codec() client.Codec {
-	if codec := pick(g, codecs()...); codec != client.Zstd || g.zstd {
-		return codec
-	}
-	return client.Uncompressed
 }
 
 // client draws versions for the APIs that every client calls and for those given.
@@ -134,22 +123,16 @@ func (g *generator) client(every time.Duration, keys ...kmsg.Key) Client {
 	return c
 }
 
-func (c *Client) atLeast(key kmsg.Key, version int16) {
-	if capped, ok := c.Versions[key]; ok {
-		c.Versions[key] = max(capped, version)
-	}
-}
-
 func (g *generator) producer() Producer {
 	p := Producer{
 		Client: g.client(pick(g, 300*ms, 700*ms), kmsg.InitProducerID, kmsg.Produce), Delivery: pick(g, 2*sec, 30*sec, 30*sec),
 		Batches: pick(g, 1, 4, 8), Records: pick(g, 1, 3, 6), Bytes: pick(g, 10, 60, 200),
 	}
 	if g.oneIn(2) {
-		p.Codec = g.codec()
+		p.Codec = pick(g, codecs()...)
 	}
-	if p.Codec == client.Zstd {
-		p.atLeast(kmsg.Produce, zstdProduce)
+	if capped, ok := p.Versions[kmsg.Produce]; ok && p.Codec == client.Zstd {
+		p.Versions[kmsg.Produce] = max(capped, zstdProduce)
 	}
 	return p
 }
@@ -161,9 +144,6 @@ func (g *generator) fetcher() Fetcher {
 	}
 	if f.Wait == 100*ms {
 		f.MinBytes = pick(g, 1, 400)
-	}
-	if g.zstd {
-		f.atLeast(kmsg.Fetch, zstdFetch)
 	}
 	return f
 }

@@ -15,7 +15,6 @@ const longPoll = 24 * time.Hour
 // The auditor works when the faults have healed and the others have wound down.
 // It takes one partition after the other: appends a record, which must wake its
 // parked fetch, reads the log from the start, and asks for its end and for a time.
-// Nothing may go wrong any more, so it retries nothing.
 type auditor struct {
 	*agent
 	started bool
@@ -77,20 +76,34 @@ func (a *auditor) checkProgress() {
 	if a.probed < 0 || a.readers[0].position <= a.probed {
 		return
 	}
-	r := a.readers[0]
-	a.probed, a.what = -1, "offsets of "+r.history.Name
-	timestampMs := r.view[a.random.IntN(len(r.view))].TimestampMs + a.random.Int64N(2)
+	a.probed, a.what = -1, "offsets of "+a.readers[0].history.Name
+	a.checkEnd(a.readers[0])
+}
+
+// The lookups are retried, since a node may close an idle connection just as one is sent.
+
+func (a *auditor) checkEnd(r *reader) {
 	a.askForEnd(r.partition, func(end int64, err error) {
-		if a.succeeded(err) {
-			a.found[client.Partition{Topic: r.partition.Topic, Index: r.partition.Index}] = end
+		if err != nil {
+			a.checkEnd(r)
+			return
 		}
+		a.found[client.Partition{Topic: r.partition.Topic, Index: r.partition.Index}] = end
+		a.checkTime(r, r.view[a.random.IntN(len(r.view))].TimestampMs+a.random.Int64N(2))
 	})
+}
+
+func (a *auditor) checkTime(r *reader, timestampMs int64) {
+	want := int64(slices.IndexFunc(r.view, func(record client.Record) bool { return record.TimestampMs >= timestampMs }))
 	a.client.ListOffset(r.partition, timestampMs, func(got int64, err error) {
-		want := int64(slices.IndexFunc(r.view, func(record client.Record) bool { return record.TimestampMs >= timestampMs }))
-		if a.succeeded(err) && got != want {
+		switch {
+		case err != nil:
+			a.checkTime(r, timestampMs)
+		case got != want:
 			a.fail("wrong-offset-for-time", "%s: the first record from %d on is at offset %d, not %d", r.history.Name, timestampMs, want, got)
+		default:
+			a.readers = a.readers[1:]
+			a.probe()
 		}
-		a.readers = a.readers[1:]
-		a.probe()
 	})
 }
