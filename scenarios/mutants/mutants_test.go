@@ -28,7 +28,7 @@ var mutants = []mutant{
 
 	{"tail-recovery", []edit{{"log/tail.go", "s.file.Truncate(s.SizeBytes)", "error(nil)"}}},
 	{"tail-checksum", []edit{{"log/tail.go", "r.verified(s.SizeBytes, s.End)", "r.next(s.SizeBytes, s.End)"}}},
-	{"sync-of-a-recovered-tail", []edit{{"log/tail.go", "\tl.durability.touch(s.path)\n", ""}}},
+	{"sync-of-a-recovered-tail", []edit{{"log/tail.go", "\t\tl.durability.touch(l.active().path)\n", ""}}},
 	{"wait-for-the-sync", []edit{{"replica/flush.go", "if !p.overFlushMessages() {\n\t\tp.highWatermark", "if true {\n\t\tp.highWatermark"}}},
 	{"sync-covers-only-earlier-writes", []edit{{"log/sync.go", "\td.inFlight = d.inFlight[:0]\n", "\td.inFlight, d.inFlightEnd = d.inFlight[:0], l.written\n"}}},
 	{"directory-sync-after-a-roll", []edit{{"log/append.go", "\tl.durability.touch(l.dir)\n", ""}}},

@@ -136,6 +136,7 @@ func (l *Log) adoptSaved() (err error) {
 
 // openLater moves on to a segment that was rolled after the recovery point.
 func (l *Log) openLater() (err error) {
+	l.inheritUnsynced()
 	if len(l.segments) > 0 {
 		if err := l.active().seal(); err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"path"
+	"slices"
 	"strings"
 	"testing"
 
@@ -296,5 +297,23 @@ func BenchmarkRecover(b *testing.B) {
 				f.ok(f.restart())
 			}
 		})
+	}
+}
+
+func TestACutThatACrashLeftUnsyncedIsSyncedByALaterLife(t *testing.T) {
+	for _, restartsAfterTheRoll := range []int{0, 1} {
+		f := newFixture(t, func(s *config.Topic) { s.SegmentBytes = 10 * batchBytes })
+		f.fill(10)
+		f.ok(f.CheckpointNow(nil))
+		// All that a life can see of such a cut is a file of the right size.
+		f.ok(f.restart())
+		f.fill(1)
+		for range restartsAfterTheRoll {
+			f.ok(f.restart())
+		}
+		f.ok(f.SyncNow())
+		if synced := f.callsOf(disksim.OpSyncNow); !slices.Contains(synced, DataSuffix) {
+			t.Errorf("with %d restarts after the roll, only %v were synced", restartsAfterTheRoll, synced)
+		}
 	}
 }

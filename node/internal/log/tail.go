@@ -13,8 +13,6 @@ func (l *Log) checkTail(budget int64, replay func(record.Batch)) (spent int64, e
 	s := l.active()
 	r := newReader(s, s.file.Size(), scanWindowBytes, l.env.Memory)
 	defer r.release()
-	// After a crash of the process, these bytes may be in the page cache alone.
-	l.durability.touch(s.path)
 	for s.SizeBytes < r.end && spent < budget {
 		b, err := l.nextOfTail(&r)
 		if flaw, ok := errors.AsType[*DamageError](err); ok {
@@ -61,10 +59,18 @@ func (l *Log) endRecovery(flaw *DamageError) error {
 	}
 	l.recovery = nil
 	l.markWritten()
-	if l.durability.changed {
+	l.inheritUnsynced()
+	return nil
+}
+
+// inheritUnsynced has the next sync take the active segment and the directory.
+// A life that crashed may have left appends to them in the page cache alone, or
+// a cut, which nothing here can see and which a power cut would undo.
+func (l *Log) inheritUnsynced() {
+	if len(l.segments) > 0 {
+		l.durability.touch(l.active().path)
 		l.durability.touch(l.dir)
 	}
-	return nil
 }
 
 func (l *Log) missingRest() *DamageError {
