@@ -15,7 +15,7 @@ func seedsOf(scenario string) uint64 {
 	case swarm && rig.Long:
 		return 2000
 	case swarm || rig.Long:
-		return 60
+		return 100
 	}
 	return 2
 }

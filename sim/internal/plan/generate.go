@@ -185,9 +185,13 @@ func (g *generator) aimed(f Fault) Fault {
 // sequel draws a crash or a power cut for the shutdown or the recovery that a fault causes.
 func (g *generator) sequel(first Fault, kind FaultKind) Fault {
 	f := g.fault(kind, first.At)
-	f.On, f.Skip = pick(g, AnyCall, AnyCall, disksim.OpSyncNow), g.IntN(pick(g, 10, 100))
-	if f.On == disksim.OpSyncNow {
-		f.Skip = g.IntN(8)
+	switch g.IntN(4) {
+	case 0:
+		f.On, f.Skip = disksim.OpSyncNow, g.IntN(8)
+	case 1:
+		f.On, f.File = disksim.OpSyncNow, ".log" // between a repair and its sync
+	default:
+		f.On, f.Skip = AnyCall, g.IntN(pick(g, 10, 100))
 	}
 	return f
 }

@@ -81,8 +81,13 @@ func (g *generator) steady(flushMessages string) {
 		delete(t.Settings, "max.message.bytes")
 		delete(t.Settings, "internal.segment.bytes")
 	}
+	// With little traffic, faults pile up in wait for it, and each life ends at its first write.
+	for len(g.Producers) < 2 {
+		g.Producers = append(g.Producers, g.producer())
+	}
 	for i := range g.Producers {
-		g.Producers[i].Delivery = 30 * sec
+		p := &g.Producers[i]
+		p.Every, p.Timeout, p.Delivery = 300*ms, sec, 30*sec
 	}
 }
 
