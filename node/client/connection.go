@@ -195,9 +195,6 @@ func (k *connection) close() (orphans []*call) {
 	orphans = slices.Concat(k.unanswered, k.unsent)
 	k.closed, k.unanswered, k.unsent, k.out = true, nil, nil, nil
 	k.conn.Close()
-	if k.lane == produceLane {
-		k.client.producer.disconnected()
-	}
 	k.client.connections = slices.DeleteFunc(k.client.connections, func(other *connection) bool { return other == k })
 	return orphans
 }

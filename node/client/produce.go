@@ -101,12 +101,6 @@ func (p *producer) flush(now env.Time) {
 	}
 }
 
-func (p *producer) disconnected() {
-	for _, s := range p.streams {
-		s.confirmed = false
-	}
-}
-
 func (p *producer) askForID() {
 	p.asking = true
 	p.client.sendAnywhere(newCall(kmsg.NewPtrInitProducerIDRequest(), func(response *kmsg.InitProducerIDResponse, err error) {

@@ -46,7 +46,7 @@ type stream struct {
 
 	inFlight  int
 	draining  bool // an attempt failed, so the retry waits for the others
-	confirmed bool // the broker has acknowledged a batch of this epoch, and cannot have restarted since
+	confirmed bool // the broker has acknowledged a batch of this epoch
 	// gapMayFill says that a batch was refused while an earlier copy may be on its way.
 	gapMayFill bool
 }
@@ -71,9 +71,8 @@ func (s *stream) next(now env.Time) *batch {
 	if s.draining || s.id < 0 || len(s.queue) == 0 || s.queue[0].deadline <= now {
 		return nil
 	}
-	// A broker that does not know a producer, or has forgotten it in a power cut,
-	// takes any sequence from it once the log has a record. So a second batch
-	// could overtake a first that failed (KAFKA-15591).
+	// A broker that does not know a producer takes any sequence from it, so a
+	// second batch could overtake a first that failed (KAFKA-15591).
 	limit := 1
 	if s.confirmed {
 		limit = window
@@ -121,7 +120,6 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 		retry = true
 		b.uncertain = b.uncertain || sent && !errors.Is(err, kerr.NotEnoughReplicas)
 	}
-	s.confirmed = s.confirmed && !retry
 	s.draining = (s.draining || retry) && s.inFlight > 0
 	for len(s.queue) > 0 && s.queue[0].settled {
 		s.queue = s.queue[1:]

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"pgregory.net/rapid"
 
@@ -140,29 +139,4 @@ func TestAStreamStoresEachBatchOnceAndInOrder(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestTheWindowOpensOnlyOnceTheBrokerIsKnownToRememberTheProducer(t *testing.T) {
-	c := New(&env.Env{Clock: &scriptedBroker{}, Network: &scriptedBroker{}}, Options{})
-	s := &stream{}
-	c.producer.streams = []*stream{s}
-	for range 30 {
-		s.queue = append(s.queue, &batch{deadline: env.Never, numbered: true, done: func(Ack) {}})
-	}
-	round := func(err error) int {
-		var flying []*batch
-		for b := s.next(0); b != nil; b = s.next(0) {
-			s.launch(b)
-			flying = append(flying, b)
-		}
-		for _, b := range flying {
-			s.land(b, true, 0, err)
-		}
-		return len(flying)
-	}
-	got := []int{round(nil), round(kerr.NotLeaderForPartition), round(nil), round(nil)}
-	dial(c, "broker:1", produceLane).fail(env.ErrReset)
-	if diff := cmp.Diff([]int{1, 5, 1, 5, 1, 5}, append(got, round(nil), round(nil))); diff != "" {
-		t.Error(diff)
-	}
 }

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"odradek/node/config"
@@ -32,11 +33,20 @@ type Partition struct {
 	highWatermark log.Mark
 	closed        bool
 
+	// turnedAway is the producers that the log refused while it was empty. Their
+	// next batches may be in flight, and must not get ahead of the refused one just
+	// because another producer has written since. A restart forgets them, as it
+	// also ends what they had in flight.
+	turnedAway []kafka.ProducerID
+
 	// The records from coveredOffset on are in no sync yet, and the oldest of
 	// them was written at uncoveredSince.
 	coveredOffset  kafka.Offset
 	uncoveredSince env.Time
 }
+
+// maxTurnedAway bounds that list. Past it, the rule is Kafka's.
+const maxTurnedAway = 256
 
 // Appended is where a batch is in the log.
 type Appended struct {
@@ -105,7 +115,12 @@ func (p *Partition) Append(b record.Batch) (Appended, error) {
 	if first, duplicate := p.producers.findDuplicate(b); duplicate {
 		return first, nil
 	}
-	if refusal := p.producers.checkOrder(b, p.log.EndOffset()); refusal != nil {
+	empty := p.log.EndOffset() == 0
+	wroteNothing := empty || slices.Contains(p.turnedAway, b.ProducerID())
+	if refusal := p.producers.checkOrder(b, wroteNothing); refusal != nil {
+		if empty && len(p.turnedAway) < maxTurnedAway && !slices.Contains(p.turnedAway, b.ProducerID()) {
+			p.turnedAway = append(p.turnedAway, b.ProducerID())
+		}
 		return Appended{}, refusal
 	}
 	if err := p.log.Append(b); err != nil {
@@ -113,6 +128,7 @@ func (p *Partition) Append(b record.Batch) (Appended, error) {
 	}
 	if idempotent(b) {
 		p.producers.remember(b, p.clock.WallMs())
+		p.turnedAway = slices.DeleteFunc(p.turnedAway, func(id kafka.ProducerID) bool { return id == b.ProducerID() })
 	}
 	return resultOf(b), nil
 }

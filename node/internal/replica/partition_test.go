@@ -213,6 +213,21 @@ func TestProducerRules(t *testing.T) {
 	}
 }
 
+func TestAProducerThatTheEmptyLogRefusedMustStillStartAtZero(t *testing.T) {
+	s := newShard(t, logtest.Settings())
+	send := func(id kafka.ProducerID, sequence int32) kafka.Code {
+		b := logtest.Batch(1, 0)
+		b.SetProducer(id, 0, sequence)
+		_, err := s.Append(b)
+		return codeOf(err)
+	}
+	got := []kafka.Code{send(1, 7), send(2, 0), send(1, 8), send(1, 0), send(3, 8)}
+	refused := kafka.OutOfOrderSequenceNumber
+	if want := []kafka.Code{refused, kafka.None, refused, kafka.None, kafka.None}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestADuplicateGetsTheFirstLogAppendTime(t *testing.T) {
 	settings := logtest.Settings()
 	settings.LogAppendTime, settings.MaxMessageBytes = true, 1000

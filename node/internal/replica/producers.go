@@ -46,14 +46,15 @@ func (ps producers) findDuplicate(b record.Batch) (first Appended, duplicate boo
 	return Appended{}, false
 }
 
-// checkOrder refuses a batch that is not its producer's next.
-func (ps producers) checkOrder(b record.Batch, logEnd kafka.Offset) *kafka.Error {
+// checkOrder refuses a batch that is not its producer's next. A producer without
+// state must start at 0 if it is known to have written nothing here.
+func (ps producers) checkOrder(b record.Batch, wroteNothing bool) *kafka.Error {
 	if !idempotent(b) {
 		return nil
 	}
 	var want int32
 	switch p := ps[b.ProducerID()]; {
-	case p == nil && logEnd > 0:
+	case p == nil && !wroteNothing:
 		return nil // its state may have expired, so any sequence will do (KIP-360)
 	case p == nil:
 		want = 0 // or else its first batch was overtaken, and could never land (KAFKA-15591)
