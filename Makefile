@@ -34,7 +34,7 @@ lint: $(TOOLS)/golangci-lint
 
 # Odradek beside Apache Kafka. Run it with nothing else running.
 bench: peers
-	go run ./scenarios/bench
+	CGO_ENABLED=0 go run ./scenarios/bench
 
 peers:
 	scenarios/install-peers.sh

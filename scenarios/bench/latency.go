@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -49,16 +50,18 @@ func (s *session) measureLatency() error {
 
 const restartFigure = "serving again after kill -9 under load, ms"
 
-// measureRestart kills the broker at full load, with all that the benchmark has
+// measureRestart kills the broker under load, with all that the benchmark has
 // written on its disk, and times it until the loaded partitions take a record
-// again. The worst try counts.
+// again. The worst try counts. The load is about 100 MB/s: above what the disk
+// sustains, any sync waits for the disk's backlog, and that is all one measures.
 func (s *session) measureRestart(w workload) error {
-	const tries, loadTime = 3, time.Second
+	const tries, loadTime = 3, 4 * time.Second
 	topic, err := s.newTopic(w.producers)
 	if err != nil {
 		return err
 	}
-	w.requests = 4000 // more than fit in loadTime, and yet bounded
+	w.requests, w.pause = 1000, 10*time.Millisecond
+	syscall.Sync()
 	var worst time.Duration
 	for range tries {
 		interrupted := make(chan error)

@@ -24,8 +24,9 @@ type workload struct {
 	name      string
 	batch     *rawclient.Batch
 	producers int
-	inFlight  int // of each producer
-	requests  int // of each producer in a round
+	inFlight  int           // of each producer
+	requests  int           // of each producer in a round
+	pause     time.Duration // after each request
 }
 
 // orders returns a batch of values that compress as business events do.
@@ -62,6 +63,7 @@ func (s *session) produce(topic rawclient.Topic, w workload) error {
 			}
 			if step < w.requests && err == nil {
 				_, err = conn.Write(frame)
+				time.Sleep(w.pause)
 			}
 		}
 		return err

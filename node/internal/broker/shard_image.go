@@ -154,6 +154,7 @@ func (s *shard) load(p *partition) {
 	case done:
 		p.replica.Lead(p.epoch(), p.topic.Settings)
 		p.loading, p.unavailable = false, nil
+		s.syncs.uncheckedBytes += p.replica.UncheckedBytes() // or a node that keeps crashing would read ever more
 		s.touch(p)
 	}
 }

@@ -1,10 +1,21 @@
 package broker
 
-import "odradek/node/env"
+import (
+	"time"
 
-// maxUncheckedBytes is how much a shard appends before it moves its recovery
-// points. It bounds what a restart after a crash has to read.
-const maxUncheckedBytes = 256 << 20
+	"odradek/node/env"
+)
+
+// These bound what a restart after a crash has to read, by moving recovery points
+// sooner than log.flush.offset.checkpoint.interval.ms would.
+const (
+	// A shard that has appended this much checkpoints all its partitions.
+	maxUncheckedBytes = 256 << 20
+	// A partition that has this much is checkpointed within busyDelay. Its syncs so
+	// stay short, and neither a dying process nor its successor waits long for the disk.
+	busyBytes = 16 << 20
+	busyDelay = time.Second
+)
 
 // maxCheckpoints bounds those that a shard has under way. They share the disk's
 // commits, and yet a producer's sync never queues behind thousands.
@@ -18,7 +29,8 @@ type syncSchedule struct {
 
 	unchecked      []*partition // with bytes past their recovery points
 	uncheckedBytes int64        // appended since the last checkpoint
-	checkpointAt   env.Time
+	checkpointAt   env.Time     // of all of them
+	busyAt         env.Time     // of the busy ones
 	due            []*partition // for a checkpoint, when one of those under way ends
 	checkpoints    int          // under way
 
@@ -27,7 +39,7 @@ type syncSchedule struct {
 }
 
 func newSyncSchedule() syncSchedule {
-	return syncSchedule{running: map[env.Token]*partition{}, checkpointAt: env.Never, flushAt: env.Never}
+	return syncSchedule{running: map[env.Token]*partition{}, checkpointAt: env.Never, busyAt: env.Never, flushAt: env.Never}
 }
 
 func (s *shard) Deadline() env.Time {
@@ -37,7 +49,7 @@ func (s *shard) Deadline() env.Time {
 	case s.syncs.uncheckedBytes >= maxUncheckedBytes:
 		return 0
 	}
-	return min(s.syncs.checkpointAt, s.syncs.flushAt)
+	return min(s.syncs.checkpointAt, s.syncs.busyAt, s.syncs.flushAt)
 }
 
 // schedule starts the sync that a partition needs now, and notes those it will
@@ -59,12 +71,17 @@ func (s *shard) schedule(p *partition) {
 		p.unchecked, q.unchecked = true, append(q.unchecked, p)
 		q.checkpointAt = min(q.checkpointAt, s.env.Clock.Now().Add(s.settings.CheckpointInterval))
 	}
+	if q.busyAt == env.Never && p.busy() {
+		q.busyAt = s.env.Clock.Now().Add(busyDelay)
+	}
 	if deadline := p.replica.Deadline(); deadline != env.Never {
 		if q.flushAt = min(q.flushAt, deadline); !p.timed {
 			p.timed, q.timed = true, append(q.timed, p)
 		}
 	}
 }
+
+func (p *partition) busy() bool { return p.replica != nil && p.replica.UncheckedBytes() >= busyBytes }
 
 func (s *shard) synced(token env.Token, err error) {
 	p := s.syncs.running[token]
@@ -108,6 +125,17 @@ func (s *shard) expire() {
 	if now >= q.checkpointAt || q.uncheckedBytes >= maxUncheckedBytes {
 		q.due = append(q.due, q.unchecked...)
 		q.unchecked, q.uncheckedBytes, q.checkpointAt = nil, 0, env.Never
+	}
+	if now >= q.busyAt {
+		quiet := q.unchecked[:0]
+		for _, p := range q.unchecked {
+			if p.busy() {
+				q.due = append(q.due, p)
+			} else {
+				quiet = append(quiet, p)
+			}
+		}
+		q.unchecked, q.busyAt = quiet, env.Never
 	}
 	if now >= q.flushAt {
 		for _, p := range q.timed {

@@ -23,6 +23,8 @@ type DamageError struct {
 	Path     string
 	Position int64
 	Problem  string
+
+	unfinished bool // the file ends inside the batch
 }
 
 func (e *DamageError) Error() string {
@@ -31,6 +33,11 @@ func (e *DamageError) Error() string {
 
 func (s *segment) damage(position int64, format string, args ...any) *DamageError {
 	return &DamageError{Path: s.path, Position: position, Problem: fmt.Sprintf(format, args...)}
+}
+
+func (e *DamageError) asUnfinished() *DamageError {
+	e.unfinished = true
+	return e
 }
 
 // A reader reads the batches of a segment through a window, so it needs the
@@ -59,7 +66,7 @@ func (r *reader) release() { r.buffer.Release() }
 func (r *reader) from(position int64, need int) ([]byte, error) {
 	if position < r.windowAt || position+int64(need) > r.windowAt+int64(len(r.window)) {
 		if position+int64(need) > r.end {
-			return nil, r.segment.damage(position, "the batch's header is cut short")
+			return nil, r.segment.damage(position, "the batch's header is cut short").asUnfinished()
 		}
 		r.window, r.windowAt = r.room[:min(int64(len(r.room)), r.end-position)], position
 		if err := r.segment.read(r.window, position); err != nil {
@@ -81,7 +88,7 @@ func (r *reader) header(position int64) (record.Batch, error) {
 		return nil, r.segment.damage(position, "%v", err)
 	}
 	if left := r.end - position; r.head.Size() > left {
-		return nil, r.segment.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left)
+		return nil, r.segment.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left).asUnfinished()
 	}
 	return r.head, nil
 }
