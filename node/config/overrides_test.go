@@ -26,7 +26,7 @@ func TestATopicIsItsOverridesOverTheServers(t *testing.T) {
 		Compact: true, Compression: CompressionZstd, GzipLevel: -1, LZ4Level: 9, ZstdLevel: 3,
 		MaxMessageBytes: 1048588, MaxDecompressedMessageBytes: 64 << 20,
 		LogAppendTime: true, TimestampBeforeMaxMs: math.MaxInt64, TimestampAfterMaxMs: 3_600_000,
-		MinInSyncReplicas: 1, FlushMessages: 1, FlushMs: math.MaxInt64,
+		FlushMessages: 1, FlushMs: math.MaxInt64,
 		SegmentBytes: 500, SegmentMs: 7_200_000, SegmentJitterMs: 5, SegmentIndexBytes: 10 << 20, IndexIntervalBytes: 4096,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {

@@ -5,7 +5,6 @@ import "slices"
 // Topic is the settings in force for one topic. It is immutable.
 type Topic struct {
 	Compact bool // cleanup.policy has compact
-	Delete  bool // cleanup.policy has delete
 
 	Compression Compression // compression.type
 	GzipLevel   int         // compression.gzip.level
@@ -19,9 +18,8 @@ type Topic struct {
 	TimestampBeforeMaxMs int64 // message.timestamp.before.max.ms
 	TimestampAfterMaxMs  int64 // message.timestamp.after.max.ms
 
-	MinInSyncReplicas int   // min.insync.replicas
-	FlushMessages     int64 // flush.messages
-	FlushMs           int64 // flush.ms
+	FlushMessages int64 // flush.messages
+	FlushMs       int64 // flush.ms
 
 	SegmentBytes       int64 // segment.bytes, internal.segment.bytes
 	SegmentMs          int64 // segment.ms
@@ -51,7 +49,6 @@ func newTopic(get values) *Topic {
 	policy := get.list("cleanup.policy")
 	return &Topic{
 		Compact:                     slices.Contains(policy, "compact"),
-		Delete:                      slices.Contains(policy, "delete"),
 		Compression:                 Compression(get("compression.type")),
 		GzipLevel:                   get.integer("compression.gzip.level"),
 		LZ4Level:                    get.integer("compression.lz4.level"),
@@ -61,7 +58,6 @@ func newTopic(get values) *Topic {
 		LogAppendTime:               get("message.timestamp.type") == "LogAppendTime",
 		TimestampBeforeMaxMs:        get.long("message.timestamp.before.max.ms"),
 		TimestampAfterMaxMs:         get.long("message.timestamp.after.max.ms"),
-		MinInSyncReplicas:           get.integer("min.insync.replicas"),
 		FlushMessages:               get.long("flush.messages"),
 		FlushMs:                     get.long("flush.ms"),
 		SegmentBytes:                get.long(segmentBytes),

@@ -7,7 +7,7 @@ import (
 
 // The errors of a disk, for errors.Is, beside fs.ErrNotExist and fs.ErrExist.
 var (
-	ErrLocked    = errors.New("locked by another process")
+	ErrLocked    = errors.New("already locked")
 	ErrTruncated = errors.New("file was truncated under a pinned range")
 )
 
@@ -32,7 +32,8 @@ type Disk interface {
 	// Discard removes a file or a tree in the background, as freeing a large file
 	// is slow. The path must never be used again. A crash may leave part of it.
 	Discard(path string)
-	// Lock creates a file if need be and locks it until the process ends.
+	// Lock creates a file if need be and locks it until the process ends. A file
+	// that is locked, by this process too, gives [ErrLocked].
 	Lock(path string) error
 
 	// Sync makes durable what was done to these files and directories before
