@@ -29,6 +29,7 @@ type storage struct {
 	log        *slog.Logger
 	files      fileCache
 	syncSlots  chan struct{}
+	discarding sync.Mutex // one at a time, and never in a sync's way
 	background sync.WaitGroup
 
 	mu    sync.Mutex
@@ -82,7 +83,9 @@ func (*storage) List(dir string) ([]env.Entry, error) {
 
 func (s *storage) Discard(path string) {
 	s.background.Go(func() {
-		if err := s.slowly(func() error { return os.RemoveAll(path) }); err != nil {
+		s.discarding.Lock()
+		defer s.discarding.Unlock()
+		if err := os.RemoveAll(path); err != nil {
 			s.log.Warn("cannot remove deleted data", "path", path, "error", err)
 		}
 	})
@@ -109,15 +112,11 @@ func (s *storage) Lock(path string) error {
 func (d disk) Sync(token env.Token, paths ...string) {
 	paths = slices.Clone(paths)
 	d.background.Go(func() {
-		err := d.slowly(func() error { return d.SyncNow(paths...) })
+		d.syncSlots <- struct{}{}
+		err := d.SyncNow(paths...)
+		<-d.syncSlots
 		d.owner.deliver(env.Event{Kind: env.Synced, Token: token, Err: err})
 	})
-}
-
-func (s *storage) slowly(call func() error) error {
-	s.syncSlots <- struct{}{}
-	defer func() { <-s.syncSlots }()
-	return call()
 }
 
 // SyncNow syncs through descriptors of its own. A sync covers the whole file,

@@ -15,11 +15,18 @@ import (
 const maxChunks = 1024
 
 type file struct {
-	cache  *fileCache
-	slot   cached
-	path   string
-	size   int64
+	cache *fileCache
+	slot  cached
+	path  string
+	size  int64
+
+	// A pin reads through the cache like its file, so pins need no descriptors of
+	// their own. Only a file that is closed under its pins keeps one for them, as
+	// its path may go.
+	mu     sync.Mutex
 	closed bool
+	pins   int
+	kept   *descriptor
 
 	// cuts counts truncations. A pin reads under the shared lock, so that a cut
 	// cannot come between its check and its read.
@@ -43,11 +50,25 @@ func openFile(cache *fileCache, path string, flags int) (env.File, error) {
 	return f, nil
 }
 
+// hold is for the file's machine, which is also the one that sets closed.
 func (f *file) hold() (*descriptor, error) {
 	if f.closed {
 		return nil, f.failure("use", fs.ErrClosed)
 	}
-	return f.cache.hold(&f.slot, f.path, 0)
+	return f.holdForPin()
+}
+
+func (f *file) holdForPin() (*descriptor, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	switch {
+	case !f.closed:
+		return f.cache.hold(&f.slot, f.path, 0)
+	case f.kept == nil:
+		return nil, f.failure("read", fs.ErrClosed)
+	}
+	f.kept.holds.Add(1)
+	return f.kept, nil
 }
 
 func (f *file) failure(op string, err error) error {
@@ -57,6 +78,11 @@ func (f *file) failure(op string, err error) error {
 func (f *file) Size() int64 { return f.size }
 
 func (f *file) Close() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.pins > 0 && !f.closed {
+		f.kept = f.cache.keep(&f.slot, f.path)
+	}
 	f.closed = true
 	f.cache.drop(&f.slot)
 	return nil
@@ -135,40 +161,56 @@ func (f *file) Truncate(size int64) error {
 }
 
 func (f *file) Pin() (env.Pin, error) {
-	d, err := f.hold()
-	if err != nil {
-		return nil, err
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.closed {
+		return nil, f.failure("pin", fs.ErrClosed)
 	}
-	return &pin{file: f, descriptor: d, cuts: f.cuts}, nil
+	f.pins++
+	return &pin{file: f, cuts: f.cuts}, nil
 }
 
 type pin struct {
-	file       *file
-	descriptor *descriptor
-	cuts       uint64
+	file *file
+	cuts uint64
 }
 
-func (p *pin) Release() { p.descriptor.release() }
+func (p *pin) Release() {
+	f := p.file
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.pins--; f.pins == 0 && f.kept != nil {
+		f.cache.letGo(f.kept)
+		f.kept = nil
+	}
+}
 
-func (p *pin) ReadAt(b []byte, position int64) (int, error) {
+// use runs a read of the file, unless that was cut after the pin was taken.
+func (p *pin) use(read func(*descriptor) (int, error)) (int, error) {
 	p.file.cutLock.RLock()
 	defer p.file.cutLock.RUnlock()
 	if p.file.cuts != p.cuts {
 		return 0, env.ErrTruncated
 	}
-	return p.file.read(p.descriptor, b, position)
+	d, err := p.file.holdForPin()
+	if err != nil {
+		return 0, err
+	}
+	defer d.release()
+	return read(d)
+}
+
+func (p *pin) ReadAt(b []byte, position int64) (int, error) {
+	return p.use(func(d *descriptor) (int, error) { return p.file.read(d, b, position) })
 }
 
 // sendTo makes one sendfile call, which may send a part and fail too.
 func (p *pin) sendTo(socket int, position, size int64) (int, error) {
-	p.file.cutLock.RLock()
-	defer p.file.cutLock.RUnlock()
-	if p.file.cuts != p.cuts {
-		return 0, env.ErrTruncated
-	}
-	n, err := unix.Sendfile(socket, p.descriptor.fd, &position, int(size))
-	if n == 0 && err == nil {
-		err = p.file.failure("send", io.ErrUnexpectedEOF)
-	}
-	return max(n, 0), err
+	return p.use(func(d *descriptor) (int, error) {
+		n, err := unix.Sendfile(socket, d.fd, &position, int(size))
+		if n == 0 && err == nil {
+			err = p.file.failure("send", io.ErrUnexpectedEOF)
+		}
+		return max(n, 0), err
+	})
 }

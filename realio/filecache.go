@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A descriptor is closed when its file, its pins and its calls have all let go.
+// A descriptor is closed when the cache and the calls on it have all let go.
 type descriptor struct {
 	fd    int
 	holds atomic.Int32
@@ -26,6 +26,7 @@ func (d *descriptor) release() {
 // clock algorithm, so using an open file takes no lock that shards share.
 type fileCache struct {
 	limit int
+	kept  atomic.Int64 // descriptors of closed files, for their pins
 
 	mu   sync.Mutex
 	open list.List // of *cached, oldest first
@@ -66,6 +67,24 @@ func (c *fileCache) hold(slot *cached, path string, flags int) (*descriptor, err
 	}
 	slot.descriptor, slot.element = d, c.open.PushBack(slot)
 	return d, nil
+}
+
+// keep returns a descriptor that outlasts eviction, or nil if too many do. The
+// pins that then fail reset their connections, which beats failing an append.
+func (c *fileCache) keep(slot *cached, path string) *descriptor {
+	if c.kept.Load() > int64(c.limit/4) {
+		return nil
+	}
+	d, err := c.hold(slot, path, 0)
+	if err == nil {
+		c.kept.Add(1)
+	}
+	return d
+}
+
+func (c *fileCache) letGo(kept *descriptor) {
+	c.kept.Add(-1)
+	kept.release()
 }
 
 func (c *fileCache) openPath(path string, flags int) (int, error) {

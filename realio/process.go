@@ -64,7 +64,7 @@ func newProcess(options Options) *process {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
 	// Sockets and cached files each get a share of the descriptors, so that a
-	// flood of connections cannot make an append fail. The rest is for pins.
+	// flood of connections cannot make an append fail. The rest is for syncs.
 	descriptors := descriptorLimit()
 	return &process{
 		options:        options,

@@ -33,6 +33,11 @@ func TestFilesWorkBeyondTheLimitOnDescriptors(t *testing.T) {
 		must(f.WriteAt(0, []byte{byte(i)}))
 		files = append(files, f)
 	}
+	for _, f := range files[1:] { // pins must not get round the limit
+		other, err := f.Pin()
+		must(err)
+		defer other.Release()
+	}
 	pinned, err := files[0].Pin()
 	must(err)
 	defer pinned.Release()

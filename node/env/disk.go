@@ -61,7 +61,8 @@ type File interface {
 	Size() int64
 	// Truncate cuts the file. That spoils the pins that were taken before.
 	Truncate(size int64) error
-	// Pin keeps the file's bytes readable through Close, Rename and Remove.
+	// Pin keeps the file's bytes readable through Close, Rename and Remove, for as
+	// many closed files as the world has descriptors to spare.
 	Pin() (Pin, error)
 	// Close ends the use of the file. It does not sync.
 	Close() error

@@ -82,7 +82,7 @@ func TestTheErrorsOfADisk(t *testing.T) {
 		slices.Repeat([]string{"wrong kind: fails"}, 3),
 		[]string{
 			"rename over a directory: file already exists", "remove a full directory: file already exists",
-			"lock: ok", "lock again: locked by another process",
+			"lock: ok", "lock again: already locked",
 		},
 	)...)
 }
