@@ -1,6 +1,7 @@
 package process
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -80,11 +81,73 @@ func TestATornTailIsCutButDamageInSyncedDataIsOnlyReported(t *testing.T) {
 	if row := produce(t, conn, topic, 1, batchOf("next")); row.ErrorCode != kerr.KafkaStorageError.Code {
 		t.Errorf("behind the damage: %+v", row)
 	}
+	for leader, tries := int32(1), 0; leader != -1; tries++ {
+		described, err := rawclient.Call[*kmsg.MetadataResponse](conn, &kmsg.MetadataRequest{Version: 12})
+		rig.Must(t, err)
+		if leader = described.Topics[0].Partitions[1].Leader; tries == 10_000 {
+			t.Fatal("the damaged partition keeps its leader")
+		}
+		time.Sleep(time.Millisecond)
+	}
 	rig.Must(t, node.Stop())
 	if after, err := os.ReadFile(damaged); err != nil || string(after) != content {
 		t.Errorf("the damaged segment was changed: %v", err)
 	}
 	if log := node.Log(); !strings.Contains(log, torn) || !strings.Contains(log, damaged) {
 		t.Error("the log does not name both files")
+	}
+
+	rewrite("orders-1", func(log string) string { return strings.Replace(log, "dAmaged", "damaged", 1) })
+	rig.Must(t, node.Start())
+	if row := produce(t, dial(t, node.Address), topic, 1, batchOf("next")); row.ErrorCode != 0 || row.BaseOffset != 1 {
+		t.Errorf("after the repair: %+v", row)
+	}
+}
+
+func TestALostLogDirectoryStopsTheStartUntilItIsBackOrGivenUp(t *testing.T) {
+	first, second := t.TempDir(), filepath.Join(t.TempDir(), "disk")
+	node := rig.StartNode(t, "log.dirs="+first+","+second, "num.io.threads=1")
+	topic, err := dial(t, node.Address).Create(rawclient.NewTopic("orders", 2))
+	rig.Must(t, err)
+	nextOffset := func() int64 {
+		defer func() { rig.Must(t, node.Stop()) }()
+		return produce(t, dial(t, node.Address), topic, 1, batchOf("a")).BaseOffset
+	}
+	nextOffset()
+
+	rig.Must(t, os.Rename(second, second+".unmounted"))
+	if err := node.Start(); err == nil || !strings.Contains(err.Error(), "such as orders-1, are missing") {
+		t.Fatalf("without the disk: %v", err)
+	}
+	rig.Must(t, errors.Join(os.RemoveAll(second), os.Rename(second+".unmounted", second), node.Start()))
+	if offset := nextOffset(); offset != 1 {
+		t.Errorf("with the disk back, the next offset is %d", offset)
+	}
+
+	rig.Must(t, os.RemoveAll(second))
+	_, consent, _ := strings.Cut(node.Log(), "create the file ")
+	rig.Must(t, errors.Join(os.WriteFile(strings.Fields(consent)[0], nil, 0o644), node.Start()))
+	if offset := nextOffset(); offset != 0 {
+		t.Errorf("with the disk given up, the next offset is %d", offset)
+	}
+}
+
+func TestFetchesOfManyPartitionsNeedFewDescriptors(t *testing.T) {
+	const partitions = 250
+	node := rig.Node(t)
+	node.Command = append([]string{"sh", "-c", `ulimit -n 128 && exec "$@"`, "sh"}, node.Command...)
+	rig.Must(t, node.Start())
+	conn := dial(t, node.Address)
+	topic, err := conn.Create(rawclient.NewTopic("orders", partitions))
+	rig.Must(t, err)
+	for partition := range int32(partitions) {
+		produce(t, conn, topic, partition, batchOf("a"))
+	}
+	resp, err := rawclient.Call[*kmsg.FetchResponse](conn, topic.Fetch(12, make([]int64, partitions)...))
+	rig.Must(t, err)
+	for _, row := range resp.Topics[0].Partitions {
+		if row.ErrorCode != 0 || len(row.RecordBatches) == 0 {
+			t.Fatalf("got %+v", row)
+		}
 	}
 }

@@ -150,6 +150,9 @@ func (c *connection) reportRefusal(call *produceCall, row *wire.ProduceRow) {
 	topic := row.Topic.Name[:min(len(row.Topic.Name), kafka.MaxTopicNameLength)]
 	if call.header.NamesTopicsByID() {
 		topic = row.Topic.ID.String()
+		if t := c.image().TopicByID(row.Topic.ID); t != nil {
+			topic = t.Name
+		}
 	}
 	partition := kafka.TopicPartition{Topic: topic, Partition: row.Partition}
 	if call.Acks == 0 {

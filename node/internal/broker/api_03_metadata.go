@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"log/slog"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/internal/kafka"
@@ -79,7 +81,7 @@ func (call *metadataCall) finish(c *connection) {
 		if t != nil {
 			resp.Topics = append(resp.Topics, call.describe(t))
 		} else {
-			resp.Topics = append(resp.Topics, call.describeMissing(named))
+			resp.Topics = append(resp.Topics, call.describeMissing(c, named))
 		}
 	}
 	c.reply(resp)
@@ -120,7 +122,7 @@ func (call *metadataCall) describe(t *metadata.Topic) kmsg.MetadataResponseTopic
 			Replicas: brokerNumbers(t.Replicas[i]), ISR: brokerNumbers(p.ISR),
 		}
 		if p.Leader == kafka.NoBroker {
-			row.Partitions[i].ErrorCode = int16(kafka.LeaderNotAvailable)
+			row.Partitions[i].ErrorCode, row.Partitions[i].OfflineReplicas = int16(kafka.LeaderNotAvailable), row.Partitions[i].ISR
 		}
 	}
 	return row
@@ -134,7 +136,7 @@ func brokerNumbers(ids []kafka.BrokerID) []int32 {
 	return numbers
 }
 
-func (call *metadataCall) describeMissing(named wire.Topic) kmsg.MetadataResponseTopic {
+func (call *metadataCall) describeMissing(c *connection, named wire.Topic) kmsg.MetadataResponseTopic {
 	row := call.newRow()
 	if named.ID != (kafka.UUID{}) {
 		row.TopicID, row.ErrorCode = named.ID, int16(kafka.UnknownTopicID)
@@ -148,6 +150,7 @@ func (call *metadataCall) describeMissing(named wire.Topic) kmsg.MetadataRespons
 		for _, t := range call.creation.Response.(*kmsg.CreateTopicsResponse).Topics {
 			if code := kafka.Code(t.ErrorCode); t.Topic == named.Name && code != kafka.None && code != kafka.TopicAlreadyExists {
 				row.ErrorCode = t.ErrorCode
+				c.complain(&c.header, slog.String("topic", t.Topic), slog.Any("error", code.Errorf("%s", *t.ErrorMessage)))
 			}
 		}
 	}

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"log/slog"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/internal/kafka"
@@ -9,7 +11,9 @@ import (
 // findCoordinator is served although there are no coordinators, because
 // librdkafka silently sends lz4 batches uncompressed to a broker without it.
 func (c *connection) findCoordinator(req *kmsg.FindCoordinatorRequest) {
-	code, message := kafka.CoordinatorNotAvailable.Errorf("This release has no consumer groups and no transactions.").Wire()
+	refusal := kafka.CoordinatorNotAvailable.Errorf("This release has no consumer groups and no transactions.")
+	c.complain(&c.header, slog.Any("error", refusal)) // clients retry this without a word
+	code, message := refusal.Wire()
 	resp := kmsg.NewPtrFindCoordinatorResponse()
 	resp.ErrorCode, resp.ErrorMessage, resp.NodeID, resp.Port = code, message, int32(kafka.NoBroker), -1
 	for _, key := range req.CoordinatorKeys {

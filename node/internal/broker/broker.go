@@ -64,6 +64,11 @@ func shardIndex(topic string, partition int32, shards int) int {
 type (
 	// Loaded says that a shard has recovered what it found at start.
 	Loaded struct{}
+	// Offline says that a partition cannot be served in this life of the node.
+	Offline struct {
+		Topic     kafka.UUID
+		Partition int32
+	}
 	// Shutdown asks a shard to sync and close its partitions.
 	Shutdown struct{}
 	// Closed answers Shutdown.
@@ -80,6 +85,9 @@ type (
 
 // Subject implements env.Message.
 func (Loaded) Subject() string { return "loaded" }
+
+// Subject implements env.Message.
+func (Offline) Subject() string { return "offline" }
 
 // Subject implements env.Message.
 func (Shutdown) Subject() string { return "shutdown" }

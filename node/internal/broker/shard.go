@@ -27,6 +27,7 @@ type shard struct {
 	partitions map[partitionKey]*partition
 	perDir     []int           // how many of them each of log.dirs has
 	found      []datadir.Found // at start, until it is vetted
+	doomed     []datadir.Found // to be deleted, in slices
 	loading    []*partition    // to be opened and recovered, in slices
 	resuming   bool            // a resume is in the mail
 
@@ -53,6 +54,7 @@ type partition struct {
 	// unavailable says why it cannot serve, or is nil.
 	unavailable *kafka.Error
 	loading     bool
+	fresh       bool // its directory is yet to be made
 
 	highWatermark kafka.Offset // as its watches know it
 	waiters       []waiter
@@ -103,7 +105,7 @@ func (s *shard) receive(message env.Message) {
 		s.adopt(m)
 	case resume:
 		s.resuming = false
-		s.loadSome()
+		s.doChores()
 	case Shutdown:
 		s.beginShutdown()
 	}
@@ -127,7 +129,7 @@ func (s *shard) Flush() {
 	case s.state == closing && len(s.syncs.running) == 0:
 		s.env.Mail.Send(s.control, Closed{s.finishShutdown()})
 	case s.state >= closing:
-	case len(s.loading) > 0 && !s.resuming:
+	case len(s.doomed)+len(s.loading) > 0 && !s.resuming:
 		s.resuming = true
 		s.env.Mail.Send(s.env.Mail.Self(), resume{})
 	case len(s.loading) == 0 && s.state == starting:
@@ -213,6 +215,9 @@ func (s *shard) finishShutdown() (err error) {
 			err = multierr.Append(err, p.replica.Close())
 		}
 		s.withdraw(p, gone)
+	}
+	for _, place := range s.doomed {
+		err = multierr.Append(err, datadir.Delete(s.env, place))
 	}
 	return err
 }

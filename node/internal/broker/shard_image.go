@@ -10,9 +10,9 @@ import (
 	"odradek/node/internal/replica"
 )
 
-// loadsPerSlice bounds the partitions that are opened between two runs. One that
-// needs recovery ends a slice by itself.
-const loadsPerSlice = 32
+// choresPerSlice bounds the partitions that are deleted or opened between two
+// runs. One that needs recovery ends a slice by itself.
+const choresPerSlice = 32
 
 // start matches the directories that were found with the first image.
 func (s *shard) start() {
@@ -20,7 +20,7 @@ func (s *shard) start() {
 	for _, f := range s.found {
 		current, err := datadir.Vet(s.env, s.image, f)
 		if other, twice := homes[f.TopicPartition]; current && twice {
-			err = fmt.Errorf("%s is in both %s and %s; remove the copy that is out of date", f.TopicPartition, other, f.LogDir)
+			err = fmt.Errorf("%s is in both %s and %s; compare them with dump-log, and move one out of log.dirs", f.TopicPartition, other, f.LogDir)
 		}
 		if err != nil {
 			s.stop(err)
@@ -67,7 +67,7 @@ func (s *shard) follow(t *metadata.Topic) {
 		}
 		p := s.partitions[partitionKey{t.ID, index}]
 		if p == nil {
-			s.add(t, datadir.Found{TopicPartition: kafka.TopicPartition{Topic: t.Name, Partition: index}, LogDir: s.emptiestDir()})
+			s.add(t, datadir.Found{TopicPartition: kafka.TopicPartition{Topic: t.Name, Partition: index}, LogDir: s.emptiestDir()}).fresh = true
 			continue
 		}
 		if p.topic = t; p.unavailable == nil {
@@ -90,13 +90,14 @@ func (s *shard) emptiestDir() string {
 	return s.settings.LogDirs[best]
 }
 
-func (s *shard) add(t *metadata.Topic, place datadir.Found) {
+func (s *shard) add(t *metadata.Topic, place datadir.Found) *partition {
 	p := &partition{
 		key: partitionKey{t.ID, place.Partition}, place: place, topic: t, loading: true,
 		unavailable: &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "The partition is being loaded."},
 	}
 	s.partitions[p.key], s.loading = p, append(s.loading, p)
 	s.perDir[slices.Index(s.settings.LogDirs, place.LogDir)]++
+	return p
 }
 
 func (s *shard) remove(t *metadata.Topic) {
@@ -109,35 +110,58 @@ func (s *shard) remove(t *metadata.Topic) {
 		s.withdraw(p, deleted)
 		delete(s.partitions, p.key)
 		s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
-		// A directory that stayed would be taken for that of the next topic of this name.
-		if err := datadir.Delete(s.env, p.place); err != nil {
-			s.halt(p, err)
+		if !p.fresh {
+			s.doomed = append(s.doomed, p.place)
 		}
 	}
 }
 
-func (s *shard) loadSome() {
-	for range loadsPerSlice {
-		if len(s.loading) == 0 || s.state >= closing {
-			s.loading = nil
+func (s *shard) doChores() {
+	for range choresPerSlice {
+		switch {
+		case s.state >= closing:
 			return
+		case len(s.doomed) > 0:
+			s.deleteDirectory(0)
+		case len(s.loading) > 0:
+			p := s.loading[0]
+			if p.loading {
+				s.load(p)
+			}
+			if p.loading {
+				return
+			}
+			s.loading[0], s.loading = nil, s.loading[1:]
 		}
-		p := s.loading[0]
-		if p.loading {
-			s.load(p)
-		}
-		if p.loading {
-			return
-		}
-		s.loading[0], s.loading = nil, s.loading[1:]
 	}
+}
+
+func (s *shard) deleteDirectory(i int) {
+	place := s.doomed[i]
+	s.doomed[i], s.doomed = s.doomed[0], s.doomed[1:]
+	if err := datadir.Delete(s.env, place); err != nil {
+		s.stop(fmt.Errorf("cannot delete %s: %w", place.Path(), err))
+	}
+}
+
+// vacate frees the name of a new partition's directory.
+func (s *shard) vacate(p *partition) error {
+	if i := slices.Index(s.doomed, p.place); i >= 0 {
+		s.deleteDirectory(i)
+	}
+	err := datadir.Vacate(s.env, p.place)
+	p.fresh = err != nil
+	return err
 }
 
 // load does one slice of opening and recovering a partition. One that cannot be
 // recovered stays as it is on the disk, and the others are served without it.
 func (s *shard) load(p *partition) {
 	var err error
-	if p.replica == nil {
+	if p.fresh {
+		err = s.vacate(p)
+	}
+	if p.replica == nil && err == nil {
 		p.replica, err = replica.Open(replica.Options{
 			Env: s.env, Dir: p.place.Path(), TopicID: p.key.topic, Settings: p.topic.Settings,
 			ProducerExpiration: s.settings.ProducerIDExpiration,
@@ -151,6 +175,7 @@ func (s *shard) load(p *partition) {
 	case err != nil:
 		s.env.Log.Error("a partition is offline until it is repaired and the node restarts", "partition", p.place.String(), "error", err)
 		s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
+		s.env.Mail.Send(s.control, Offline{p.key.topic, p.key.index})
 	case done:
 		p.replica.Lead(p.epoch(), p.topic.Settings)
 		p.loading, p.unavailable = false, nil

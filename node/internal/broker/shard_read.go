@@ -4,7 +4,7 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-// maxRangesPerRead bounds the files that one errand pins. The partitions past it
+// maxRangesPerRead bounds the lookups that one errand costs a shard. The partitions past it
 // are served by the consumer's next fetch.
 const maxRangesPerRead = 256
 

@@ -74,6 +74,10 @@ func (m *Machine) receive(message env.Message) {
 	switch mail := message.(type) {
 	case *broker.Proposal:
 		m.check(m.decide(mail))
+	case broker.Offline:
+		d := m.newDecision()
+		d.TakeOffline(mail.Topic, mail.Partition)
+		m.check(m.propose(d))
 	case broker.Loaded:
 		if m.phase == loading && m.shardReported() {
 			m.serve()
@@ -149,7 +153,11 @@ func (m *Machine) register() error {
 	default:
 		return fmt.Errorf("%s is the metadata of cluster %s, but meta.properties names cluster %s", m.layout.MetadataDir, id, m.layout.ClusterID)
 	}
-	d.Register(metadata.Broker{ID: kafka.BrokerID(m.settings.NodeID), Rack: m.settings.Rack, Endpoints: endpoints(m.listeners)})
+	self := kafka.BrokerID(m.settings.NodeID)
+	if err := m.layout.CheckNoneLost(m.env.Disk, m.committed, self); err != nil {
+		return err
+	}
+	d.Register(metadata.Broker{ID: self, Rack: m.settings.Rack, Endpoints: endpoints(m.listeners), LogDirs: m.layout.LogDirs})
 	return m.propose(d)
 }
 

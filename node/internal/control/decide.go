@@ -79,7 +79,9 @@ func (m *Machine) logChanges(old, image *metadata.Image) {
 		case t == nil:
 			m.env.Log.Info("deleted a topic", "topic", name)
 		case old.TopicByID(t.ID) != nil:
-			m.env.Log.Info("changed a topic", "topic", name, "partitions", len(t.Partitions))
+			if len(t.Partitions) > len(old.Topic(name).Partitions) {
+				m.env.Log.Info("added partitions to a topic", "topic", name, "partitions", len(t.Partitions))
+			}
 		default:
 			m.env.Log.Info("created a topic", "topic", name, "partitions", len(t.Partitions), "topic_id", t.ID.String())
 			if inert := config.InertTopicSettings(t.ConfigOverrides()); len(inert) > 0 {

@@ -42,9 +42,9 @@ func (d *Decision) Found(clusterID string) {
 	d.record(metadata.Record{Cluster: &metadata.Cluster{ID: clusterID, Features: Features()}})
 }
 
-// Register starts a new life of a broker. Each partition that it led gets a new
-// leader epoch: a power cut may have taken the end of its log, and the epoch is
-// how a consumer learns that offsets were given out again (KIP-320).
+// Register starts a new life of a broker. Each partition that it led, or that
+// waited for it, gets a new leader epoch: a power cut may have taken the end of its
+// log, and the epoch is how a consumer learns that offsets were given out again (KIP-320).
 func (d *Decision) Register(broker metadata.Broker) {
 	broker.Epoch = 0
 	for _, b := range d.Brokers {
@@ -53,11 +53,21 @@ func (d *Decision) Register(broker metadata.Broker) {
 	d.record(metadata.Record{Broker: &broker})
 	for _, t := range slices.Collect(d.Topics()) {
 		for index, p := range t.Partitions {
-			if p.Leader == broker.ID {
+			if p.Leader == broker.ID || p.Leader == kafka.NoBroker && slices.Contains(p.ISR, broker.ID) {
+				p.Leader = broker.ID
 				p.LeaderEpoch++
 				d.setPartition(t.ID, index, p)
 			}
 		}
+	}
+}
+
+// TakeOffline leaves a partition whose only replica has failed without a leader,
+// which is how clients and operators learn of it.
+func (d *Decision) TakeOffline(topic kafka.UUID, index int32) {
+	if t := d.TopicByID(topic); t != nil {
+		p := t.Partitions[index]
+		d.setPartition(topic, int(index), metadata.Partition{Leader: kafka.NoBroker, LeaderEpoch: p.LeaderEpoch + 1, ISR: p.ISR})
 	}
 }
 

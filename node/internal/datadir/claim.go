@@ -10,6 +10,8 @@ import (
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/log"
+	"odradek/node/internal/metadata"
 )
 
 const (
@@ -25,6 +27,7 @@ type Layout struct {
 	// MetadataDirectoryID the id of the directory that holds it.
 	MetadataDir         string
 	MetadataDirectoryID kafka.UUID
+	LogDirs             []metadata.LogDir
 	Partitions          []Found
 }
 
@@ -83,6 +86,7 @@ func Claim(e *env.Env, cfg *config.Server) (*Layout, error) {
 			return nil, err
 		}
 		if slices.Contains(cfg.LogDirs, d.path) {
+			layout.LogDirs = append(layout.LogDirs, metadata.LogDir{ID: d.identity.directory, Path: d.path})
 			layout.Partitions = append(layout.Partitions, d.partitions()...)
 			d.finishDeletions(e.Disk)
 		}
@@ -109,8 +113,14 @@ func inspect(disk env.Disk, dirs []*directory, cfg *config.Server) (clusterID st
 		}
 		witness, clusterID = d, d.identity.cluster
 	}
+	if dirs[0].has(metadataName) {
+		return clusterID, nil
+	}
+	if i := slices.IndexFunc(dirs, func(d *directory) bool { return d.has(metadataName) }); i >= 0 {
+		return "", fmt.Errorf("the metadata is in %s, not in %s; put that first in log.dirs, or name it in metadata.log.dir", dirs[i].path, dirs[0].path)
+	}
 	for _, d := range dirs {
-		if len(d.partitions()) > 0 && !dirs[0].has(metadataName) {
+		if _, ok := d.someLog(disk); ok {
 			return "", fmt.Errorf("%s holds partitions, but their metadata is not in %s; restore it, or set metadata.log.dir to the directory that holds %s",
 				d.path, dirs[0].path, metadataName)
 		}
@@ -129,8 +139,8 @@ func (d *directory) read(disk env.Disk) (err error) {
 		d.identity = &id
 		return err
 	}
-	if found := d.partitions(); len(found) > 0 {
-		return fmt.Errorf("%s holds %s but no %s, so it is not this node's; give log.dirs an empty directory", d.path, found[0], identityName)
+	if found, ok := d.someLog(disk); ok {
+		return fmt.Errorf("%s holds %s but no %s, so it is not this node's; give log.dirs an empty directory", d.path, found, identityName)
 	}
 	return nil
 }
@@ -146,6 +156,18 @@ func (d *directory) partitions() (found []Found) {
 		}
 	}
 	return found
+}
+
+// someLog finds a partition's directory that has a segment, as one that only
+// happens to be named like backup-2024 does not.
+func (d *directory) someLog(disk env.Disk) (Found, bool) {
+	for _, f := range d.partitions() {
+		files, err := disk.List(f.Path())
+		if err != nil || slices.ContainsFunc(files, func(e env.Entry) bool { return path.Ext(e.Name) == log.DataSuffix }) {
+			return f, true
+		}
+	}
+	return Found{}, false
 }
 
 func (d *directory) lock(disk env.Disk) error {

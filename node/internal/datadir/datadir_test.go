@@ -55,6 +55,7 @@ func TestADirectoryThatIsNotOursIsRefusedUntouched(t *testing.T) {
 		"/b belongs to cluster d, but /new/a to cluster c": {
 			"/new/a/meta.properties": meta("c", "1", ours), "/b/meta.properties": meta("d", "1", ours),
 		},
+		"the metadata is in /b, not in /new/a":     {"/b/meta.properties": meta("c", "1", ours), "/b/" + metadataName + "/raft.wal": ""},
 		`/b has format "2"`:                        {"/b/meta.properties": meta("c", "1", formatKey+"=2")},
 		"/b/meta.properties is damaged":            {"/b/meta.properties": ""},
 		"/b holds orders-0 but no meta.properties": {"/b/orders-0/00.log": "records"},
@@ -72,7 +73,10 @@ func TestADirectoryThatIsNotOursIsRefusedUntouched(t *testing.T) {
 
 func TestFormattingSurvivesAPowerCutAtAnyCall(t *testing.T) {
 	for calls, crashed := 0, true; crashed; calls++ {
-		e, disk := newEnv(t, nil)
+		e, disk := newEnv(t, files{"/b/backup-2024/notes": "no partition"})
+		if disk.SyncNow("/", "/b") != nil {
+			t.Fatal("cannot sync")
+		}
 		var first *Layout
 		crashed = disk.CrashAfter(calls, func() { first, _ = Claim(e, twoDirs(t)) })
 		disk.PowerCut()
@@ -117,6 +121,11 @@ func TestOnlyProofOfDeletionRemovesData(t *testing.T) {
 			t.Errorf("%s: current is %v, %v", f, current, err)
 		}
 	}
+	for _, needed := range []string{"v", "w"} {
+		if err := Vacate(e, Found{kafka.TopicPartition{Topic: needed}, "/new/a"}); err != nil {
+			t.Error(err)
+		}
+	}
 	disk.Settle()
 
 	var left []string
@@ -125,7 +134,7 @@ func TestOnlyProofOfDeletionRemovesData(t *testing.T) {
 			left = append(left, regexp.MustCompile(`[0-9a-f]{32}`).ReplaceAllString(path.Dir(rest), "ID"))
 		}
 	}
-	if diff := cmp.Diff([]string{metadataName, "lost+found", "notes-delete", "t-0", "u-0.ID-stray", "v-0.ID-stray"}, left); diff != "" {
+	if diff := cmp.Diff([]string{metadataName, "lost+found", "notes-delete", "t-0", "u-0", "v-0.ID-stray"}, left); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -22,8 +22,8 @@ const (
 )
 
 // Vet reports whether a directory that was found at start holds the partition
-// that the image has under its name (KIP-516). If not, it clears the name: by
-// deleting on proof that the topic was deleted, and else by setting aside.
+// that the image has under its name (KIP-516). If not, it is deleted on proof
+// that its topic was, and else left alone.
 func Vet(e *env.Env, image *metadata.Image, f Found) (current bool, err error) {
 	id, known, err := log.ReadTopicID(e.Disk, f.Path())
 	if err != nil {
@@ -35,14 +35,23 @@ func Vet(e *env.Env, image *metadata.Image, f Found) (current bool, err error) {
 	if known && image.Deleted(id) {
 		return false, Delete(e, f)
 	}
-	if entries, err := e.Disk.List(f.Path()); err == nil && len(entries) == 0 {
-		return false, e.Disk.Remove(f.Path()) // a crash interrupted its creation
+	if known {
+		e.Log.Warn("a directory holds a topic that this cluster does not know; remove it if it is not needed", "path", f.Path(), "topic_id", id.String())
+	}
+	return false, nil
+}
+
+// Vacate sets aside whatever has the name that a new partition needs.
+func Vacate(e *env.Env, f Found) error {
+	entries, err := e.Disk.List(f.Path())
+	if errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
+		return nil
 	}
 	aside, err := retire(e, f, straySuffix)
 	if err == nil {
-		e.Log.Warn("set aside a directory that holds no partition of this cluster; remove it if it is not needed", "from", f.Path(), "to", aside)
+		e.Log.Warn("set aside what was in a new partition's way; remove it if it is not needed", "from", f.Path(), "to", aside)
 	}
-	return false, err
+	return err
 }
 
 // Delete frees a partition's name at once, and its space in the background.
@@ -51,7 +60,7 @@ func Delete(e *env.Env, f Found) error {
 	if err == nil {
 		e.Disk.Discard(doomed)
 	} else if errors.Is(err, fs.ErrNotExist) {
-		return nil // it was deleted before it was ever opened
+		return nil // it could never be opened
 	}
 	return err
 }

@@ -130,7 +130,7 @@ func TestADeletionThatIsForgottenIsStillADifference(t *testing.T) {
 
 // The text is a stored format: it must be read like this for good.
 const storedRecords = "\x01" + `[{"cluster":{"id":"c","features":[{"name":"f","level":2}]}},` +
-	`{"broker":{"id":1,"epoch":3,"rack":"r","endpoints":[{"listener":"L","host":"h","port":9}]}},` +
+	`{"broker":{"id":1,"epoch":3,"rack":"r","endpoints":[{"listener":"L","host":"h","port":9}],"log_dirs":[{"id":"AAAAAAAAAAIAAAAAAAAAAA","path":"d"}]}},` +
 	`{"topic":{"name":"a.b","id":"AAAAAAAAAAEAAAAAAAAAAA","replicas":[[1]],"overrides":[{"name":"flush.messages","value":"1"}]}},` +
 	`{"partition":{"topic":"AAAAAAAAAAEAAAAAAAAAAA","index":0,"leader":1,"leader_epoch":4,"isr":[1]}},` +
 	`{"next_producer_id":1000}]`

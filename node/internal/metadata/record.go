@@ -38,6 +38,13 @@ type Broker struct {
 	Epoch     int64          `json:"epoch"`
 	Rack      string         `json:"rack,omitempty"`
 	Endpoints []Endpoint     `json:"endpoints"`
+	LogDirs   []LogDir       `json:"log_dirs,omitempty"`
+}
+
+// A LogDir is one of a broker's log.dirs, with the id in its meta.properties.
+type LogDir struct {
+	ID   kafka.UUID `json:"id"`
+	Path string     `json:"path"`
 }
 
 // An Endpoint is where the clients of one listener reach a broker.
