@@ -89,6 +89,9 @@ func TestATornTailIsCutButDamageInSyncedDataIsOnlyReported(t *testing.T) {
 		}
 		time.Sleep(time.Millisecond)
 	}
+	if _, err := rig.Output(rig.Odradek(t, "consume", "--bootstrap-server", node.Address, "--topic", "orders", "--timeout-ms", "1")); err == nil || !strings.Contains(err.Error(), "is offline") {
+		t.Errorf("consume: %v", err)
+	}
 	rig.Must(t, node.Stop())
 	if after, err := os.ReadFile(damaged); err != nil || string(after) != content {
 		t.Errorf("the damaged segment was changed: %v", err)
@@ -129,6 +132,20 @@ func TestALostLogDirectoryStopsTheStartUntilItIsBackOrGivenUp(t *testing.T) {
 	rig.Must(t, errors.Join(os.WriteFile(strings.Fields(consent)[0], nil, 0o644), node.Start()))
 	if offset := nextOffset(); offset != 0 {
 		t.Errorf("with the disk given up, the next offset is %d", offset)
+	}
+}
+
+func TestRecordsWithoutTheirMetadataStopEveryStart(t *testing.T) {
+	node := rig.StartNode(t)
+	conn := dial(t, node.Address)
+	topic, err := conn.Create(rawclient.NewTopic("orders", 1))
+	rig.Must(t, err)
+	produce(t, conn, topic, 0, batchOf("a"))
+	rig.Must(t, errors.Join(node.Stop(), os.Remove(filepath.Join(node.DataDir, "__odradek_metadata", "raft.wal"))))
+	for range 2 {
+		if err := node.Start(); err == nil || !strings.Contains(err.Error(), "orders-0 has records, but the metadata") {
+			t.Fatal(err)
+		}
 	}
 }
 

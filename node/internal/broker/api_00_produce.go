@@ -12,6 +12,15 @@ import (
 	"odradek/node/internal/wire"
 )
 
+const (
+	// A request is admitted in slices of this much work, and each is appended before
+	// the next begins. So tiny batches that decompress to gigabytes neither hold a
+	// thread nor fill the memory.
+	admitSliceBytes = 4 << 20
+	// maxNamedRecords bounds the bad records that one reply lists.
+	maxNamedRecords = 1000
+)
+
 // A produceCall is a Produce from its frame to its reply. Calls are reused.
 type produceCall struct {
 	wire.Produce
@@ -19,6 +28,10 @@ type produceCall struct {
 	size    int
 	errands []appendErrand // by shard
 	away    int
+
+	frame    env.Buffer // held until every row is admitted
+	admitted int        // rows
+	named    int        // bad records in the reply
 }
 
 // An appendErrand takes valid batches to their shard. It comes back when each
@@ -49,7 +62,30 @@ type produceQueue struct {
 // maxSpareRows keeps a connection from hoarding the memory of one wide request.
 const maxSpareRows = 256
 
-func (q *produceQueue) hasRoom() bool { return len(q.calls) < maxProduces && q.bytes < maxProduceBytes }
+func (q *produceQueue) hasRoom() bool {
+	return len(q.calls) < maxProduces && q.bytes < maxProduceBytes && q.admitting() == nil
+}
+
+// admitting returns the call that has rows left to admit, which can only be the newest.
+func (q *produceQueue) admitting() *produceCall {
+	if n := len(q.calls); n > 0 && q.calls[n-1].frame != nil {
+		return q.calls[n-1]
+	}
+	return nil
+}
+
+func (call *produceCall) releaseFrame() {
+	call.frame.Release()
+	call.frame = nil
+}
+
+func (call *produceCall) clearErrands() {
+	for i := range call.errands {
+		e := &call.errands[i]
+		clear(e.batches)
+		*e = appendErrand{batches: e.batches[:0]}
+	}
+}
 
 func (q *produceQueue) newCall(shards int) *produceCall {
 	if last := len(q.spare) - 1; last >= 0 {
@@ -63,11 +99,7 @@ func (q *produceQueue) newCall(shards int) *produceCall {
 func (q *produceQueue) recycle(call *produceCall) {
 	q.bytes -= call.size
 	clear(call.Rows)
-	for i := range call.errands {
-		e := &call.errands[i]
-		clear(e.batches)
-		*e = appendErrand{batches: e.batches[:0]}
-	}
+	call.clearErrands()
 	if cap(call.Rows) <= maxSpareRows {
 		q.spare = append(q.spare, call)
 	}
@@ -83,23 +115,45 @@ func (c *connection) produce(body []byte) error {
 	if err := call.Read(&c.header, body); err != nil {
 		return err
 	}
-	call.header, call.size = c.header, len(body)
+	call.header, call.size, call.frame, call.admitted, call.named = c.header, len(body), c.in.Retain(), 0, 0
 	c.produces.calls, c.produces.bytes = append(c.produces.calls, call), c.produces.bytes+call.size
+	c.admitSlice(call)
+	return nil
+}
 
-	image, codecs := c.image(), record.BorrowCodecs(c.env.Memory)
-	for i := range call.Rows {
-		call.Rows[i].Err = c.admitBatch(call, &call.Rows[i], image, codecs)
+// continueProduce admits the next slice of a request, once the last one is back.
+func (c *connection) continueProduce() {
+	if call := c.produces.admitting(); call != nil && call.away == 0 && !c.resuming {
+		call.clearErrands()
+		c.admitSlice(call)
 	}
+}
+
+func (c *connection) admitSlice(call *produceCall) {
+	image, codecs := c.image(), record.BorrowCodecs(c.env.Memory)
+	for ; call.admitted < len(call.Rows) && codecs.Work() < admitSliceBytes; call.admitted++ {
+		row := &call.Rows[call.admitted]
+		if row.Err = c.admitBatch(call, row, image, codecs); row.Err != nil {
+			named := min(len(row.Err.Records), maxNamedRecords-call.named)
+			row.Err.Records, call.named = append([]kafka.RecordError(nil), row.Err.Records[:named]...), call.named+named
+		}
+	}
+	c.runCost += codecs.Work()
 	c.env.Memory.PutScratch(codecs)
 
 	for shard := range call.errands {
 		if e := &call.errands[shard]; len(e.batches) > 0 {
-			e.errand, e.produce, e.buffer = errand{c.env.Mail.Self(), image}, call, c.in.Retain()
+			call.frame.Retain()
+			e.errand, e.produce, e.buffer = errand{c.env.Mail.Self(), image}, call, call.frame
 			call.away++
 			c.dispatch(shard, e)
 		}
 	}
-	return nil
+	if call.admitted == len(call.Rows) {
+		call.releaseFrame()
+	} else {
+		c.yield()
+	}
 }
 
 func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *metadata.Image, codecs *record.Codecs) *kafka.Error {
@@ -119,6 +173,9 @@ func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *
 	if batch.Transactional() {
 		return kafka.InvalidTxnState.Errorf("This release has no transactions.")
 	}
+	if grown := len(batch) - len(row.Records); grown > 0 { // by compression.type
+		call.size, c.produces.bytes = call.size+grown, c.produces.bytes+grown
+	}
 	e := &call.errands[to.shard]
 	e.batches = append(e.batches, appending{to.key, batch, row})
 	return nil
@@ -127,7 +184,7 @@ func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *
 // answerProduces replies to those at the head of the queue that are done.
 func (c *connection) answerProduces() {
 	q, done := &c.produces, 0
-	for ; done < len(q.calls) && q.calls[done].away == 0 && !c.closed; done++ {
+	for ; done < len(q.calls) && q.calls[done].away == 0 && q.calls[done].frame == nil && !c.closed; done++ {
 		c.answerProduce(q.calls[done])
 		q.recycle(q.calls[done])
 	}
@@ -147,7 +204,7 @@ func (c *connection) answerProduce(call *produceCall) {
 }
 
 func (c *connection) reportRefusal(call *produceCall, row *wire.ProduceRow) {
-	topic := row.Topic.Name[:min(len(row.Topic.Name), kafka.MaxTopicNameLength)]
+	topic := row.Topic.Name
 	if call.header.NamesTopicsByID() {
 		topic = row.Topic.ID.String()
 		if t := c.image().TopicByID(row.Topic.ID); t != nil {

@@ -8,6 +8,9 @@ import (
 	"odradek/node/internal/wire"
 )
 
+// maxFetchWait bounds how long a client that is gone can hold its connection.
+const maxFetchWait = 10 * time.Minute
+
 // A fetcher is a connection's side of Fetch. A fetch spans shards, so the
 // session, the long poll and the byte budget are here.
 //
@@ -68,7 +71,7 @@ func (c *connection) fetch(body []byte) error {
 		return nil
 	}
 	c.waiting = true
-	f.deadline = c.env.Clock.Now().Add(time.Duration(f.request.MaxWaitMs) * time.Millisecond)
+	f.deadline = c.env.Clock.Now().Add(min(time.Duration(f.request.MaxWaitMs)*time.Millisecond, maxFetchWait))
 	c.startRound()
 	return nil
 }

@@ -33,21 +33,27 @@ func knowsTimestamp(version int16, timestamp int64) bool {
 }
 
 func (c *connection) listOffsets(req *kmsg.ListOffsetsRequest) {
-	mentions := map[kafka.TopicPartition]int{}
+	mentions := map[string]map[int32]int{}
 	for _, t := range req.Topics {
+		counts := mentions[t.Topic]
+		if counts == nil {
+			counts = map[int32]int{}
+			mentions[t.Topic] = counts
+		}
 		for _, p := range t.Partitions {
-			mentions[kafka.TopicPartition{Topic: t.Topic, Partition: p.Partition}]++
+			counts[p.Partition]++
 		}
 	}
 	resp, lookups := kmsg.NewPtrListOffsetsResponse(), c.newLookups()
 	for _, t := range req.Topics {
 		rows := make([]kmsg.ListOffsetsResponseTopicPartition, len(t.Partitions))
 		resp.Topics = append(resp.Topics, kmsg.ListOffsetsResponseTopic{Topic: t.Topic, Partitions: rows})
+		counts := mentions[t.Topic]
 		for i, p := range t.Partitions {
 			rows[i].Default()
 			rows[i].Partition = p.Partition
 			switch q := (offsetAt{p.Timestamp, &rows[i]}); {
-			case mentions[kafka.TopicPartition{Topic: t.Topic, Partition: p.Partition}] > 1:
+			case counts[p.Partition] > 1:
 				q.fail(kafka.InvalidRequest)
 			case !knowsTimestamp(req.Version, p.Timestamp):
 				q.fail(kafka.UnsupportedVersion)

@@ -11,8 +11,11 @@ import (
 )
 
 // maxDescribedSettings bounds a reply, which is far larger than its request. It
-// is enough for every setting of 5,000 topics.
-const maxDescribedSettings = 200_000
+// is enough for every setting of 5,000 topics. A long value counts as several.
+const (
+	maxDescribedSettings = 200_000
+	bytesPerSetting      = 64
+)
 
 func (c *connection) describeConfigs(req *kmsg.DescribeConfigsRequest) {
 	image, resp, described := c.image(), kmsg.NewPtrDescribeConfigsResponse(), 0
@@ -26,7 +29,11 @@ func (c *connection) describeConfigs(req *kmsg.DescribeConfigsRequest) {
 		} else {
 			err = kafka.PolicyViolation.Errorf("One request covers at most %d settings; ask for fewer resources at a time.", maxDescribedSettings)
 		}
-		described += len(entries)
+		for _, e := range entries {
+			if described++; e.Value != nil {
+				described += len(*e.Value) / bytesPerSetting
+			}
+		}
 		row.ErrorCode, row.ErrorMessage = err.Wire()
 		row.Configs = describeSettings(req, entries, asked.ConfigNames)
 		resp.Resources = append(resp.Resources, row)

@@ -45,6 +45,7 @@ type connection struct {
 	ended    bool // the client will send no more
 	closed   bool
 	resuming bool // a resume is in the mail
+	runCost  int  // of this run so far, in bytes
 	away     int  // errands and proposals that have not come back
 
 	// header is the latest request's. If that is waiting, nothing starts after it.
@@ -135,6 +136,9 @@ func (c *connection) Flush() {
 		c.send()
 	}
 	if c.closed && c.away == 0 {
+		if call := c.produces.admitting(); call != nil {
+			call.releaseFrame()
+		}
 		c.fetcher.releaseRanges()
 		c.cancelWatches()
 		c.env.Process.Exit()
@@ -143,10 +147,12 @@ func (c *connection) Flush() {
 
 // advance answers what is done, then reads and starts requests until one must wait.
 func (c *connection) advance() {
+	c.runCost = 0
+	c.continueProduce()
 	c.answerProduces()
 	c.pollFetch()
-	for cost := 0; !c.closed; {
-		if cost+int(c.out.Size()) >= runBytes && (c.readable || c.in.Pending() > 0) {
+	for !c.closed {
+		if c.runCost+int(c.out.Size()) >= runBytes && (c.readable || c.in.Pending() > 0) {
 			c.yield()
 			return
 		}
@@ -164,7 +170,7 @@ func (c *connection) advance() {
 				return
 			}
 		} else if c.mayStart(a) {
-			cost += max(len(frame), minFrameCost)
+			c.runCost += max(len(frame), minFrameCost)
 			c.start(a, frame)
 		} else {
 			return

@@ -120,7 +120,7 @@ func inspect(disk env.Disk, dirs []*directory, cfg *config.Server) (clusterID st
 		return "", fmt.Errorf("the metadata is in %s, not in %s; put that first in log.dirs, or name it in metadata.log.dir", dirs[i].path, dirs[0].path)
 	}
 	for _, d := range dirs {
-		if _, ok := d.someLog(disk); ok {
+		if _, ok := someLog(disk, d.partitions()); ok {
 			return "", fmt.Errorf("%s holds partitions, but their metadata is not in %s; restore it, or set metadata.log.dir to the directory that holds %s",
 				d.path, dirs[0].path, metadataName)
 		}
@@ -139,7 +139,7 @@ func (d *directory) read(disk env.Disk) (err error) {
 		d.identity = &id
 		return err
 	}
-	if found, ok := d.someLog(disk); ok {
+	if found, ok := someLog(disk, d.partitions()); ok {
 		return fmt.Errorf("%s holds %s but no %s, so it is not this node's; give log.dirs an empty directory", d.path, found, identityName)
 	}
 	return nil
@@ -160,8 +160,8 @@ func (d *directory) partitions() (found []Found) {
 
 // someLog finds a partition's directory that has a segment, as one that only
 // happens to be named like backup-2024 does not.
-func (d *directory) someLog(disk env.Disk) (Found, bool) {
-	for _, f := range d.partitions() {
+func someLog(disk env.Disk, found []Found) (Found, bool) {
+	for _, f := range found {
 		files, err := disk.List(f.Path())
 		if err != nil || slices.ContainsFunc(files, func(e env.Entry) bool { return path.Ext(e.Name) == log.DataSuffix }) {
 			return f, true

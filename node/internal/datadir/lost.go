@@ -10,13 +10,16 @@ import (
 	"odradek/node/internal/metadata"
 )
 
-// CheckNoneLost refuses to start when a directory of the broker's last life is
-// gone and partitions are missing. Its disk may only be unmounted, and serving
+// CheckNoneLost refuses to start when the metadata is gone, or when a directory of
+// the broker's last life is gone and partitions are missing. Its disk may only be unmounted, and serving
 // them empty would give their offsets out again. The operator can consent with a
 // file that names the directory's id, and so covers no later loss.
 func (l *Layout) CheckNoneLost(disk env.Disk, image *metadata.Image, self kafka.BrokerID) error {
 	last := image.Broker(self)
 	if last == nil {
+		if f, ok := someLog(disk, l.Partitions); ok {
+			return fmt.Errorf("%s has records, but the metadata in %s is empty; restore that from a backup", f.Path(), l.MetadataDir)
+		}
 		return nil
 	}
 	for _, dir := range last.LogDirs {

@@ -92,8 +92,8 @@ func ParseTopicPartition(text string) (TopicPartition, bool) {
 	return tp, err == nil && CheckTopicName(tp.Topic) == nil && tp.String() == text
 }
 
-// MaxTopicNameLength leaves room for the partition in a directory's name.
-const MaxTopicNameLength = 249
+// maxTopicNameLength leaves room for the partition in a directory's name.
+const maxTopicNameLength = 249
 
 // CheckTopicName applies Kafka's rules. A name that passes is safe in a path.
 func CheckTopicName(name string) *Error {
@@ -105,8 +105,8 @@ func CheckTopicName(name string) *Error {
 		return InvalidTopic.Errorf("Topic name is invalid: it is empty.")
 	case name == "." || name == "..":
 		return InvalidTopic.Errorf("Topic name is invalid: it cannot be %q.", name)
-	case len(name) > MaxTopicNameLength:
-		return InvalidTopic.Errorf("Topic name is invalid: it has %d characters, and the limit is %d.", len(name), MaxTopicNameLength)
+	case len(name) > maxTopicNameLength:
+		return InvalidTopic.Errorf("Topic name is invalid: it has %d characters, and the limit is %d.", len(name), maxTopicNameLength)
 	case strings.ContainsFunc(name, illegal):
 		return InvalidTopic.Errorf("Topic name is invalid: %q has characters other than ASCII letters, digits, '.', '_' and '-'.", name)
 	}

@@ -44,6 +44,7 @@ var (
 // use. The zero value is ready. It serves one machine at a time.
 type Codecs struct {
 	scratch []byte // what was decompressed last
+	work    int    // see Work
 	gzip    gzipCodec
 	lz4     lz4Codec
 	zstd    zstdCodec
@@ -53,10 +54,15 @@ type Codecs struct {
 // caller returns them with [env.Memory.PutScratch].
 func BorrowCodecs(memory env.Memory) *Codecs {
 	if c, ok := memory.TakeScratch().(*Codecs); ok {
+		c.work = 0
 		return c
 	}
 	return new(Codecs)
 }
+
+// Work counts the bytes that were decompressed or packed anew since c was borrowed.
+// A few bytes on the wire can be any amount of that.
+func (c *Codecs) Work() int { return c.work }
 
 // Trim lets go of the memory that an unusually large batch needed.
 func (c *Codecs) Trim() {
@@ -83,7 +89,12 @@ func (c *Codecs) decompress(codec Codec, src []byte, limit int) ([]byte, error) 
 	default:
 		err = errUnknownCodec
 	}
-	return c.scratch, err
+	if err != nil {
+		c.work += limit // it may have come that far
+		return c.scratch, err
+	}
+	c.work += len(c.scratch)
+	return c.scratch, nil
 }
 
 // compress appends src to dst.

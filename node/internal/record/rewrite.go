@@ -28,6 +28,7 @@ func storedCodec(b Batch, settings *config.Topic) (codec Codec, level int) {
 
 // repack returns a new batch with b's header and these records.
 func (c *Codecs) repack(b Batch, body []byte, codec Codec, level int, settings *config.Topic) (Batch, *kafka.Error) {
+	c.work += len(body)
 	packed, err := c.compress(bytes.Clone(b[:HeaderBytes]), codec, level, body)
 	if err != nil {
 		return nil, kafka.UnknownServerError.Errorf("The records cannot be compressed with %s: %v.", codec, err)

@@ -22,7 +22,7 @@ func drawTopics(t *rapid.T, version int16) []Topic {
 		if version >= firstTopicIDVersion {
 			topics[i].ID[3] = byte(i + 1)
 		} else {
-			topics[i].Name = fmt.Sprint(rapid.StringN(0, 200, -1).Draw(t, "name"), i)
+			topics[i].Name = fmt.Sprint(rapid.StringN(0, 200, 250).Draw(t, "name"), i)
 		}
 	}
 	return topics

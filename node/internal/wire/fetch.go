@@ -81,7 +81,9 @@ func (f *Fetch) Read(h *Header, body []byte) error {
 
 func (f *Fetch) readTopics(h *Header, r *reader, partition func(FetchKey)) error {
 	for topics := r.length(); topics > 0 && r.Ok(); topics-- {
-		r.topic(h, &f.topic)
+		if err := r.topic(h, &f.topic); err != nil {
+			return err
+		}
 		for rows := r.length(); rows > 0 && r.Ok(); rows-- {
 			if len(f.Rows)+len(f.Forgotten) == MaxPartitions {
 				return errTooManyPartitions

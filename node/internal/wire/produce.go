@@ -38,7 +38,9 @@ func (p *Produce) Read(h *Header, body []byte) error {
 	r.Int32() // the timeout, which bounds the wait for followers
 	p.Rows = p.Rows[:0]
 	for topics := r.length(); topics > 0 && r.Ok(); topics-- {
-		r.topic(h, &p.topic)
+		if err := r.topic(h, &p.topic); err != nil {
+			return err
+		}
 		for rows := r.length(); rows > 0 && r.Ok(); rows-- {
 			if len(p.Rows) == MaxPartitions {
 				return errTooManyPartitions

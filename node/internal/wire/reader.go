@@ -11,7 +11,14 @@ import (
 // MaxPartitions bounds the partitions of one Produce or Fetch, and of a fetch session.
 const MaxPartitions = 200_000
 
-var errTooManyPartitions = fmt.Errorf("the request names more than %d partitions", MaxPartitions)
+// maxNameBytes is more than any topic's name has. A session keeps the names that
+// it is given, and every reply repeats them.
+const maxNameBytes = 255
+
+var (
+	errTooManyPartitions = fmt.Errorf("the request names more than %d partitions", MaxPartitions)
+	errLongName          = fmt.Errorf("the request has a topic name of more than %d bytes", maxNameBytes)
+)
 
 // A Topic is a topic as a request names it: by Name, or from v13 of Produce and
 // Fetch on by ID (KIP-516).
@@ -72,12 +79,16 @@ func (r *reader) bytes() []byte {
 }
 
 // topic reads the next topic into t, whose old name is likely the new one.
-func (r *reader) topic(h *Header, t *Topic) {
+func (r *reader) topic(h *Header, t *Topic) error {
 	if h.NamesTopicsByID() {
 		*t = Topic{ID: r.Uuid()}
 	} else {
 		*t = Topic{Name: r.text(t.Name)}
 	}
+	if len(t.Name) > maxNameBytes {
+		return errLongName
+	}
+	return nil
 }
 
 func (r *reader) tags() {

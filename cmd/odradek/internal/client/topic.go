@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -30,7 +31,8 @@ type Target struct {
 	Wait time.Duration
 }
 
-// Await returns once the target exists.
+// Await returns once the target exists and has its leaders. A client would wait
+// for a missing leader in silence.
 func (t Target) Await(ctx context.Context, client *kgo.Client) error {
 	request := kmsg.NewPtrMetadataRequest()
 	request.Topics = []kmsg.MetadataRequestTopic{{Topic: &t.Topic}}
@@ -44,14 +46,20 @@ func (t Target) Await(ctx context.Context, client *kgo.Client) error {
 			return fmt.Errorf("the broker described %d topics when asked for one", len(response.Topics))
 		}
 		count := int32(len(response.Topics[0].Partitions))
+		offline := slices.IndexFunc(response.Topics[0].Partitions, func(p kmsg.MetadataResponseTopicPartition) bool {
+			return p.Leader < 0 && (t.Partition == AnyPartition || t.Partition == p.Partition)
+		})
 		switch err := kerr.ErrorForCode(response.Topics[0].ErrorCode); {
-		case kerr.IsRetriable(err) && time.Now().Before(deadline):
+		case (kerr.IsRetriable(err) || offline >= 0) && time.Now().Before(deadline):
 		case errors.Is(err, kerr.UnknownTopicOrPartition):
 			return fmt.Errorf("topic %q does not exist", t.Topic)
 		case err != nil:
 			return fmt.Errorf("topic %q: %w", t.Topic, err)
 		case t.Partition >= count:
 			return fmt.Errorf("topic %q has no partition %d: its last is %d", t.Topic, t.Partition, count-1)
+		case offline >= 0:
+			return fmt.Errorf("partition %d of topic %q is offline; the broker's log says why, and --partition can name another",
+				response.Topics[0].Partitions[offline].Partition, t.Topic)
 		default:
 			return nil
 		}
