@@ -33,6 +33,7 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		{"network fast", `"fast" is not name=value`},
 		{"node 2", "a plan has one node, and its id is 1"},
 		{"set log.segment.bytes=1k", "log.segment.bytes"},
+		{"set num.io.threads=2", "the simulator sets num.io.threads itself"},
 		{"topic partitions=2", "a topic needs a name"},
 		{"topic t shards=2", `"shards" is not one of [partitions grow churn]`},
 		{"topic t grow=1 churn=1s", "a topic can grow or churn, but not both"},

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,6 +36,11 @@ func (p *Plan) Config(id int) (*config.Server, error) {
 		{Key: "num.io.threads", Value: strconv.Itoa(node.Shards)},
 		// Old versions of Metadata cannot opt out, and would create topics without their settings.
 		{Key: "auto.create.topics.enable", Value: "false"},
+	}
+	for _, s := range p.Settings {
+		if s.Key == "log.dir" || s.Key == "broker.id" || slices.ContainsFunc(fixed, func(f config.Property) bool { return f.Key == s.Key }) {
+			return nil, fmt.Errorf("%s: the simulator sets %s itself; the directive node takes shards and dirs", s.Origin, s.Key)
+		}
 	}
 	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: HostName(id)}, slices.Concat(p.Settings, fixed))
 	return settings, err
