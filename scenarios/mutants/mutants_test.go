@@ -24,7 +24,7 @@ var mutants = []mutant{
 	{"five-remembered-batches", []edit{{"replica/producers.go", "rememberedBatches = 5", "rememberedBatches = 4"}}},
 	{"producer-state-from-the-tail", []edit{{"log/tail.go", "\t\treplay(b)\n", ""}}},
 	{"producer-state-in-the-checkpoint", []edit{{"replica/partition.go", "decodeProducers(state)", "decodeProducers(state[:0])"}}},
-	{"first-batch-overtaken", []edit{{"replica/partition.go", "empty || slices.Contains(p.turnedAway, b.ProducerID())", "false"}}},
+	{"producer-turned-away", []edit{{"replica/partition.go", "empty || slices.Contains(p.turnedAway, b.ProducerID())", "empty"}}},
 	{"unique-producer-ids", []edit{{"controller/decision.go", "metadata.Record{NextProducerID: &end}", "metadata.Record{NextProducerID: &first}"}}},
 
 	{"tail-recovery", []edit{{"log/tail.go", "s.file.Truncate(s.SizeBytes)", "error(nil)"}}},

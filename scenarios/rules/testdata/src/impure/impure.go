@@ -6,9 +6,9 @@ import (
 	"math/rand/v2"
 	_ "net" // want "import of net"
 	_ "net/netip"
-	_ "os"          // want "import of os"
-	_ "sync/atomic" // want "import of sync/atomic"
+	_ "os" // want "import of os"
 	"slices"
+	_ "sync/atomic" // want "import of sync/atomic"
 	"time"
 )
 
