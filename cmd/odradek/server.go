@@ -15,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/multierr"
 
+	"odradek/cmd/odradek/internal/properties"
 	"odradek/node/config"
 	"odradek/realio"
 )
@@ -69,10 +70,10 @@ func newLogger(w io.Writer, levelName, format string) (*slog.Logger, error) {
 }
 
 func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, error) {
-	var properties []config.Property
+	var given []config.Property
 	for _, name := range files {
 		var err error
-		if properties, err = readServerProperties(name); err != nil {
+		if given, err = properties.ReadFile(name); err != nil {
 			return nil, err
 		}
 	}
@@ -81,14 +82,14 @@ func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, 
 		if key = strings.TrimSpace(key); !ok || key == "" {
 			return nil, usagef("--override %q is not key=value", override)
 		}
-		properties = append(properties, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: "--override"})
+		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: "--override"})
 	}
 
 	hostname, err := os.Hostname()
 	if err != nil {
 		hostname = "localhost"
 	}
-	settings, notices, err := config.Load(config.Host{Cores: runtime.GOMAXPROCS(0), Name: hostname}, properties)
+	settings, notices, err := config.Load(config.Host{Cores: runtime.GOMAXPROCS(0), Name: hostname}, given)
 	for _, notice := range notices {
 		if notice.Warning {
 			log.Warn(notice.Text)
@@ -100,17 +101,4 @@ func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, 
 		return nil, fmt.Errorf("%d settings are wrong:\n%w", len(faults), errors.Join(faults...))
 	}
 	return settings, err
-}
-
-func readServerProperties(name string) ([]config.Property, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close() //nolint:errcheck // it was only read
-	data, err := io.ReadAll(io.LimitReader(file, config.MaxPropertiesBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return config.ParseProperties(name, data)
 }

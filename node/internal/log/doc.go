@@ -15,5 +15,5 @@
 //     recovery point holds, and is otherwise rebuilt from its segment.
 //   - After a failed write or sync, no checkpoint is made.
 //
-// The package imports env, config, kafka and record.
+// The package imports env, config, kafka, record and wholefile.
 package log

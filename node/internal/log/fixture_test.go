@@ -12,6 +12,7 @@ import (
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/log/logtest"
 	"odradek/node/internal/record"
+	"odradek/node/internal/wholefile"
 )
 
 const dir = "/data/orders-0"
@@ -99,7 +100,7 @@ func (f *fixture) edit(name string, change func([]byte) []byte) {
 	f.t.Helper()
 	f.disk.Crash()
 	if data := change(f.file(name)); data != nil {
-		f.ok(writeFile(f.disk, dir+"/"+name, data))
+		f.ok(wholefile.Write(f.disk, dir+"/"+name, data))
 	} else {
 		f.ok(f.disk.Remove(dir + "/" + name))
 	}

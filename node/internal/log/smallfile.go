@@ -5,10 +5,9 @@ import (
 	"errors"
 	"fmt"
 
-	"go.uber.org/multierr"
-
 	"odradek/node/env"
 	"odradek/node/internal/record"
+	"odradek/node/internal/wholefile"
 )
 
 // Odradek's own files share an envelope that no version may change: four bytes
@@ -41,7 +40,7 @@ func (e *versionError) Error() string {
 
 // readEnvelope returns the body of a file.
 func readEnvelope(disk env.Disk, path, magic string) ([]byte, error) {
-	data, err := readFile(disk, path)
+	data, err := wholefile.Read(disk, path, wholefile.AnySize)
 	if err != nil {
 		return nil, err
 	}
@@ -53,24 +52,4 @@ func readEnvelope(disk env.Disk, path, magic string) ([]byte, error) {
 		return nil, &versionError{path, version}
 	}
 	return data[envelopeHeadBytes:end], nil
-}
-
-func readFile(disk env.Disk, path string) ([]byte, error) {
-	file, err := disk.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	data := make([]byte, file.Size())
-	if len(data) > 0 {
-		_, err = file.ReadAt(data, 0)
-	}
-	return data, multierr.Append(err, file.Close())
-}
-
-func writeFile(disk env.Disk, path string, data []byte) error {
-	file, err := disk.Create(path)
-	if err != nil {
-		return err
-	}
-	return multierr.Append(file.WriteAt(0, data), file.Close())
 }

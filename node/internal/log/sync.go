@@ -7,6 +7,7 @@ import (
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/wholefile"
 )
 
 // durability is how far the disk is known to have caught up with the log.
@@ -102,7 +103,7 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 	}
 	d.touch(l.path(draftName))
 	d.changed, d.wanted, d.stage, d.draftBytes = false, false, drafted, l.sizeBytes
-	return l.fail(writeFile(l.env.Disk, l.path(draftName), data))
+	return l.fail(wholefile.Write(l.env.Disk, l.path(draftName), data))
 }
 
 // BeginSync returns the paths that make everything written durable, or none if

@@ -8,6 +8,7 @@ import (
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/wholefile"
 )
 
 const metadataPrefix = "version: 0\ntopic_id: "
@@ -28,7 +29,7 @@ func ReadTopicID(disk env.Disk, dir string) (id kafka.UUID, known bool, err erro
 func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, errUnreadable) }
 
 func readMetadata(disk env.Disk, dir string) (id kafka.UUID, known bool, err error) {
-	data, err := readFile(disk, dir+"/"+metadataName)
+	data, err := wholefile.Read(disk, dir+"/"+metadataName, wholefile.AnySize)
 	if err != nil && !absent(err) {
 		return id, false, err
 	}
@@ -58,5 +59,5 @@ func (l *Log) claim(saved *checkpoint) error {
 		return nil
 	}
 	l.durability.rooted = false
-	return writeFile(l.env.Disk, l.path(metadataName), []byte(metadataPrefix+l.topicID.String()))
+	return wholefile.Write(l.env.Disk, l.path(metadataName), []byte(metadataPrefix+l.topicID.String()))
 }

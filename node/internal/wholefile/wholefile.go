@@ -1,14 +1,18 @@
-// Package wholefile reads and replaces small files in one piece, for start-up.
+// Package wholefile reads, writes and replaces small files in one piece.
 // It imports env.
 package wholefile
 
 import (
 	"fmt"
+	"math"
 
 	"go.uber.org/multierr"
 
 	"odradek/node/env"
 )
+
+// AnySize is the limit of a file whose format sets none.
+const AnySize = math.MaxInt64
 
 // Read returns a file's bytes, unless it has more than maxBytes.
 func Read(disk env.Disk, path string, maxBytes int64) (data []byte, err error) {
@@ -26,16 +30,21 @@ func Read(disk env.Disk, path string, maxBytes int64) (data []byte, err error) {
 	return data, err
 }
 
+// Write creates or overwrites a file, and does not sync it.
+func Write(disk env.Disk, path string, data []byte) error {
+	file, err := disk.Create(path)
+	if err != nil {
+		return err
+	}
+	return multierr.Append(file.WriteAt(0, data), file.Close())
+}
+
 // Replace blocks until data is on the disk, and then gives it the name. After
 // any crash the file is the old one or the new one; it is surely the new one
 // once the caller has synced its directory.
 func Replace(disk env.Disk, path string, data []byte) error {
 	draft := path + ".tmp"
-	file, err := disk.Create(draft)
-	if err != nil {
-		return err
-	}
-	if err := multierr.Append(file.WriteAt(0, data), file.Close()); err != nil {
+	if err := Write(disk, draft, data); err != nil {
 		return err
 	}
 	if err := disk.SyncNow(draft); err != nil {

@@ -41,16 +41,7 @@ func Gather(file string, pairs []string) *Set {
 }
 
 func (s *Set) readFile(name string) error {
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	defer file.Close() //nolint:errcheck // it was only read
-	data, err := io.ReadAll(io.LimitReader(file, config.MaxPropertiesBytes+1))
-	if err != nil {
-		return err
-	}
-	properties, err := config.ParseProperties(name, data)
+	properties, err := ReadFile(name)
 	for _, p := range properties {
 		s.Put(p.Key, p.Value)
 	}
@@ -123,4 +114,18 @@ func (s *Set) Finish(warnings io.Writer) error {
 		fmt.Fprintf(warnings, "warning: these properties have no effect here: %s\n", strings.Join(unread, ", "))
 	}
 	return s.problems
+}
+
+// ReadFile parses a .properties file, and reads no more of it than one may hold.
+func ReadFile(name string) ([]config.Property, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // it was only read
+	data, err := io.ReadAll(io.LimitReader(file, config.MaxPropertiesBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return config.ParseProperties(name, data)
 }
