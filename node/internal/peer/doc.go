@@ -1,0 +1,9 @@
+// Package peer is how one node calls another: the private APIs' keys, and a
+// [Link] that frames requests and replies as Kafka's clients do.
+//
+// The private APIs are not advertised. Each request carries [Version] in its
+// header, and each node tells the others the newest that it speaks, so a later
+// release knows how to address an earlier one.
+//
+// It imports env and wire.
+package peer
