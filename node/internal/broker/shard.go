@@ -143,6 +143,10 @@ func (s *shard) flush(p *partition) {
 		s.halt(p, err)
 		return
 	}
+	if err := p.replica.Commit(p.replica.Flushed()); err != nil {
+		s.halt(p, err)
+		return
+	}
 	s.announce(p)
 	s.schedule(p)
 }

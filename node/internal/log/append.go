@@ -8,11 +8,29 @@ import (
 // Append stamps b with the next offset and the latest epoch, and stages it. The
 // log uses b's memory until the next Write.
 func (l *Log) Append(b record.Batch) error {
+	b.SetBaseOffset(l.EndOffset())
+	b.SetLeaderEpoch(l.epochs.latest())
+	return l.stage(b)
+}
+
+// AppendCopy is Append for a whole batch that a leader has stamped. It returns a
+// *[kafka.Error], and changes nothing, if b is damaged or does not continue the log.
+func (l *Log) AppendCopy(b record.Batch) error {
+	switch err := b.CheckCRC(); {
+	case err != nil:
+		return kafka.CorruptMessage.Errorf("At offset %d, %v.", l.EndOffset(), err)
+	case b.BaseOffset() != l.EndOffset():
+		return kafka.CorruptMessage.Errorf("The batch starts at offset %d, but the log ends at %d.", b.BaseOffset(), l.EndOffset())
+	case b.LeaderEpoch() < l.epochs.latest():
+		return kafka.CorruptMessage.Errorf("The batch at offset %d has leader epoch %d after %d.", b.BaseOffset(), b.LeaderEpoch(), l.epochs.latest())
+	}
+	return l.stage(b)
+}
+
+func (l *Log) stage(b record.Batch) error {
 	if l.failure != nil {
 		return l.failure
 	}
-	b.SetBaseOffset(l.EndOffset())
-	b.SetLeaderEpoch(l.epochs.latest())
 	if l.mustRoll(b) {
 		if err := l.roll(); err != nil {
 			return l.fail(err)
@@ -45,7 +63,7 @@ func (l *Log) Write() error {
 // append and a recovery both come here, so they arrive at the same state.
 func (l *Log) account(b record.Batch) {
 	s := l.active()
-	l.recent.add(placeOf(b, s, s.SizeBytes))
+	l.recent.add(placeOf(b, s, s.SizeBytes), s.relative(l.highWatermark.Offset))
 	s.add(b, l.settings.IndexIntervalBytes)
 	l.epochs.begin(b.LeaderEpoch(), b.BaseOffset())
 	l.sizeBytes += b.Size()

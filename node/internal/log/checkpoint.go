@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"go.uber.org/multierr"
 
@@ -11,22 +12,31 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-const checkpointMagic = "ODRP"
+const (
+	checkpointMagic   = "ODRP"
+	checkpointVersion = 2
+)
 
 // A checkpoint is the content of the file recovery-point: all that a restart
 // would otherwise learn by reading the log up to there.
 type checkpoint struct {
-	topicID  kafka.UUID
-	segments []segmentSummary
-	epochs   epochs
-	state    []byte // the caller's
+	topicID       kafka.UUID
+	segments      []segmentSummary
+	epochs        epochs
+	highWatermark Mark
+	state         State
 }
 
-// The body is a checkpointHead, the segments, the epochs and then the state.
-// Each struct is its fields in order, big-endian.
+// The body is a checkpointHead, the segments, the epochs, a savedMark (from
+// version 2 on) and then the state. Each struct is its fields in order, big-endian.
 type checkpointHead struct {
 	TopicID          kafka.UUID
 	Segments, Epochs uint32
+}
+
+type savedMark struct {
+	Offset, Segment kafka.Offset
+	Position        int64
 }
 
 type segmentSummary struct {
@@ -34,25 +44,26 @@ type segmentSummary struct {
 	Offsets, Times indexSummary
 }
 
-func (c *checkpoint) end() kafka.Offset {
+func (c *checkpoint) end() Mark {
 	if len(c.segments) == 0 {
-		return 0
+		return Mark{}
 	}
-	return c.segments[len(c.segments)-1].Extent.End
+	return c.segments[len(c.segments)-1].Extent.end()
 }
 
 func (c *checkpoint) encode() ([]byte, error) {
-	out := bytes.NewBuffer(beginEnvelope(nil, checkpointMagic))
+	out := bytes.NewBuffer(beginEnvelope(nil, checkpointMagic, c.state.Version))
 	err := multierr.Combine(
 		binary.Write(out, binary.BigEndian, checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}),
 		binary.Write(out, binary.BigEndian, c.segments),
 		binary.Write(out, binary.BigEndian, c.epochs),
+		binary.Write(out, binary.BigEndian, savedMark{c.highWatermark.Offset, c.highWatermark.segment, c.highWatermark.position}),
 	)
-	return endEnvelope(append(out.Bytes(), c.state...)), err
+	return endEnvelope(append(out.Bytes(), c.state.Data...)), err
 }
 
 func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
-	body, err := readEnvelope(disk, dir+"/"+checkpointName, checkpointMagic)
+	body, version, err := readEnvelope(disk, dir+"/"+checkpointName, checkpointMagic, checkpointVersion)
 	if err != nil {
 		return checkpoint{}, err
 	}
@@ -65,7 +76,15 @@ func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
 	if binary.Read(in, binary.BigEndian, c.segments) != nil || binary.Read(in, binary.BigEndian, c.epochs) != nil || !c.plausible() {
 		return checkpoint{}, errUnreadable
 	}
-	c.state = in.Bytes()
+	c.highWatermark = c.end() // all that version 1 wrote was a single node's
+	if version >= 2 {
+		var m savedMark
+		if binary.Read(in, binary.BigEndian, &m) != nil || !c.reaches(m) {
+			return checkpoint{}, errUnreadable
+		}
+		c.highWatermark = Mark{m.Offset, m.Segment, m.Position}
+	}
+	c.state = State{version, in.Bytes()}
 	return c, nil
 }
 
@@ -80,6 +99,14 @@ func (c *checkpoint) plausible() bool {
 		}
 	}
 	return true
+}
+
+// reaches says that a mark lies within one of the segments.
+func (c *checkpoint) reaches(m savedMark) bool {
+	return m == savedMark{} || slices.ContainsFunc(c.segments, func(s segmentSummary) bool {
+		e := s.Extent
+		return m.Segment == e.Base && m.Offset >= e.Base && m.Offset <= e.End && m.Position >= 0 && m.Position <= e.SizeBytes
+	})
 }
 
 func (s indexSummary) plausible(e extent) bool {

@@ -5,8 +5,8 @@ import (
 	"sort"
 )
 
-// An Entry is a line of either index. In both, keys rise strictly and offsets
-// are relative to the segment's base.
+// An Entry is a line of either index. In both, keys rise strictly, values never
+// fall, and offsets are relative to the segment's base.
 //
 // In the offset index, Key is the last offset of a batch and Value its position.
 // In the time index, Key is the largest timestamp so far and Value the last
@@ -54,11 +54,14 @@ func (f Format) bytes(entries int64) int64 { return entries * int64(f) }
 type bracket struct {
 	below, above Entry
 	hasAbove     bool
+	countBelow   int64
 }
 
-// narrow tightens a bracket by the entries in data, which lie within it.
-func (f Format) narrow(b bracket, data []byte, key int64) bracket {
-	i := sort.Search(f.Count(data), func(i int) bool { return f.At(data, i).Key >= key })
+// narrow tightens a bracket by the entries in data, which lie within it and
+// follow the ones that it has counted.
+func (f Format) narrow(b bracket, data []byte, reached func(Entry) bool) bracket {
+	i := sort.Search(f.Count(data), func(i int) bool { return reached(f.At(data, i)) })
+	b.countBelow += int64(i)
 	if i > 0 {
 		b.below = f.At(data, i-1)
 	}

@@ -32,6 +32,17 @@ func (e *epochs) begin(epoch kafka.LeaderEpoch, start kafka.Offset) {
 	*e = append(*e, epochStart{epoch, start})
 }
 
+// forget drops the epochs that have no batch before an offset.
+func (e *epochs) forget(offset kafka.Offset) {
+	for n := len(*e); n > 0 && (*e)[n-1].Start >= offset; n-- {
+		*e = (*e)[:n-1]
+	}
+}
+
+// DropEmptyEpoch takes back an epoch that has written nothing, as the next
+// leader may have batches of an earlier one to put there.
+func (l *Log) DropEmptyEpoch() { l.epochs.forget(l.EndOffset()) }
+
 // BeginEpoch stamps the batches from now on with epoch. An epoch below the
 // latest is not taken, since recovery would mistake its batches for stale bytes.
 func (l *Log) BeginEpoch(epoch kafka.LeaderEpoch) {
@@ -45,6 +56,14 @@ func (l *Log) BeginEpoch(epoch kafka.LeaderEpoch) {
 func (l *Log) EpochAt(offset kafka.Offset) kafka.LeaderEpoch {
 	after := sort.Search(len(l.epochs), func(i int) bool { return l.epochs[i].Start > offset })
 	return l.epochs[:after].latest()
+}
+
+// StartAfterEpoch is where the batches of later epochs start, or else the log's end.
+func (l *Log) StartAfterEpoch(epoch kafka.LeaderEpoch) kafka.Offset {
+	if after := sort.Search(len(l.epochs), func(i int) bool { return l.epochs[i].Epoch > epoch }); after < len(l.epochs) {
+		return l.epochs[after].Start
+	}
+	return l.EndOffset()
 }
 
 // EndOfEpoch returns the largest epoch that is not above the one asked for, and

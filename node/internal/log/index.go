@@ -77,6 +77,12 @@ func (x *index) open(disk env.Disk, saved indexSummary) (err error) {
 			return errBadIndex
 		}
 	}
+	return x.trimFile()
+}
+
+// trimFile cuts off what the file holds behind the written entries.
+func (x *index) trimFile() error {
+	size := x.format.bytes(x.written.Count)
 	if x.file.Size() == size {
 		return nil
 	}
@@ -130,8 +136,13 @@ func (x *index) extend(s indexSummary, fences []fence, data []byte) (indexSummar
 // around returns the entries on both sides of key, for one read at most once
 // the fences are there.
 func (x *index) around(key int64, memory env.Memory) (bracket, error) {
-	if x.written.Count == 0 || key > x.written.Last.Key {
-		return x.format.narrow(bracket{below: x.written.Last}, x.pending, key), nil
+	return x.split(func(e Entry) bool { return e.Key >= key }, memory)
+}
+
+// split is around for any condition that holds from some entry on.
+func (x *index) split(reached func(Entry) bool, memory env.Memory) (bracket, error) {
+	if x.written.Count == 0 || !reached(x.written.Last) {
+		return x.format.narrow(bracket{below: x.written.Last, countBelow: x.written.Count}, x.pending, reached), nil
 	}
 	if !x.fenced() {
 		if err := x.loadFences(memory); err != nil {
@@ -139,7 +150,7 @@ func (x *index) around(key int64, memory env.Memory) (bracket, error) {
 		}
 	}
 	b, wantCRC := bracket{below: Entry{Key: beforeFirst}}, x.written.CRC
-	next := sort.Search(len(x.fences), func(i int) bool { return x.fences[i].first.Key >= key })
+	next := sort.Search(len(x.fences), func(i int) bool { return reached(x.fences[i].first) })
 	if next < len(x.fences) {
 		b.above, b.hasAbove, wantCRC = x.fences[next].first, true, x.fences[next].crcBefore
 	}
@@ -158,7 +169,28 @@ func (x *index) around(key int64, memory env.Memory) (bracket, error) {
 	if record.Checksum(x.fences[next-1].crcBefore, page) != wantCRC {
 		return bracket{}, errBadIndex
 	}
-	return x.format.narrow(b, page, key), nil
+	b.countBelow = first
+	return x.format.narrow(b, page, reached), nil
+}
+
+// forget drops the entries above a bracket that was just found, and leaves the file alone.
+func (x *index) forget(b bracket) error {
+	x.last = b.below
+	if b.countBelow >= x.written.Count {
+		x.pending = x.pending[:x.format.bytes(b.countBelow-x.written.Count)]
+		return nil
+	}
+	pages := b.countBelow / pageEntries
+	whole := indexSummary{Count: pages * pageEntries, Last: b.below, CRC: x.fences[pages].crcBefore}
+	rest := make([]byte, x.format.bytes(b.countBelow-whole.Count))
+	if len(rest) > 0 {
+		if err := x.read(rest, x.format.bytes(whole.Count)); err != nil {
+			return err
+		}
+	}
+	x.written, x.fences = x.extend(whole, x.fences[:pages], rest)
+	x.pending = nil
+	return nil
 }
 
 // loadFences reads the whole file once, and so checks it.

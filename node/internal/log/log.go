@@ -31,32 +31,33 @@ type Log struct {
 	activeSince  int64 // the wall time at which the last segment was created or found
 	jitterDraw   uint64
 
-	staged  [][]byte // batches of the last segment that await Write
-	written Mark
-	recent  recentBatches
+	staged              [][]byte // batches of the last segment that await Write
+	written             Mark
+	writtenMaxTimestamp int64
+	highWatermark       Mark
+	recent              recentBatches
 
 	durability durability
 	recovery   *recovery // nil once it is done
 	failure    error     // why nothing more may be written
 }
 
-// A Mark is the end of the log as it was at some moment.
-type Mark struct {
-	Offset       kafka.Offset
-	segment      kafka.Offset // the base of the last segment then
-	position     int64        // and its size
-	maxTimestamp int64
+// State is what the caller saved with the recovery point. That file's version
+// covers its format too.
+type State struct {
+	Version uint16
+	Data    []byte
 }
 
 // Open opens a log, or creates it without a sync. It also returns the state that
 // the caller saved with the recovery point. Call [Log.Recover] next.
-func Open(o Options) (l *Log, state []byte, err error) {
+func Open(o Options) (l *Log, state State, err error) {
 	l = &Log{env: o.Env, dir: path.Clean(o.Dir), topicID: o.TopicID, settings: o.Settings, maxTimestamp: kafka.NoTimestamp}
 	if err := l.env.Disk.MkdirAll(l.dir); err != nil {
-		return nil, nil, err
+		return nil, State{}, err
 	}
 	if state, err = l.planRecovery(); err != nil {
-		return nil, nil, err
+		return nil, State{}, err
 	}
 	return l, state, nil
 }
@@ -80,8 +81,8 @@ func (l *Log) EndOffset() kafka.Offset {
 	return l.active().End
 }
 
-// Written is the end of what is in the files.
-func (l *Log) Written() Mark { return l.written }
+// SizeBytes is the size of all batches, staged ones included.
+func (l *Log) SizeBytes() int64 { return l.sizeBytes }
 
 // Close makes the log durable and moves the recovery point to its end, with the
 // caller's state. It touches no file if nothing changed since the last checkpoint.
@@ -109,15 +110,6 @@ func (l *Log) Abandon() {
 func (l *Log) active() *segment { return l.segments[len(l.segments)-1] }
 
 func (l *Log) path(name string) string { return l.dir + "/" + name }
-
-// markWritten notes that nothing is staged.
-func (l *Log) markWritten() {
-	l.written = Mark{maxTimestamp: l.maxTimestamp}
-	if len(l.segments) > 0 {
-		s := l.active()
-		l.written.Offset, l.written.segment, l.written.position = s.End, s.Base, s.SizeBytes
-	}
-}
 
 // fail returns err, and remembers it if it is one: after a failed write or sync
 // nobody knows what the files hold.

@@ -162,6 +162,13 @@ func TestAnIndexFindsWhatAListWould(t *testing.T) {
 				}
 				f.ok(x.flush(pageEntries))
 			},
+			"cut": func(rt *rapid.T) {
+				list = list[:len(list)-rapid.IntRange(0, len(list)).Draw(rt, "entries")]
+				b, err := x.split(func(e Entry) bool { return e.Value >= 7*int64(len(list)) }, f.world)
+				f.ok(err)
+				f.ok(x.forget(b))
+				f.ok(x.trimFile())
+			},
 			"reopen": func(*rapid.T) {
 				f.ok(x.settle())
 				saved := x.written
@@ -174,6 +181,7 @@ func TestAnIndexFindsWhatAListWould(t *testing.T) {
 				for _, e := range list {
 					if e.Key < key {
 						want.below = e
+						want.countBelow++
 					} else if !want.hasAbove {
 						want.above, want.hasAbove = e, true
 					}

@@ -2,10 +2,10 @@ package log
 
 import (
 	"errors"
-	"sort"
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/record"
 )
 
 // A Slice is the answer to a fetch. Its receiver releases the Range.
@@ -26,7 +26,7 @@ func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, erro
 	if offset >= limit.Offset {
 		return Slice{}, nil
 	}
-	s := l.segments[sort.Search(len(l.segments), func(i int) bool { return l.segments[i].End > offset })]
+	s := l.holder(offset)
 	end := limit.endOf(s)
 	first, err := l.locate(s, offset, end)
 	if err != nil {
@@ -41,12 +41,18 @@ func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, erro
 	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes, Final: s.End < limit.Offset}, nil
 }
 
-// endOf is how much there was of a segment that existed at the mark.
-func (m Mark) endOf(s *segment) int64 {
-	if s.Base == m.segment {
-		return m.position
+// Scan gives visit the header of each batch before limit, from the one that
+// holds offset on. It checks their CRCs.
+func (l *Log) Scan(offset kafka.Offset, limit Mark, visit func(header record.Batch)) error {
+	at, err := l.MarkAt(offset)
+	for err == nil && at.Offset < limit.Offset {
+		s := l.holder(at.Offset)
+		r := newReader(s, limit.endOf(s), scanWindowBytes, l.env.Memory)
+		err = r.each(at.position, at.Offset, visit)
+		r.release()
+		at = Mark{Offset: s.End, segment: s.End}
 	}
-	return s.SizeBytes
+	return err
 }
 
 // locate finds the batch that holds offset, which lies before the position end.

@@ -135,6 +135,19 @@ func (r *reader) verified(position int64, base kafka.Offset) (record.Batch, erro
 	return b, nil
 }
 
+// each visits the verified headers from a position to the reader's end.
+func (r *reader) each(position int64, base kafka.Offset, visit func(header record.Batch)) error {
+	for position < r.end {
+		b, err := r.verified(position, base)
+		if err != nil {
+			return err
+		}
+		visit(b)
+		position, base = position+b.Size(), b.LastOffset()+1
+	}
+	return nil
+}
+
 func (s *segment) read(into []byte, position int64) error {
 	n, err := s.file.ReadAt(into, position)
 	if errors.Is(err, io.EOF) {

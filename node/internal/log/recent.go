@@ -7,26 +7,32 @@ import (
 	"odradek/node/internal/record"
 )
 
-// A place is what a fetch needs to know of its first batch.
+// A place is where a batch is in its segment.
 type place struct {
-	lastOffset int32 // relative to the segment's base
-	position   int32
-	sizeBytes  int32
+	baseOffset, lastOffset int32 // relative to the segment's base
+	position               int32
+	sizeBytes              int32
 }
 
 func placeOf(b record.Batch, s *segment, position int64) place {
-	return place{int32(s.relative(b.LastOffset())), int32(position), int32(b.Size())}
+	return place{int32(s.relative(b.BaseOffset())), int32(s.relative(b.LastOffset())), int32(position), int32(b.Size())}
 }
 
 // recentBatches is the newest batches of the last segment, without gaps, so
-// that a consumer who keeps up costs no read.
+// that neither the high watermark nor a reader who keeps up costs a read.
 type recentBatches []place
 
-const maxRecentBatches = 128
+// The list is halved at the first size, or as late as the second while the high
+// watermark lags.
+const (
+	usualRecentBatches = 128
+	maxRecentBatches   = 2048
+)
 
-func (r *recentBatches) add(p place) {
-	if len(*r) == maxRecentBatches {
-		*r = slices.Delete(*r, 0, maxRecentBatches/2)
+// add takes the high watermark as a relative offset.
+func (r *recentBatches) add(p place, highWatermark int64) {
+	if n := len(*r); n == maxRecentBatches || n >= usualRecentBatches && int64((*r)[n*3/4].lastOffset) < highWatermark {
+		*r = slices.Delete(*r, 0, n/2)
 	}
 	*r = append(*r, p)
 }
@@ -34,9 +40,13 @@ func (r *recentBatches) add(p place) {
 // find returns the batch that holds a relative offset.
 func (r recentBatches) find(offset int64) (place, bool) {
 	i := sort.Search(len(r), func(i int) bool { return int64(r[i].lastOffset) >= offset })
-	// Where the oldest one starts is known only if it is the segment's first.
-	if i == len(r) || i == 0 && r[0].position > 0 {
+	if i == len(r) || int64(r[i].baseOffset) > offset {
 		return place{}, false
 	}
 	return r[i], true
+}
+
+// forget drops the batches from a position on.
+func (r *recentBatches) forget(position int64) {
+	*r = slices.DeleteFunc(*r, func(p place) bool { return int64(p.position) >= position })
 }

@@ -31,10 +31,10 @@ type recovery struct {
 }
 
 // planRecovery reads the small files, and returns the caller's saved state.
-func (l *Log) planRecovery() (state []byte, err error) {
+func (l *Log) planRecovery() (state State, err error) {
 	r, d := new(recovery), &l.durability
 	if r.files, err = l.env.Disk.List(l.dir); err != nil {
-		return nil, err
+		return State{}, err
 	}
 	var saved *checkpoint
 	c, err := readCheckpoint(l.env.Disk, l.dir)
@@ -47,25 +47,27 @@ func (l *Log) planRecovery() (state []byte, err error) {
 	case errors.Is(err, fs.ErrNotExist):
 		r.allSynced = slices.Contains(r.files, env.Entry{Name: kafkaEpochsName})
 	default:
-		return nil, err
+		return State{}, err
 	}
 	if err := l.claim(saved); err != nil {
-		return nil, err
+		return State{}, err
 	}
 	if d.syncedOffset, err = l.readSyncedEnd(); err != nil {
-		return nil, err
+		return State{}, err
 	}
-	d.syncedOffset = max(d.syncedOffset, c.end())
+	d.syncedOffset = max(d.syncedOffset, c.end().Offset)
 	d.changed, d.wanted = r.allSynced, r.allSynced
 
 	for _, file := range r.files {
 		base, suffix, ok := ParseFileName(file.Name)
 		isSaved := func(s segmentSummary) bool { return s.Extent.Base == base }
-		if ok && suffix == DataSuffix && base >= c.end() && !slices.ContainsFunc(c.segments, isSaved) {
+		if ok && suffix == DataSuffix && base >= c.end().Offset && !slices.ContainsFunc(c.segments, isSaved) {
 			r.later = append(r.later, base)
 		}
 	}
-	r.saved, l.epochs, l.recovery = c.segments, c.epochs, r
+	// An epoch that had written nothing may have given way to an earlier one since.
+	c.epochs.forget(c.end().Offset)
+	r.saved, l.epochs, l.highWatermark, l.recovery = c.segments, c.epochs, c.highWatermark, r
 	return c.state, nil
 }
 

@@ -194,10 +194,10 @@ func TestALaterReleasesFilesAreRefused(t *testing.T) {
 	for _, file := range []string{checkpointName, syncedEndName} {
 		f := layered(t)
 		f.edit(file, func(b []byte) []byte {
-			b[envelopeHeadBytes-1]++
+			b[envelopeHeadBytes-1] = 9
 			return endEnvelope(b[:len(b)-envelopeTailBytes])
 		})
-		if err := f.restart(); err == nil || !strings.Contains(err.Error(), file+" has format version 2") {
+		if err := f.restart(); err == nil || !strings.Contains(err.Error(), file+" has format version 9") {
 			t.Errorf("got %v", err)
 		}
 	}

@@ -29,11 +29,21 @@ type extent struct {
 	OffsetOfMax    kafka.Offset // the last offset of the first batch with MaxTimestamp
 }
 
+func emptyExtent(base kafka.Offset) extent {
+	return extent{Base: base, End: base, FirstTimestamp: kafka.NoTimestamp, MaxTimestamp: kafka.NoTimestamp, OffsetOfMax: base}
+}
+
+func (e *extent) noteTimestamp(b record.Batch) {
+	if b.MaxTimestamp() > e.MaxTimestamp {
+		e.MaxTimestamp, e.OffsetOfMax = b.MaxTimestamp(), b.LastOffset()
+	}
+}
+
 // newSegment returns an empty segment with no file open.
 func newSegment(dir string, base kafka.Offset) *segment {
 	stem := dir + "/" + segmentStem(base)
 	return &segment{
-		extent:  extent{Base: base, End: base, FirstTimestamp: kafka.NoTimestamp, MaxTimestamp: kafka.NoTimestamp, OffsetOfMax: base},
+		extent:  emptyExtent(base),
 		path:    stem + DataSuffix,
 		offsets: newIndex(OffsetIndex, stem+OffsetIndexSuffix),
 		times:   newIndex(TimeIndex, stem+TimeIndexSuffix),
@@ -46,9 +56,7 @@ func (s *segment) add(b record.Batch, indexIntervalBytes int) {
 	if position == 0 {
 		s.FirstTimestamp = b.MaxTimestamp()
 	}
-	if b.MaxTimestamp() > s.MaxTimestamp {
-		s.MaxTimestamp, s.OffsetOfMax = b.MaxTimestamp(), b.LastOffset()
-	}
+	s.noteTimestamp(b)
 	if position-s.offsets.last.Value > int64(indexIntervalBytes) {
 		s.offsets.add(Entry{Key: s.relative(b.LastOffset()), Value: position})
 		s.indexMaxTimestamp()

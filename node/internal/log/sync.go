@@ -2,6 +2,8 @@ package log
 
 import (
 	"encoding/binary"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 
@@ -24,6 +26,7 @@ type durability struct {
 
 	inFlight    []string // the paths of the sync under way
 	inFlightEnd Mark
+	superseded  bool // a truncation has done the work of the sync under way
 
 	changed      bool // since the last draft
 	wanted       bool // a checkpoint, as soon as none is under way
@@ -57,7 +60,7 @@ func (l *Log) SyncedOffset() kafka.Offset { return l.durability.syncedOffset }
 func (l *Log) UncheckedBytes() int64 { return l.sizeBytes - l.durability.checkedBytes }
 
 // Syncing says that a sync has begun and not ended.
-func (l *Log) Syncing() bool { return len(l.durability.inFlight) > 0 }
+func (l *Log) Syncing() bool { return len(l.durability.inFlight) > 0 || l.durability.superseded }
 
 // RequestCheckpoint makes a checkpoint due, unless it would say nothing new.
 func (l *Log) RequestCheckpoint() { l.durability.wanted = l.durability.changed }
@@ -84,7 +87,7 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 		return err
 	}
 	d := &l.durability
-	c := checkpoint{topicID: l.topicID, epochs: l.epochs, state: state}
+	c := checkpoint{topicID: l.topicID, epochs: l.epochs, highWatermark: l.highWatermark, state: State{checkpointVersion, state}}
 	for _, s := range l.segments {
 		if err := s.settleIndexes(); err != nil {
 			return l.fail(err)
@@ -132,6 +135,18 @@ func (l *Log) BeginSync() []string {
 
 // EndSync takes the result of the sync, and returns the end of what it covered.
 func (l *Log) EndSync(result error) (Mark, error) {
+	if !l.durability.superseded {
+		return l.endSync(result)
+	}
+	l.durability.superseded = false
+	// The truncation may have removed or renamed a file before the sync came to it.
+	if !errors.Is(result, fs.ErrNotExist) && l.fail(result) != nil {
+		return Mark{}, result
+	}
+	return Mark{}, l.failure
+}
+
+func (l *Log) endSync(result error) (Mark, error) {
 	d := &l.durability
 	d.inFlight = d.inFlight[:0]
 	if l.fail(result) != nil || l.failure != nil {
@@ -168,7 +183,7 @@ func (l *Log) SyncNow() error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := l.EndSync(l.env.Disk.SyncNow(paths...))
+	_, err := l.endSync(l.env.Disk.SyncNow(paths...))
 	return err
 }
 
@@ -183,11 +198,14 @@ func (l *Log) CheckpointNow(state []byte) error {
 	return l.SyncNow() // of the rename
 }
 
-const syncedEndMagic = "ODSE"
+const (
+	syncedEndMagic   = "ODSE"
+	syncedEndVersion = 1
+)
 
 // noteSyncedEnd overwrites the file synced-end, so that recovery can tell damage
-// from a torn tail past the recovery point too. The file is never synced: if the
-// write is lost, it names an earlier end or none, and that is still true.
+// from a torn tail past the recovery point too. Only a truncation syncs the file:
+// if any other write is lost, it names an earlier end or none, and that is still true.
 func (l *Log) noteSyncedEnd() (err error) {
 	d := &l.durability
 	if d.syncedEnd == nil {
@@ -199,13 +217,13 @@ func (l *Log) noteSyncedEnd() (err error) {
 			return err
 		}
 	}
-	mark := beginEnvelope(d.markChunks[0][:0], syncedEndMagic)
+	mark := beginEnvelope(d.markChunks[0][:0], syncedEndMagic, syncedEndVersion)
 	d.markChunks[0] = endEnvelope(binary.BigEndian.AppendUint64(mark, uint64(d.syncedOffset)))
 	return d.syncedEnd.WriteAt(0, d.markChunks[:]...)
 }
 
 func (l *Log) readSyncedEnd() (kafka.Offset, error) {
-	body, err := readEnvelope(l.env.Disk, l.path(syncedEndName), syncedEndMagic)
+	body, _, err := readEnvelope(l.env.Disk, l.path(syncedEndName), syncedEndMagic, syncedEndVersion)
 	switch {
 	case err != nil && !absent(err):
 		return 0, err

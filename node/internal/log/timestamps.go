@@ -19,14 +19,33 @@ func nothingFound() Found { return Found{kafka.NoOffset, kafka.NoTimestamp, kafk
 
 // OffsetOfMaxTimestamp finds the first record before limit with the largest timestamp.
 func (l *Log) OffsetOfMaxTimestamp(limit Mark) (Found, error) {
-	return l.OffsetForTime(limit.maxTimestamp, limit)
+	largest := int64(kafka.NoTimestamp)
+	for _, s := range l.segmentsBefore(limit) {
+		e := s.extent
+		if e.OffsetOfMax >= limit.Offset {
+			p, err := l.prefixOf(s, limit)
+			if err != nil {
+				return nothingFound(), err
+			}
+			e = p.extent
+		}
+		largest = max(largest, e.MaxTimestamp)
+	}
+	return l.OffsetForTime(largest, limit)
 }
 
 // OffsetForTime finds the first record before limit whose timestamp is at least
 // timestampMs. Records without a timestamp are never found.
 func (l *Log) OffsetForTime(timestampMs int64, limit Mark) (Found, error) {
-	timestampMs = max(timestampMs, 0)
-	if timestampMs > limit.maxTimestamp {
+	found, err := l.firstWrittenAt(max(timestampMs, 0))
+	if found.Offset >= limit.Offset {
+		return nothingFound(), nil
+	}
+	return found, err
+}
+
+func (l *Log) firstWrittenAt(timestampMs int64) (Found, error) {
+	if timestampMs > l.writtenMaxTimestamp {
 		return nothingFound(), nil
 	}
 	s := l.segments[slices.IndexFunc(l.segments, func(s *segment) bool { return s.MaxTimestamp >= timestampMs })]
@@ -34,7 +53,7 @@ func (l *Log) OffsetForTime(timestampMs int64, limit Mark) (Found, error) {
 	if err != nil {
 		return nothingFound(), err
 	}
-	r := newReader(s, limit.endOf(s), lookupWindowBytes, l.env.Memory)
+	r := newReader(s, l.written.endOf(s), lookupWindowBytes, l.env.Memory)
 	defer r.release()
 	b, err := r.indexed(near.below)
 	if err != nil {

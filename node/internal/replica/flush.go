@@ -5,11 +5,19 @@ import (
 	"time"
 
 	"odradek/node/env"
+	"odradek/node/internal/kafka"
 )
 
+// Flushed is the end of what this replica may vouch for: what is written, unless
+// flush.messages records are unsynced. Only [Partition.Reconcile] lowers it.
+func (p *Partition) Flushed() kafka.Offset { return p.flushed.Offset }
+
+// SyncedOffset is the end of what survives a power cut.
+func (p *Partition) SyncedOffset() kafka.Offset { return p.log.SyncedOffset() }
+
 // NextSync returns the paths for [env.Disk.Sync] if a sync is due and none is in
-// flight, or else nil. Call it after Write, Synced, Checkpoint and Lead, and at
-// the Deadline. The slice is the partition's.
+// flight, or else nil. Call it after Write, Synced, Checkpoint, Lead and Follow,
+// and at the Deadline. The slice is the partition's.
 func (p *Partition) NextSync() ([]string, error) {
 	if p.closed || p.log.Syncing() {
 		return nil, nil
@@ -36,10 +44,10 @@ func (p *Partition) Synced(result error) error {
 	if err != nil {
 		return err
 	}
-	if synced.Offset > p.highWatermark.Offset {
-		p.highWatermark = synced
+	if synced.Offset > p.flushed.Offset {
+		p.flushed = synced
 	}
-	p.advanceHighWatermark()
+	p.advanceFlushed()
 	return nil
 }
 
@@ -62,7 +70,7 @@ func (p *Partition) Checkpoint() {
 }
 
 // LastCheckpoint starts the work of Close without blocking. If nothing is
-// appended until the syncs end, Close has none left.
+// appended or committed until the syncs end, Close has none left.
 func (p *Partition) LastCheckpoint() { p.log.RequestLastCheckpoint() }
 
 // UncheckedBytes is how much lies past the durable recovery point.
@@ -72,12 +80,12 @@ func (p *Partition) noteWritten() {
 	if p.uncoveredSince == env.Never && p.log.Written().Offset > p.coveredOffset {
 		p.uncoveredSince = p.clock.Now()
 	}
-	p.advanceHighWatermark()
+	p.advanceFlushed()
 }
 
-func (p *Partition) advanceHighWatermark() {
+func (p *Partition) advanceFlushed() {
 	if !p.overFlushMessages() {
-		p.highWatermark = p.log.Written()
+		p.flushed = p.log.Written()
 	}
 }
 

@@ -186,6 +186,7 @@ func (m *model) flush(t *rapid.T) {
 }
 
 func (m *model) startSync(t *rapid.T) {
+	ok(t, m.p.Commit(m.p.Flushed()))
 	paths, err := m.p.NextSync()
 	ok(t, err)
 	if paths != nil {

@@ -2,6 +2,7 @@ package replica
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -22,31 +23,25 @@ type Options struct {
 	ProducerExpiration time.Duration
 }
 
-// Partition is one partition on its leader.
+// Partition is one replica of a partition, leader or follower.
 type Partition struct {
 	clock              env.Clock
+	logger             *slog.Logger
+	dir                string
 	settings           *config.Topic
 	producerExpiration time.Duration
 
-	log           *log.Log
-	producers     producers
-	highWatermark log.Mark
-	closed        bool
-
-	// turnedAway is the producers that the log refused while it was empty. Their
-	// next batches may be in flight, and must not get ahead of the refused one just
-	// because another producer has written since. A restart forgets them, as it
-	// also ends what they had in flight.
-	turnedAway []kafka.ProducerID
+	log        *log.Log
+	producers  producers
+	turnedAway turnedAway
+	flushed    log.Mark
+	closed     bool
 
 	// The records from coveredOffset on are in no sync yet, and the oldest of
 	// them was written at uncoveredSince.
 	coveredOffset  kafka.Offset
 	uncoveredSince env.Time
 }
-
-// maxTurnedAway bounds that list. Past it, the rule is Kafka's.
-const maxTurnedAway = 256
 
 // Appended is where a batch is in the log.
 type Appended struct {
@@ -69,7 +64,10 @@ func Open(o Options) (*Partition, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Partition{clock: o.Env.Clock, settings: o.Settings, producerExpiration: o.ProducerExpiration, log: l, uncoveredSince: env.Never}
+	p := &Partition{
+		clock: o.Env.Clock, logger: o.Env.Log, dir: o.Dir, settings: o.Settings, producerExpiration: o.ProducerExpiration,
+		log: l, uncoveredSince: env.Never,
+	}
 	if p.producers, err = decodeProducers(state); err != nil {
 		l.Abandon()
 		return nil, fmt.Errorf("the recovery point of %s: %w", o.Dir, err)
@@ -98,12 +96,16 @@ func (p *Partition) Recover() (done bool, err error) {
 	return true, nil
 }
 
-// Lead puts a leader epoch and settings in force.
+// Lead puts a leader epoch and settings in force. It may be called again with the same epoch.
 func (p *Partition) Lead(epoch kafka.LeaderEpoch, settings *config.Topic) {
+	p.configure(settings)
+	p.log.BeginEpoch(epoch)
+}
+
+func (p *Partition) configure(settings *config.Topic) {
 	p.settings = settings
 	p.log.Configure(settings)
-	p.log.BeginEpoch(epoch)
-	p.advanceHighWatermark()
+	p.advanceFlushed()
 }
 
 // Append stamps an admitted batch with its offset and epoch and stages it, so
@@ -118,19 +120,23 @@ func (p *Partition) Append(b record.Batch) (Appended, error) {
 	empty := p.log.EndOffset() == 0
 	wroteNothing := empty || slices.Contains(p.turnedAway, b.ProducerID())
 	if refusal := p.producers.checkOrder(b, wroteNothing); refusal != nil {
-		if empty && len(p.turnedAway) < maxTurnedAway && !slices.Contains(p.turnedAway, b.ProducerID()) {
-			p.turnedAway = append(p.turnedAway, b.ProducerID())
+		if empty {
+			p.turnedAway.add(b.ProducerID())
 		}
 		return Appended{}, refusal
 	}
 	if err := p.log.Append(b); err != nil {
 		return Appended{}, err
 	}
+	p.noteProducer(b)
+	return resultOf(b), nil
+}
+
+func (p *Partition) noteProducer(b record.Batch) {
 	if idempotent(b) {
 		p.producers.remember(b, p.clock.WallMs())
-		p.turnedAway = slices.DeleteFunc(p.turnedAway, func(id kafka.ProducerID) bool { return id == b.ProducerID() })
+		p.turnedAway.remove(b.ProducerID())
 	}
-	return resultOf(b), nil
 }
 
 func resultOf(b record.Batch) Appended {
@@ -150,25 +156,56 @@ func (p *Partition) Write() error {
 	return nil
 }
 
-// HighWatermark is the end of what may be acknowledged and read.
-func (p *Partition) HighWatermark() kafka.Offset { return p.highWatermark.Offset }
+// Commit raises the high watermark to the last boundary between batches that is
+// above neither offset nor [Partition.Flushed]. It reads only for an offset far
+// behind the end. If that read fails, nothing has changed.
+func (p *Partition) Commit(offset kafka.Offset) (err error) {
+	mark := p.flushed
+	if offset <= p.HighWatermark() {
+		return nil
+	}
+	if offset < mark.Offset {
+		if mark, err = p.log.MarkAt(offset); err != nil {
+			return err
+		}
+	}
+	p.log.Commit(mark)
+	return nil
+}
+
+// HighWatermark is the end of what may be acknowledged, and read by consumers.
+func (p *Partition) HighWatermark() kafka.Offset { return p.log.HighWatermark().Offset }
 
 // StartOffset is the log start offset.
 func (p *Partition) StartOffset() kafka.Offset { return p.log.StartOffset() }
 
+// EndOffset is the end of what is written, which leaves out staged batches.
+func (p *Partition) EndOffset() kafka.Offset { return p.log.Written().Offset }
+
+// LastEpoch is the leader epoch of the last written batch, or -1.
+func (p *Partition) LastEpoch() kafka.LeaderEpoch { return p.log.EpochAt(p.EndOffset() - 1) }
+
+// SizeBytes is the size of all batches.
+func (p *Partition) SizeBytes() int64 { return p.log.SizeBytes() }
+
 // Read returns a pinned range below the high watermark: see [log.Log.Read].
 func (p *Partition) Read(offset kafka.Offset, maxBytes int64) (Slice, error) {
-	return p.log.Read(offset, maxBytes, p.highWatermark)
+	return p.log.Read(offset, maxBytes, p.log.HighWatermark())
+}
+
+// ReadAll is Read up to [Partition.EndOffset], for followers.
+func (p *Partition) ReadAll(offset kafka.Offset, maxBytes int64) (Slice, error) {
+	return p.log.Read(offset, maxBytes, p.log.Written())
 }
 
 // OffsetForTime finds the first readable record at or after a time.
 func (p *Partition) OffsetForTime(timestampMs int64) (Found, error) {
-	return p.log.OffsetForTime(timestampMs, p.highWatermark)
+	return p.log.OffsetForTime(timestampMs, p.log.HighWatermark())
 }
 
 // OffsetOfMaxTimestamp finds the first readable record with the largest timestamp.
 func (p *Partition) OffsetOfMaxTimestamp() (Found, error) {
-	return p.log.OffsetOfMaxTimestamp(p.highWatermark)
+	return p.log.OffsetOfMaxTimestamp(p.log.HighWatermark())
 }
 
 // EpochAt is the leader epoch that wrote an offset, or that will.

@@ -52,6 +52,7 @@ func start(t rapid.TB, world *logtest.World, settings *config.Topic, epoch kafka
 	p, err := open(world, settings)
 	ok(t, err)
 	p.Lead(epoch, settings)
+	ok(t, p.Commit(p.Flushed()))
 	return p
 }
 
@@ -79,6 +80,7 @@ func (s *shard) produce(batches int) (syncing []string) {
 }
 
 func (s *shard) startSync() []string {
+	ok(s.t, s.Commit(s.Flushed()))
 	paths, err := s.NextSync()
 	ok(s.t, err)
 	if paths != nil {
@@ -158,8 +160,8 @@ func TestAFlippedBitInAnAcknowledgedRecordIsNotCutAway(t *testing.T) {
 func TestAFailedSyncAcknowledgesNothing(t *testing.T) {
 	s := newShard(t, flushing(1, math.MaxInt64))
 	s.produce(1)
-	if err := s.Synced(disksim.ErrFull); !errors.Is(err, disksim.ErrFull) || s.HighWatermark() != 0 {
-		t.Errorf("got %v and the high watermark %d", err, s.HighWatermark())
+	if err := s.Synced(disksim.ErrFull); !errors.Is(err, disksim.ErrFull) || s.Flushed() != 0 {
+		t.Errorf("got %v and %d records flushed", err, s.Flushed())
 	}
 }
 
@@ -284,7 +286,7 @@ func TestSteadyProduceAndFetchAllocateNothing(t *testing.T) {
 		appended, errAppend := p.Append(b)
 		errWrite := p.Write()
 		_, errNext := p.NextSync()
-		errSynced := p.Synced(nil)
+		errSynced := errors.Join(p.Synced(nil), p.Commit(p.Flushed()))
 		slice, errRead := p.Read(appended.BaseOffset, 1<<20)
 		if err := errors.Join(errAppend, errWrite, errNext, errSynced, errRead); err != nil || slice.Range.Size != b.Size() {
 			t.Fatalf("got %v and %v", slice, err)

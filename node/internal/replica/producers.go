@@ -12,18 +12,23 @@ import (
 // how far back a retry can reach.
 const rememberedBatches = 5
 
+// keptBatches is how many are kept, so that as many as a producer has in flight
+// can be cut off the log and still leave those that a retry can reach.
+const keptBatches = 2 * rememberedBatches
+
 // producers is what makes appends idempotent (KIP-98). It is nil until the first one.
 type producers map[kafka.ProducerID]*producer
 
 type producer struct {
-	epoch kafka.ProducerEpoch
 	// lastSeenMs is by the broker's clock. Kafka takes the records' timestamps, and
 	// so forgets a live producer that sends old records.
 	lastSeenMs int64
-	batches    []sentBatch // of this epoch, oldest first; never empty
+	since      kafka.Offset // before it, the producer was unknown
+	batches    []sentBatch  // its last ones, oldest first; never empty
 }
 
 type sentBatch struct {
+	epoch                       kafka.ProducerEpoch
 	firstSequence, lastSequence int32
 	result                      Appended
 }
@@ -35,10 +40,10 @@ func idempotent(b record.Batch) bool { return b.ProducerID() >= 0 && b.BaseSeque
 // that b is a retry of.
 func (ps producers) findDuplicate(b record.Batch) (first Appended, duplicate bool) {
 	p := ps[b.ProducerID()]
-	if p == nil || p.epoch != b.ProducerEpoch() {
+	if p == nil || p.last().epoch != b.ProducerEpoch() {
 		return Appended{}, false
 	}
-	for _, sent := range p.batches {
+	for _, sent := range p.remembered() {
 		if sent.firstSequence == b.BaseSequence() && sent.lastSequence == b.LastSequence() {
 			return sent.result, true
 		}
@@ -58,12 +63,12 @@ func (ps producers) checkOrder(b record.Batch, wroteNothing bool) *kafka.Error {
 		return nil // its state may have expired, so any sequence will do (KIP-360)
 	case p == nil:
 		want = 0 // or else its first batch was overtaken, and could never land (KAFKA-15591)
-	case b.ProducerEpoch() < p.epoch:
-		return kafka.InvalidProducerEpoch.Errorf("Producer %d sent epoch %d, but has been seen with epoch %d.", b.ProducerID(), b.ProducerEpoch(), p.epoch)
-	case b.ProducerEpoch() > p.epoch:
+	case b.ProducerEpoch() < p.last().epoch:
+		return kafka.InvalidProducerEpoch.Errorf("Producer %d sent epoch %d, but has been seen with epoch %d.", b.ProducerID(), b.ProducerEpoch(), p.last().epoch)
+	case b.ProducerEpoch() > p.last().epoch:
 		want = 0
 	default:
-		want = p.nextSequence()
+		want = p.last().nextSequence()
 	}
 	if b.BaseSequence() != want {
 		return kafka.OutOfOrderSequenceNumber.Errorf("Producer %d sent sequence number %d in epoch %d, but the next is %d.", b.ProducerID(), b.BaseSequence(), b.ProducerEpoch(), want)
@@ -79,26 +84,33 @@ func (ps *producers) remember(b record.Batch, wallMs int64) {
 	p := (*ps)[b.ProducerID()]
 	switch {
 	case p == nil:
-		p = &producer{batches: make([]sentBatch, 0, rememberedBatches)}
+		p = &producer{since: b.BaseOffset()}
 		ps.put(b.ProducerID(), p)
-	case !p.continuedBy(b):
-		p.batches = p.batches[:0]
-	case len(p.batches) == rememberedBatches:
+	case len(p.batches) == keptBatches:
 		p.batches = slices.Delete(p.batches, 0, 1)
 	}
-	p.epoch, p.lastSeenMs = b.ProducerEpoch(), wallMs
-	p.batches = append(p.batches, sentBatch{b.BaseSequence(), b.LastSequence(), resultOf(b)})
+	p.lastSeenMs = wallMs
+	p.batches = append(p.batches, sentBatch{b.ProducerEpoch(), b.BaseSequence(), b.LastSequence(), resultOf(b)})
 }
 
-// continuedBy is false for a new epoch, and for a replayed batch that was taken
-// after its producer had expired.
-func (p *producer) continuedBy(b record.Batch) bool {
-	return b.ProducerEpoch() == p.epoch && b.BaseSequence() == p.nextSequence()
+// remembered returns the batches that a retry can reach.
+func (p *producer) remembered() []sentBatch {
+	first := len(p.batches) - 1
+	for first > max(0, len(p.batches)-rememberedBatches) && p.batches[first].continues(p.batches[first-1]) {
+		first--
+	}
+	return p.batches[first:]
 }
 
-func (p *producer) nextSequence() int32 {
-	return record.AddSequence(p.batches[len(p.batches)-1].lastSequence, 1)
+// continues is false for a new epoch, and for a batch that a leader took after
+// its producer had expired there.
+func (b sentBatch) continues(before sentBatch) bool {
+	return b.epoch == before.epoch && b.firstSequence == before.nextSequence()
 }
+
+func (b sentBatch) nextSequence() int32 { return record.AddSequence(b.lastSequence, 1) }
+
+func (p *producer) last() sentBatch { return p.batches[len(p.batches)-1] }
 
 func (ps *producers) put(id kafka.ProducerID, p *producer) {
 	if *ps == nil {
