@@ -20,26 +20,27 @@ type conn struct {
 	peer    *conn    // nil until the dial has reached a listener
 	remote  string
 	random  *rand.Rand
+	out     path
 
 	established bool
 	abandoned   bool // its machine has closed it, or has ended
 	gone        bool // the host has forgotten it
 	vanished    bool // in a power cut
 
-	queue       []env.Span
-	unsent      int64
-	awaited     bool // Unsent has reported a backlog
-	scheduled   bool // a transmit is on its way
-	window      int  // how much more the peer can take
-	lastArrival env.Time
+	queue     []env.Span
+	unsent    int64
+	awaited   bool // Unsent has reported a backlog
+	scheduled bool // a transmit is on its way
+	window    int  // how much more the peer can take
 
 	inbox []byte
 	err   error // what Read returns behind the inbox
 	armed bool  // the next arrival is worth a Readable
 }
 
-func (h *Host) newConn(remote string, random *rand.Rand) *conn {
+func (h *Host) newConn(remote string, to *Host, port int, random *rand.Rand) *conn {
 	c := &conn{host: h, remote: remote, random: random, window: h.network.options.BufferBytes, armed: true}
+	c.out = path{from: h, to: to, port: port, random: random, timeOut: c.timeOut}
 	h.conns = append(h.conns, c)
 	return c
 }

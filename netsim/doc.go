@@ -7,6 +7,9 @@
 // until a peer sends to it again. A file range is read when it is transmitted,
 // which may be long after Send.
 //
+// An [Obstacle] blocks, delays or throttles one direction between some hosts.
+// Partitions of every shape are made of those.
+//
 // Events are as few as package env allows: none repeats a Readable that a
 // machine has not read to the end of, so a lost wake-up becomes a hang.
 //

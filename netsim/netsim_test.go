@@ -46,9 +46,10 @@ func (l *timeline) run(d time.Duration) {
 
 // An end is a host with one machine, which the test plays.
 type end struct {
-	host   *netsim.Host
-	conn   env.Conn
-	events []env.Kind
+	network *netsim.Network
+	host    *netsim.Host
+	conn    env.Conn
+	events  []env.Kind
 }
 
 func (*end) Running() bool            { return true }
@@ -80,7 +81,7 @@ var calm = netsim.Options{Delay: time.Millisecond, BufferBytes: 8}
 func connect(options netsim.Options, seed uint64) (line *timeline, client, server *end) {
 	line = &timeline{}
 	network := netsim.New(line, options)
-	client = &end{host: network.AddHost("client", rand.NewPCG(seed, 1))}
+	client = &end{network: network, host: network.AddHost("client", rand.NewPCG(seed, 1))}
 	server = &end{host: network.AddHost("server", rand.NewPCG(seed, 2))}
 	listener, _ := server.host.Attach(server).Listen(":1")
 	listener.Accept(func(_ *env.Env, c env.Conn) env.Machine {
@@ -255,5 +256,53 @@ func TestWhatAPeerLearnsOfAFault(t *testing.T) {
 				t.Errorf("events: %v", client.events)
 			}
 		})
+	}
+}
+
+func TestAnObstacleHindersOneDirection(t *testing.T) {
+	tests := []struct {
+		name          string
+		obstacle      netsim.Obstacle
+		resetPercent  int
+		during, after string
+		err           error
+	}{
+		{"a black hole that heals", netsim.Obstacle{Blocks: true}, 0, "", "ping", nil},
+		{"one that the stream does not outlast", netsim.Obstacle{Blocks: true}, 100, "", "", env.ErrReset},
+		{"one for another port", netsim.Obstacle{Blocks: true, Port: 2}, 100, "ping", "", nil},
+		{"a delay", netsim.Obstacle{Delay: 1500 * time.Millisecond}, 0, "", "ping", nil},
+		{"a throttle", netsim.Obstacle{BytesPerSecond: 3}, 0, "", "ping", nil},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			line, client, server := connect(calm, 1)
+			test.obstacle.From, test.obstacle.To = []*netsim.Host{client.host}, []*netsim.Host{server.host}
+			client.network.Raise(&test.obstacle)
+			client.conn.Send(env.Span{Bytes: []byte("ping")})
+			server.conn.Send(env.Span{Bytes: []byte("pong")})
+			line.run(time.Second)
+			during, _ := server.readAll()
+			back, _ := client.readAll()
+			client.network.Lift(&test.obstacle, test.resetPercent)
+			line.run(time.Second)
+			after, err := server.readAll()
+			if diff := cmp.Diff([]string{test.during, "pong", test.after}, []string{string(during), string(back), string(after)}); diff != "" || !errors.Is(err, test.err) {
+				t.Error(err, diff)
+			}
+		})
+	}
+}
+
+func TestARefusalWaitsBehindABlackHole(t *testing.T) {
+	line, client, server := connect(calm, 1)
+	hole := &netsim.Obstacle{From: []*netsim.Host{server.host}, To: []*netsim.Host{client.host}, Blocks: true}
+	client.network.Raise(hole)
+	client.conn = client.host.Attach(client).Dial("server:2")
+	line.run(time.Minute)
+	_, during := client.readAll()
+	client.network.Lift(hole, 0)
+	line.run(time.Second)
+	if _, after := client.readAll(); during != nil || !errors.Is(after, env.ErrRefused) {
+		t.Errorf("the dial gave %v, and then %v", during, after)
 	}
 }

@@ -27,6 +27,8 @@ type Options struct {
 	SplitPercent int
 	// ReadBytes, if above zero, is the most that one Read returns.
 	ReadBytes int
+	// BytesPerSecond, if above zero, is the bandwidth of each direction of a stream.
+	BytesPerSecond int
 }
 
 // A Network joins hosts.
@@ -35,6 +37,10 @@ type Network struct {
 	options   Options
 	hosts     map[string]*Host
 	checksum  uint32
+
+	obstacles   []*Obstacle
+	stalled     []*path
+	lastArrival env.Time
 }
 
 // New returns a network without hosts.
@@ -44,6 +50,9 @@ func New(scheduler Scheduler, options Options) *Network {
 
 // Checksum covers every byte that has been transmitted so far.
 func (n *Network) Checksum() uint32 { return n.checksum }
+
+// LastArrival is when the packets that are under way will all have arrived.
+func (n *Network) LastArrival() env.Time { return n.lastArrival }
 
 const firstFreePort = 32768
 

@@ -51,15 +51,15 @@ func (s *Sockets) Listen(address string) (env.Listener, error) {
 func (s *Sockets) Dial(address string) env.Conn {
 	s.mustBeRunning("Dial")
 	h := s.host
-	c := h.newConn(address, rand.New(rand.NewPCG(h.random.Uint64(), h.random.Uint64())))
+	target, port := h.resolve(address)
+	c := h.newConn(address, target, port, rand.New(rand.NewPCG(h.random.Uint64(), h.random.Uint64())))
 	c.sockets = s
 	local := h.name + ":" + strconv.Itoa(h.freePort())
-	target, port := h.resolve(address)
 	if target == nil {
-		c.post(func() { c.fail(env.ErrRefused) })
+		c.post(0, func() { c.fail(env.ErrRefused) })
 		return c
 	}
-	c.post(func() { target.receive(func() { target.connect(c, local, port) }) })
+	c.post(0, func() { target.receive(func() { target.connect(c, local, port) }) })
 	return c
 }
 
@@ -96,11 +96,12 @@ func (h *Host) connect(client *conn, from string, port int) {
 	switch {
 	case client.gone:
 	case l == nil:
-		h.network.scheduler.After(client.delay(), func() { client.fail(env.ErrRefused) })
+		back := &path{from: h, to: client.host, port: port, random: client.random, timeOut: client.timeOut}
+		back.send(packet{arrive: func() { client.fail(env.ErrRefused) }})
 	default:
-		server := h.newConn(from, client.random)
+		server := h.newConn(from, client.host, port, client.random)
 		server.peer, client.peer, server.established = client, server, true
-		server.post(func() {
+		server.post(0, func() {
 			client.established = true
 			client.transmit()
 		})

@@ -4,28 +4,19 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/klauspost/crc32"
 
 	"odradek/node/env"
 )
 
-func (c *conn) delay() time.Duration {
-	longest := c.host.network.options.Delay
-	return longest - time.Duration(c.random.Int64N(int64(longest-longest/10)+1))
-}
-
-// post sends a packet, which arrives behind those sent before it.
-func (c *conn) post(arrive func()) {
-	scheduler := c.host.network.scheduler
-	now := scheduler.Now()
-	c.lastArrival = max(c.lastArrival, now.Add(c.delay()))
-	scheduler.After(c.lastArrival.Sub(now), func() {
+// post sends a packet that a power cut of this host takes back.
+func (c *conn) post(sizeBytes int, arrive func()) {
+	c.out.send(packet{sizeBytes, func() {
 		if !c.vanished {
 			arrive()
 		}
-	})
+	}})
 }
 
 func (c *conn) transmitLater() {
@@ -33,7 +24,7 @@ func (c *conn) transmitLater() {
 		return
 	}
 	c.scheduled = true
-	c.host.network.scheduler.After(c.delay(), func() {
+	c.host.network.scheduler.After(c.out.delay(), func() {
 		c.scheduled = false
 		c.transmit()
 	})
@@ -55,9 +46,9 @@ func (c *conn) transmit() {
 	c.window -= size
 	c.unsent -= int64(size)
 	for len(bytes) > 0 {
-		packet := bytes[:c.packetSize(len(bytes))]
-		bytes = bytes[len(packet):]
-		c.post(func() { c.peer.arrive(packet) })
+		piece := bytes[:c.packetSize(len(bytes))]
+		bytes = bytes[len(piece):]
+		c.post(len(piece), func() { c.peer.arrive(piece) })
 	}
 	switch {
 	case c.unsent > 0:
@@ -102,15 +93,15 @@ func (c *conn) packetSize(size int) int {
 	return 1 + c.random.IntN(size)
 }
 
-func (c *conn) arrive(packet []byte) {
+func (c *conn) arrive(piece []byte) {
 	if c.gone {
 		c.host.receive(c.refuse)
 		return
 	}
 	if len(c.inbox) == 0 {
-		c.inbox = slices.Clip(packet)
+		c.inbox = slices.Clip(piece)
 	} else {
-		c.inbox = append(c.inbox, packet...)
+		c.inbox = append(c.inbox, piece...)
 	}
 	c.wake()
 }
@@ -127,7 +118,7 @@ func (c *conn) hangUp() {
 	case len(c.inbox) > 0:
 		c.refuse()
 	default:
-		c.post(func() {
+		c.post(0, func() {
 			if peer := c.peer; peer.err == nil {
 				peer.err = io.EOF
 				peer.wake()
@@ -149,6 +140,11 @@ func (c *conn) refuse() {
 	if c.peer == nil || c.peer.gone {
 		return
 	}
-	scheduler := c.host.network.scheduler
-	scheduler.After(max(c.delay(), c.lastArrival.Sub(scheduler.Now())), func() { c.peer.fail(env.ErrReset) })
+	c.out.send(packet{arrive: func() { c.peer.fail(env.ErrReset) }})
+}
+
+// timeOut gives up on packets that were never acknowledged.
+func (c *conn) timeOut() {
+	c.fail(env.ErrReset)
+	c.refuse()
 }
