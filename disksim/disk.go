@@ -187,23 +187,6 @@ func (d *Disk) Lock(name string) error {
 	return nil
 }
 
-// Files returns a copy of every file as the page cache has it, by absolute
-// path. It is not a call: nothing intercepts it.
-func (d *Disk) Files() map[string][]byte { return d.FilesUnder("/") }
-
-// FilesUnder is [Disk.Files] for one directory and those below it.
-func (d *Disk) FilesUnder(dir string) map[string][]byte {
-	files := map[string][]byte{}
-	if top, err := d.findDirectory(dir); err == nil {
-		top.walk(clean(dir), func(name string, node *inode) {
-			if !node.isDir() {
-				files[name] = append([]byte{}, node.cached...)
-			}
-		})
-	}
-	return files
-}
-
 // Pinned returns the path of each pin that has not been released, oldest first.
 func (d *Disk) Pinned() []string {
 	var paths []string

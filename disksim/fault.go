@@ -103,6 +103,12 @@ func (d *Disk) Crash() {
 	d.process = newProcess()
 }
 
+// Wipe ends the process and leaves the disk empty, as a replacement is.
+func (d *Disk) Wipe() {
+	d.Crash()
+	d.root = newDirectory()
+}
+
 // FlipBit inverts one bit of a file, counted from its start, in the page cache
 // and wherever the medium has it.
 func (d *Disk) FlipBit(name string, bit int64) error {

@@ -62,7 +62,7 @@ func (n *simulatedNode) start() {
 	n.host.Start(n.program, world.Hooks{DiskCall: n.diskCall, Accepting: n.accepting, Halted: n.halted})
 }
 
-func (n *simulatedNode) accepting() {
+func (n *simulatedNode) accepting(int) {
 	if n.state == recovering {
 		n.state = serving
 		n.witness.recovered()

@@ -54,7 +54,7 @@ type listener struct {
 
 func (l listener) Accept(serve func(*env.Env, env.Conn) env.Machine) {
 	if accepting := l.process.hooks.Accepting; accepting != nil {
-		accepting()
+		accepting(l.Port())
 	}
 	l.Listener.Accept(serve)
 }

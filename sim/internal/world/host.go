@@ -24,8 +24,14 @@ type Hooks struct {
 	// DiskCall sees each call before it acts. If it returns a strike, the step is
 	// cut short inside that call, and the strike must then end the process.
 	DiskCall func(disksim.Call) (strike func())
+	// DiskError sees each call that no strike cuts short, and may make it fail.
+	DiskError func(disksim.Call) error
 	// Accepting says that a listener has begun to accept connections.
-	Accepting func()
+	Accepting func(port int)
+	// Spawned sees each new machine. What it returns, if not nil, is called after each of its runs.
+	Spawned func(env.Machine) (ran func())
+	// Excuses sees each error that is logged. Any that it does not excuse fails the run.
+	Excuses func(line string) bool
 	// Halted says that the process has ended itself.
 	Halted func(error)
 }
@@ -86,7 +92,23 @@ func (h *Host) PowerCut() disksim.Damage {
 // Pause freezes every machine of the process, while its clock, its sockets and its disk go on.
 func (h *Host) Pause(d time.Duration) {
 	h.process.pausedUntil = max(h.process.pausedUntil, h.world.now.Add(d))
+	h.world.After(d, h.process.thaw)
 }
+
+// Paused reports whether the process is frozen, or has been within the time given.
+func (h *Host) Paused(within time.Duration) bool {
+	return h.process.pausedUntil > 0 && h.process.pausedUntil.Add(within) > h.world.now
+}
+
+// Resume ends a pause.
+func (h *Host) Resume() {
+	p := h.process
+	p.pausedUntil = min(p.pausedUntil, h.world.now)
+	p.thaw()
+}
+
+// Network is the host as an obstacle names it.
+func (h *Host) Network() *netsim.Host { return h.network }
 
 // ResetConnections breaks each connection with the given chance, and counts them.
 func (h *Host) ResetConnections(percent int) int { return h.network.Reset(percent) }
@@ -96,6 +118,9 @@ func (h *Host) JumpClock(by time.Duration) { h.wallSkew += by }
 
 // Memory lends scratch state to code that runs beside the machines.
 func (h *Host) Memory() env.Memory { return &process{host: h} }
+
+// Idle reports whether the process holds no buffer and no pin.
+func (h *Host) Idle() bool { return len(h.process.lent) == 0 && len(h.Disk.Pinned()) == 0 }
 
 // CheckLeaks fails the run if the process holds a buffer or a pin. Call it when
 // the process has nothing to do.

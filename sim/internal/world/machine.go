@@ -21,6 +21,7 @@ type machine struct {
 	logic   env.Machine
 	sockets *netsim.Sockets
 	runNext func() // run, bound once
+	ran     func() // or nil
 
 	inbox     []env.Event
 	scheduled bool
@@ -48,6 +49,9 @@ func (p *process) spawn(name string, program env.Program) *machine {
 		Clock: p, Random: p.host.programRandom, Network: network{m.sockets, p}, Disk: disk{p.host.Disk, m},
 		Mail: m, Memory: p, Process: m, Log: slog.New(&logHandler{machine: m}),
 	})
+	if p.hooks.Spawned != nil {
+		m.ran = p.hooks.Spawned(m.logic)
+	}
 	m.Notify(env.Event{Kind: env.Start})
 	return m
 }
@@ -111,7 +115,7 @@ func (m *machine) schedule() {
 	}
 	m.scheduled = true
 	h, w := m.process.host, m.world()
-	free := max(m.busyUntil, m.process.pausedUntil, w.now)
+	free := max(m.busyUntil, w.now)
 	w.After(free.Sub(w.now)+upTo(h.scheduleRandom, h.hardware.Jitter), m.runNext)
 }
 
@@ -121,19 +125,24 @@ func (m *machine) run() {
 	if !p.alive() {
 		return
 	}
-	if p.pausedUntil <= w.now {
-		count := len(m.inbox)
-		if p.host.scheduleRandom.IntN(4) == 0 {
-			count = 1 + p.host.scheduleRandom.IntN(count)
-		}
-		w.running, m.charged = m, runTime
-		for i := 0; i < count && !m.exiting; i++ {
-			m.step(&m.inbox[i])
-		}
-		m.inbox = slices.Delete(m.inbox, 0, count)
-		m.logic.Flush()
-		m.finishRun()
+	if p.pausedUntil > w.now {
+		p.frozen = append(p.frozen, m)
+		return
 	}
+	count := len(m.inbox)
+	if p.host.scheduleRandom.IntN(4) == 0 {
+		count = 1 + p.host.scheduleRandom.IntN(count)
+	}
+	w.running, m.charged = m, runTime
+	for i := 0; i < count && !m.exiting; i++ {
+		m.step(&m.inbox[i])
+	}
+	m.inbox = slices.Delete(m.inbox, 0, count)
+	m.logic.Flush()
+	if m.ran != nil {
+		m.ran()
+	}
+	m.finishRun()
 	m.scheduled = false
 	m.schedule()
 }

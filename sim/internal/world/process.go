@@ -21,6 +21,7 @@ type process struct {
 	hooks       Hooks
 	started     env.Time
 	pausedUntil env.Time
+	frozen      []*machine // that would have run in the pause
 
 	first    *machine
 	machines int
@@ -30,6 +31,18 @@ type process struct {
 }
 
 func (p *process) alive() bool { return p.host.process == p }
+
+// thaw lets the machines run again, unless the pause has been made longer.
+func (p *process) thaw() {
+	if p.pausedUntil > p.host.world.now {
+		return
+	}
+	for _, m := range p.frozen {
+		m.scheduled = false
+		m.schedule()
+	}
+	p.frozen = nil
+}
 
 func (p *process) Now() env.Time {
 	return env.Time(p.host.drifted(p.host.world.now.Sub(p.started)))
@@ -69,6 +82,9 @@ func (p *process) diskCall(call disksim.Call) error {
 		if p.strike = p.hooks.DiskCall(call); p.strike != nil {
 			return disksim.ErrCrash
 		}
+	}
+	if p.hooks.DiskError != nil {
+		return p.hooks.DiskError(call)
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ func describe(event *env.Event) string {
 }
 
 // logHandler puts a machine's log into the trace, at simulated time. A logged
-// error fails the run: no fault that is simulated should need an operator.
+// error fails the run, unless a fault that needs an operator excuses it.
 type logHandler struct {
 	machine *machine
 	group   string
@@ -50,7 +50,7 @@ func (h *logHandler) Handle(_ context.Context, r slog.Record) error {
 	})
 	w, line := h.machine.world(), strings.Join(parts, " ")
 	w.Tracef(h.machine.String(), "%v %s", r.Level, line)
-	if r.Level >= slog.LevelError {
+	if excuses := h.machine.process.hooks.Excuses; r.Level >= slog.LevelError && (excuses == nil || !excuses(line)) {
 		w.Fail("logged-error", "%v: %s", h.machine, line)
 	}
 	return nil

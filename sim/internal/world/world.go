@@ -54,6 +54,12 @@ func New(seed uint64, network netsim.Options, trace io.Writer) *World {
 // Now is the true time since the start. No process can see it.
 func (w *World) Now() env.Time { return w.now }
 
+// Network is what joins the hosts.
+func (w *World) Network() *netsim.Network { return w.network }
+
+// Tracing reports whether there is a trace, for a caller whose line is costly to make.
+func (w *World) Tracing() bool { return w.trace != nil }
+
 // Events counts what has happened.
 func (w *World) Events() int64 { return w.events }
 
