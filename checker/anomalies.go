@@ -10,7 +10,7 @@ func (c *partitionCheck) checkLogs() {
 	for _, e := range c.eras {
 		offsets := make(map[string]int, len(e.log))
 		for offset, value := range e.log {
-			if first, seen := offsets[value]; seen {
+			if first, seen := offsets[value]; seen && !e.revived {
 				c.report(Duplicate, "%.40q is at offsets %d and %d", value, first, offset)
 			}
 			offsets[value] = offset
@@ -20,6 +20,9 @@ func (c *partitionCheck) checkLogs() {
 			if writer == nil {
 				offset++
 				continue
+			}
+			if writer.Outcome == Written && writer.Offset != int64(offset) {
+				c.report(InconsistentOffsets, "%.40q was written at offset %d, but is at %d", e.log[offset], writer.Offset, offset)
 			}
 			end := min(offset+len(writer.Values), len(e.log))
 			if !slices.Equal(e.log[offset:end], writer.Values) {

@@ -38,7 +38,7 @@ func (v Violation) String() string { return string(v.Kind) + ": " + v.Message }
 
 // Check returns the first violation of each kind in each partition, and among the topics.
 func Check(h *History) []Violation {
-	violations := checkTopics(h)
+	violations := append(checkTopics(h), checkTopicChanges(h.Changes, searchBudget)...)
 	for _, p := range h.Partitions {
 		violations = append(violations, checkPartition(p)...)
 	}
@@ -59,13 +59,18 @@ func (f *findings) report(kind Kind, format string, args ...any) {
 
 // An era is the life of a log between two truncations. Most logs have one.
 type era struct {
-	from, to Time
-	start    int64    // the log's end when the era began
-	log      []string // and its content when the era ended
+	from, to Time // when it could answer
+	// When no other could:
+	aloneFrom, aloneTo Time
+	// revived says that it may hold what an earlier truncation took, which producers have sent again since.
+	revived bool
+
+	start int64    // the log's end when the era began
+	log   []string // and its content when the era ended
 }
 
 func (e *era) overlaps(call, ret Time) bool { return call <= e.to && ret >= e.from }
-func (e *era) contains(call, ret Time) bool { return call > e.from && ret < e.to }
+func (e *era) contains(call, ret Time) bool { return call > e.aloneFrom && ret < e.aloneTo }
 
 func (e *era) holds(entry Entry) bool {
 	return entry.Offset >= 0 && entry.Offset < int64(len(e.log)) && e.log[entry.Offset] == entry.Value
@@ -110,7 +115,7 @@ func (c *partitionCheck) findWriters() bool {
 // findEras works back from the final log, putting back what each truncation took.
 func (c *partitionCheck) findEras() bool {
 	c.eras = make([]era, len(c.Truncations)+1)
-	c.eras[len(c.Truncations)] = era{to: math.MaxInt64, log: c.Log}
+	c.eras[len(c.Truncations)] = era{to: math.MaxInt64, aloneTo: math.MaxInt64, log: c.Log}
 	for i, t := range slices.Backward(c.Truncations) {
 		after := &c.eras[i+1]
 		if t.End > int64(len(after.log)) {
@@ -118,9 +123,13 @@ func (c *partitionCheck) findEras() bool {
 			return false
 		}
 		after.from, after.start = t.At, t.End
-		c.eras[i] = era{to: t.At, log: slices.Concat(after.log[:t.End], t.Lost)}
+		c.eras[i] = era{to: max(t.At, t.Until), aloneTo: t.At, log: slices.Concat(after.log[:t.End], t.Lost)}
 	}
-	c.eras[0].from = math.MinInt64
+	c.eras[0].from, c.eras[0].aloneFrom = math.MinInt64, math.MinInt64
+	for i, t := range c.Truncations {
+		before, after := &c.eras[i], &c.eras[i+1]
+		after.aloneFrom, after.revived = max(before.aloneFrom, before.to), before.revived || i > 0 && t.Unclean
+	}
 	return true
 }
 

@@ -78,6 +78,12 @@ func TestPartitionHistories(t *testing.T) {
 		{"a lost record that is read after the loss", Partition{
 			Appends: abc, Polls: []Poll{polled(10, 11, 2, "c")}, Truncations: []Truncation{{At: 9, End: 2, Lost: values("c")}},
 		}, "ab", []Kind{InconsistentOffsets}},
+		{"a deposed leader that acknowledges after an unclean election", Partition{
+			Appends:     []Append{abc[0], acked(0, 12, 13, "c", 2), acked(1, 10, 11, "d", 2)},
+			Truncations: []Truncation{{At: 9, Until: 14, End: 2, Lost: values("c"), Unclean: true}},
+		}, "abd", nil},
+		{"a write with acks=1 that is lost", Partition{Appends: []Append{{Values: values("a"), Outcome: Written}}}, "", nil},
+		{"or moved", Partition{Appends: []Append{{Values: values("a"), Outcome: Written, Offset: 1}}}, "a", []Kind{InconsistentOffsets}},
 		{"a loss beyond the allowed one", Partition{Appends: abc, Truncations: []Truncation{{At: 9, End: 2, Lost: values("c")}}}, "", []Kind{Unseen}},
 	}
 	for _, test := range tests {
@@ -95,6 +101,10 @@ func TestTopicHistories(t *testing.T) {
 	first, second := Topic{"t", "1", 2}, Topic{"t", "2", 2}
 	created := TopicChange{Call: 1, Return: 2, Topic: first, Outcome: Acknowledged}
 	deleted := TopicChange{Call: 3, Return: 4, Topic: first, Delete: true, Outcome: Acknowledged}
+	again := TopicChange{Call: 5, Return: 6, Topic: second, Outcome: Acknowledged}
+	grown := func(call Time) TopicChange {
+		return TopicChange{Call: call, Return: call + 1, Topic: Topic{"t", "", 3}, Grow: true, Outcome: Acknowledged}
+	}
 	listed := func(topics ...Topic) []Listing { return []Listing{{Call: 5, Return: 6, Topics: topics}} }
 	tests := []struct {
 		name    string
@@ -106,8 +116,14 @@ func TestTopicHistories(t *testing.T) {
 		{"one that may be new, listed without ids", History{Changes: []TopicChange{created, deleted}, Listings: listed(Topic{"t", "", 2})}, nil},
 		{"a creation that may have failed", History{Changes: []TopicChange{{Topic: first}}, Listings: listed()}, nil},
 		{"a topic that vanishes", History{Changes: []TopicChange{created}, Listings: listed()}, []Kind{LostTopic}},
-		{"a topic that changes its id", History{Listings: append(listed(second), Listing{1, 2, []Topic{first}})}, []Kind{LostTopic}},
+		{"a topic that changes its id", History{Listings: append(listed(second), Listing{Call: 1, Return: 2, Topics: []Topic{first}})}, []Kind{LostTopic}},
 		{"a topic that shrinks", History{Changes: []TopicChange{created}, Listings: listed(Topic{"t", "1", 1})}, []Kind{LostTopic}},
+		{"a stale listing that lacks a topic", History{Changes: []TopicChange{created}, Listings: []Listing{{Call: 5, Return: 6, Stale: true}}}, nil},
+		{"a name that is created twice", History{Changes: []TopicChange{created, again}}, []Kind{NotLinearizable}},
+		{"with a deletion between that had no answer", History{Changes: []TopicChange{created, {Call: 3, Topic: first, Delete: true}, again}}, nil},
+		{"a deletion of what nobody created", History{Changes: []TopicChange{deleted}}, []Kind{NotLinearizable}},
+		{"a growth that is acknowledged twice", History{Changes: []TopicChange{created, grown(3), grown(5)}}, []Kind{NotLinearizable}},
+		{"a growth", History{Changes: []TopicChange{created, grown(3)}}, nil},
 		{"a deletion that is undone", History{Changes: []TopicChange{created, deleted}, Listings: listed(first)}, []Kind{UndeadTopic}},
 	}
 	for _, test := range tests {

@@ -4,10 +4,11 @@
 // what each log held at the end. It may come from a simulated run or from real
 // processes. [Check] looks in it for the anomalies of Jepsen's Kafka workload,
 // and has porcupine search for an order of each partition's operations that a
-// single log could have served.
+// single log could have served, and of each topic's changes that a single
+// controller could have made.
 //
-// It assumes idempotent producers with acks=all, values that are unique within
-// a partition, and logs that start at offset 0 and are not compacted.
+// It assumes producers that are idempotent or never retry, values that are unique
+// within a partition, and logs that start at offset 0 and are not compacted.
 //
 // A verdict depends on the history alone. The search has a budget of steps, not
 // a timeout, and a search that spends it is a violation, never a pass.

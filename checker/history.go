@@ -32,6 +32,8 @@ const (
 	Unknown Outcome = iota
 	Acknowledged
 	Failed
+	// Written is the answer to acks=1. The values may be lost, but are nowhere else than at Offset.
+	Written
 )
 
 // An Append is a write of values at consecutive offsets, all or none. Its
@@ -41,7 +43,7 @@ type Append struct {
 	Call, Return Time
 	Values       []string
 	Outcome      Outcome
-	Offset       int64 // of the first value, if Acknowledged
+	Offset       int64 // of the first value, if Acknowledged or Written
 }
 
 // A Poll is one answer to a consumer.
@@ -69,12 +71,17 @@ type Latest struct {
 }
 
 // A Truncation is a loss that the settings allow, such as of unsynced records
-// in a power cut. Only a witness of the disk can tell of one. Every other loss
-// is a violation.
+// in a power cut, or by an unclean election. Only a witness of the disks can tell
+// of one. Every other loss is a violation.
 type Truncation struct {
-	At   Time     // after the old log's last answer was sent, and before the new one's first
+	At   Time     // before the new log's first answer was sent
 	End  int64    // of what was left
 	Lost []string // the values from End on
+	// Until is after the old log's last answer was sent, if that is later than At:
+	// a deposed leader goes on until it hears of its successor.
+	Until Time
+	// Unclean says that an unclean election chose the new log.
+	Unclean bool
 }
 
 // A Topic is one life of a topic's name.
@@ -91,10 +98,14 @@ type TopicChange struct {
 	Topic        Topic
 	Delete       bool
 	Outcome      Outcome
+	// Grow says that the topic had to exist, with fewer partitions. Else it had to be absent.
+	Grow bool
 }
 
-// A Listing is all topics, according to a node whose metadata is current.
+// A Listing is all topics, according to one node.
 type Listing struct {
 	Call, Return Time
 	Topics       []Topic
+	// Stale says that the node's metadata may have been behind.
+	Stale bool
 }

@@ -51,7 +51,7 @@ func (c *partitionCheck) operations(e *era) []operation {
 	for offset := e.start; offset < int64(len(e.log)); {
 		writer := c.writers[e.log[offset]]
 		o := operation{call: writer.Call, ret: math.MaxInt64, end: offset, count: int64(len(writer.Values))}
-		if writer.Outcome == Acknowledged && writer.Return < e.to {
+		if writer.Outcome == Acknowledged && writer.Offset == offset && writer.Return > e.aloneFrom && writer.Return < e.aloneTo {
 			o.ret = writer.Return
 		}
 		all = append(all, o)
@@ -98,6 +98,11 @@ func search(start int64, operations []operation, budget int) (ok, decided bool) 
 		o := &operations[i]
 		history[i] = porcupine.Operation{Input: o, Call: int64(o.call), Return: int64(o.ret)}
 	}
+	return linearize(history, start, budget, (*operation).step)
+}
+
+// linearize has porcupine look for an order, in at most budget steps of a model.
+func linearize[Input any, State comparable](history []porcupine.Operation, start State, budget int, step func(Input, State) (bool, State)) (ok, decided bool) {
 	model := porcupine.Model{
 		Init: func() any { return start },
 		Step: func(state, input, _ any) (bool, any) {
@@ -105,7 +110,7 @@ func search(start int64, operations []operation, budget int) (ok, decided bool) 
 			if budget--; budget < 0 {
 				return false, state
 			}
-			return input.(*operation).step(state.(int64))
+			return step(input.(Input), state.(State))
 		},
 	}
 	ok = porcupine.CheckOperations(model, history)

@@ -7,10 +7,13 @@ func (t Topic) is(other Topic) bool {
 	return t.Name == other.Name && (t.ID == other.ID || t.ID == "" || other.ID == "")
 }
 
-// checkTopics holds each listing to all that was known before it was asked for.
+// checkTopics holds each listing that is not stale to all that was known before it was asked for.
 func checkTopics(h *History) []Violation {
 	var f findings
 	for _, listing := range h.Listings {
+		if listing.Stale {
+			continue
+		}
 		require := func(known Topic) {
 			doomed := slices.ContainsFunc(h.Changes, func(c TopicChange) bool {
 				return c.Delete && c.Outcome != Failed && c.Call <= listing.Return && c.Topic.is(known)

@@ -154,7 +154,7 @@ func (a *agent) listTopics(done func([]client.Topic, error)) {
 // beginChange records an attempt to change a topic, and returns what records its success.
 func (a *agent) beginChange(t client.Topic, deletion bool) (acknowledge func(client.Topic)) {
 	at := len(a.History.Changes)
-	a.History.Changes = append(a.History.Changes, checker.TopicChange{Call: a.Now(), Topic: plainTopic(t), Delete: deletion})
+	a.History.Changes = append(a.History.Changes, checker.TopicChange{Call: a.Now(), Topic: plainTopic(t), Delete: deletion, Grow: !deletion && t.Partitions > 0})
 	return func(t client.Topic) {
 		change := &a.History.Changes[at]
 		change.Return, change.Topic, change.Outcome = a.Now(), plainTopic(t), checker.Acknowledged
