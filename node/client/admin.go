@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,13 +24,31 @@ type Topic struct {
 
 // CreateTopic creates a topic with the default replication factor.
 func (c *Client) CreateTopic(name string, partitions int32, settings map[string]string, done func(Topic, error)) {
+	c.CreatePlacedTopic(name, partitions, Placement{}, settings, done)
+}
+
+// A Placement says where a topic's replicas go. The zero value is the brokers' default.
+type Placement struct {
+	Factor int16
+	// Replicas, if set, are those of every partition, the preferred leader first.
+	Replicas []int32
+}
+
+// CreatePlacedTopic creates a topic with a replication factor or an assignment.
+func (c *Client) CreatePlacedTopic(name string, partitions int32, placement Placement, settings map[string]string, done func(Topic, error)) {
 	topic := kmsg.NewCreateTopicsRequestTopic()
-	topic.Topic, topic.NumPartitions, topic.ReplicationFactor = name, partitions, -1
+	topic.Topic, topic.NumPartitions, topic.ReplicationFactor = name, partitions, cmp.Or(placement.Factor, -1)
+	if len(placement.Replicas) > 0 {
+		topic.NumPartitions, topic.ReplicationFactor = -1, -1
+		for i := range partitions {
+			topic.ReplicaAssignment = append(topic.ReplicaAssignment, kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: i, Replicas: placement.Replicas})
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: key, Value: new(settings[key])})
 	}
 	request := kmsg.NewPtrCreateTopicsRequest()
-	request.Topics = append(request.Topics, topic)
+	request.Topics, request.TimeoutMillis = append(request.Topics, topic), c.brokerTimeoutMs()
 	c.sendAnywhere(newCall(request, func(response *kmsg.CreateTopicsResponse, err error) {
 		var row kmsg.CreateTopicsResponseTopic
 		if err == nil {
@@ -42,6 +61,7 @@ func (c *Client) CreateTopic(name string, partitions int32, settings map[string]
 // GrowTopic raises the number of a topic's partitions.
 func (c *Client) GrowTopic(name string, partitions int32, done func(error)) {
 	request := kmsg.NewPtrCreatePartitionsRequest()
+	request.TimeoutMillis = c.brokerTimeoutMs()
 	request.Topics = []kmsg.CreatePartitionsRequestTopic{{Topic: name, Count: partitions}}
 	c.sendAnywhere(newCall(request, func(response *kmsg.CreatePartitionsResponse, err error) {
 		var row kmsg.CreatePartitionsResponseTopic
@@ -60,6 +80,7 @@ func (c *Client) DeleteTopic(topic Topic, done func(error)) {
 		target.Topic = &topic.Name
 	}
 	request := kmsg.NewPtrDeleteTopicsRequest()
+	request.TimeoutMillis = c.brokerTimeoutMs()
 	request.TopicNames, request.Topics = []string{topic.Name}, []kmsg.DeleteTopicsRequestTopic{target}
 	c.sendAnywhere(newCall(request, func(response *kmsg.DeleteTopicsResponse, err error) {
 		var row kmsg.DeleteTopicsResponseTopic
@@ -97,13 +118,24 @@ const (
 type lookup struct {
 	partition   Partition
 	timestampMs int64
-	done        func(int64, error)
+	done        func(Found, error)
 	deadline    env.Time
 }
 
 // ListOffset finds the first offset whose timestamp is at or after the one
 // given, or -1 if there is none.
 func (c *Client) ListOffset(p Partition, timestampMs int64, done func(offset int64, err error)) {
+	c.FindOffset(p, timestampMs, func(found Found, err error) { done(found.Offset, err) })
+}
+
+// Found is an offset, and the broker that gave it.
+type Found struct {
+	Offset int64
+	Broker int32
+}
+
+// FindOffset is [Client.ListOffset] for a caller that must know who answered.
+func (c *Client) FindOffset(p Partition, timestampMs int64, done func(Found, error)) {
 	c.lookups = append(c.lookups, &lookup{p, timestampMs, done, c.env.Clock.Now().Add(c.options.RequestTimeout)})
 	c.unflushed = true
 }
@@ -121,7 +153,7 @@ func (c *Client) flushLookups(now env.Time) {
 		return ok || l.deadline <= now
 	})
 	for _, l := range overdue {
-		l.done(0, ErrTimeout)
+		l.done(Found{}, ErrTimeout)
 	}
 }
 
@@ -142,8 +174,14 @@ func (c *Client) sendLookup(l *lookup, leader route) {
 		if err = orRefusal(err, row.ErrorCode, nil); err != nil {
 			c.routes.forget(l.partition.Topic)
 		}
-		l.done(row.Offset, err)
+		l.done(Found{row.Offset, leader.broker}, err)
 	}))
+}
+
+// brokerTimeoutMs is how long a broker may work on a request. It is short of the
+// client's own patience, so that a broker that gives up is heard to.
+func (c *Client) brokerTimeoutMs() int32 {
+	return int32((c.options.RequestTimeout * 3 / 4).Milliseconds())
 }
 
 // onlyRow returns the answer to a request about one thing.

@@ -27,12 +27,17 @@ type Options struct {
 	DeliveryTimeout time.Duration // delivery.timeout.ms
 	RetryBackoff    time.Duration // retry.backoff.ms; it doubles up to a second
 	Compression     Codec         // compression.type
+	Acks            Acks          // acks
+	// PipelineAtOnce sends a stream's first batches together, as the Java client does.
+	// That keeps their order only on a partition that nobody else writes to.
+	PipelineAtOnce bool
 
 	FetchMaxWait           time.Duration // fetch.max.wait.ms
 	FetchMinBytes          int32         // fetch.min.bytes
 	FetchMaxBytes          int32         // fetch.max.bytes
 	FetchPartitionMaxBytes int32         // max.partition.fetch.bytes
 	NoFetchSessions        bool          // send every partition in every fetch
+	Rack                   string        // client.rack
 }
 
 func (o Options) withDefaults() Options {
@@ -78,7 +83,7 @@ type Client struct {
 // New returns a client for the machine of e. It connects when it needs to.
 func New(e *env.Env, options Options) *Client {
 	c := &Client{env: e, options: options.withDefaults(), formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(options.ID))}
-	c.routes = routes{client: c, topics: map[string]*topicRoute{}}
+	c.routes = routes{client: c, topics: map[string]*topicRoute{}, newestEpochs: map[Partition]int32{}}
 	c.producer = producer{client: c, id: noProducer}
 	c.fetcher = fetcher{client: c}
 	return c
@@ -164,12 +169,29 @@ func (c *Client) send(address string, l lane, request *call) {
 func (c *Client) sendAnywhere(request *call) {
 	turn, done := c.bootstraps, request.done
 	request.done = func(response kmsg.Response, err error) {
-		if err != nil && turn == c.bootstraps {
-			c.bootstraps++
+		if err != nil {
+			c.moveOn(turn)
 		}
 		done(response, err)
 	}
 	c.send(c.options.Bootstrap[turn%len(c.options.Bootstrap)], controlLane, request)
+}
+
+// moveOn turns to the next bootstrap address, unless another call of that turn has.
+func (c *Client) moveOn(turn int) {
+	if turn == c.bootstraps {
+		c.bootstraps++
+	}
+}
+
+// Request makes one attempt at any request, at the highest version that both
+// sides allow. An empty address stands for any broker.
+func (c *Client) Request(address string, request kmsg.Request, done func(kmsg.Response, error)) {
+	if address == "" {
+		c.sendAnywhere(newCall(request, done))
+	} else {
+		c.send(address, controlLane, newCall(request, done))
+	}
 }
 
 // complain reports a broker that breaks the protocol.

@@ -24,6 +24,7 @@ type call struct {
 	request kmsg.Request  // its version is the highest that it may be sent at
 	wait    time.Duration // how long the broker may rightly hold it
 	done    func(kmsg.Response, error)
+	oneWay  bool // it has no reply, and is done when it is written
 
 	deadline      env.Time
 	correlationID int32
@@ -114,7 +115,10 @@ func (k *connection) flush() {
 			continue
 		}
 		c.request.SetVersion(min(version, k.versions[i].MaxVersion))
-		k.write(c)
+		if k.write(c); c.oneWay {
+			k.client.unflushed = true
+			c.done(nil, nil)
+		}
 	}
 	if len(k.out) > 0 {
 		k.conn.Send(env.Span{Bytes: k.out})
@@ -126,7 +130,9 @@ func (k *connection) write(c *call) {
 	k.correlationID++
 	c.correlationID, c.sent = k.correlationID, true
 	k.out = k.client.formatter.AppendRequest(k.out, c.request, c.correlationID)
-	k.unanswered = append(k.unanswered, c)
+	if !c.oneWay {
+		k.unanswered = append(k.unanswered, c)
+	}
 }
 
 // read takes all that has arrived. Its buffer grows with that, not with the
@@ -184,6 +190,10 @@ func (k *connection) answer(frame []byte) error {
 }
 
 func (k *connection) fail(err error) {
+	// Hanging up is the only way in which a broker refuses a produce with acks=0.
+	if k.lane == produceLane && k.client.options.Acks == AcksNone {
+		clear(k.client.routes.topics)
+	}
 	for _, c := range k.close() {
 		if !k.client.closed {
 			c.done(nil, err)

@@ -9,7 +9,8 @@
 //
 // Invariants:
 //   - Every callback of a call runs exactly once, unless the client is closed first.
-//   - A batch is stored at most once, and those acknowledged are in the order given.
+//   - A batch is stored at most once, and those acknowledged with acks=all are in the order given.
+//   - It never goes back to a leader epoch older than one that it has seen.
 //   - A reply that breaks the protocol is logged as an error, and is not used.
 //
 // The package is pure. Of Odradek it imports env, kafka and record.

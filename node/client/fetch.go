@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,12 +24,14 @@ type Fetched struct {
 	// Err is [ErrDiverged] if Position has gone back to the last record that the
 	// log still has. Any other error, such as kerr.OffsetOutOfRange, stops the fetching.
 	Err error
+	// FromFollower says that a replica in the client's rack answered (KIP-392).
+	FromFollower bool
 }
 
 // Fetch follows a partition from an offset on, in place of any earlier Fetch of it.
 func (c *Client) Fetch(p Partition, offset int64, deliver func(Fetched)) {
 	c.StopFetching(p)
-	c.fetcher.cursors = append(c.fetcher.cursors, &cursor{partition: p, offset: offset, lastEpoch: -1, deliver: deliver})
+	c.fetcher.cursors = append(c.fetcher.cursors, &cursor{partition: p, offset: offset, deliver: deliver})
 	c.unflushed = true
 }
 
@@ -50,10 +53,35 @@ type cursor struct {
 	// session over another's, it could return only when a long poll ends.
 	leader route
 
-	lastEpoch  int32 // of the batch before offset, or -1
-	validEpoch int32 // under this leader, the log is known to have that batch
-	busy       bool  // it is in a request
+	// follower is the address that the leader has sent it to, if any.
+	follower string
+
+	epochs     []epochStart // of what it has read
+	validEpoch int32        // under this leader, the log is known to have all that
+	busy       bool         // it is in a request
 	stopped    bool
+}
+
+type epochStart struct {
+	epoch  int32
+	offset int64
+}
+
+// lastEpoch is that of the batch before the position, or -1.
+func (k *cursor) lastEpoch() int32 {
+	if len(k.epochs) == 0 {
+		return -1
+	}
+	return k.epochs[len(k.epochs)-1].epoch
+}
+
+// rewind goes back to where a leader's epoch ends, or to where the cursor's own
+// copy of that epoch does, if that is lower (KIP-279).
+func (k *cursor) rewind(epoch int32, end int64) {
+	k.offset = min(k.offset, end)
+	for n := len(k.epochs); n > 0 && (k.epochs[n-1].epoch > epoch || k.epochs[n-1].offset >= k.offset); n-- {
+		k.offset, k.epochs = min(k.offset, k.epochs[n-1].offset), k.epochs[:n-1]
+	}
 }
 
 type fetcher struct {
@@ -75,10 +103,10 @@ func (f *fetcher) flush() {
 		}
 		switch {
 		case k.leader == route{}:
-		case k.lastEpoch >= 0 && k.leader.leaderEpoch > k.validEpoch:
+		case len(k.epochs) > 0 && k.leader.leaderEpoch > k.validEpoch:
 			f.validate(k)
 		default:
-			s := f.session(k.leader.address)
+			s := f.session(cmp.Or(k.follower, k.leader.address))
 			s.wanted = append(s.wanted, slot{cursor: k, offset: k.offset, leader: k.leader})
 		}
 	}
@@ -90,7 +118,7 @@ func (f *fetcher) flush() {
 }
 
 func (f *fetcher) reroute(k *cursor) {
-	k.leader = route{}
+	k.leader, k.follower = route{}, ""
 	f.client.routes.forget(k.partition.Topic)
 }
 
@@ -106,7 +134,7 @@ func (f *fetcher) session(address string) *session {
 func (f *fetcher) validate(k *cursor) {
 	leader := k.leader
 	partition := kmsg.NewOffsetForLeaderEpochRequestTopicPartition()
-	partition.Partition, partition.CurrentLeaderEpoch, partition.LeaderEpoch = k.partition.Index, leader.leaderEpoch, k.lastEpoch
+	partition.Partition, partition.CurrentLeaderEpoch, partition.LeaderEpoch = k.partition.Index, leader.leaderEpoch, k.lastEpoch()
 	request := kmsg.NewPtrOffsetForLeaderEpochRequest()
 	request.ReplicaID = -1
 	request.Topics = []kmsg.OffsetForLeaderEpochRequestTopic{{
@@ -127,10 +155,13 @@ func (f *fetcher) validate(k *cursor) {
 			f.reroute(k)
 			return
 		}
-		k.validEpoch = leader.leaderEpoch
-		if end := max(row.EndOffset, 0); end < k.offset && !k.stopped {
-			k.offset, k.lastEpoch = end, row.LeaderEpoch
-			k.deliver(Fetched{Position: end, Err: ErrDiverged})
+		before := k.offset
+		// What is left may end in an epoch that the leader has not spoken of, and is then asked about in turn.
+		if k.rewind(row.LeaderEpoch, max(row.EndOffset, 0)); k.lastEpoch() == row.LeaderEpoch {
+			k.validEpoch = leader.leaderEpoch
+		}
+		if k.offset < before && !k.stopped {
+			k.deliver(Fetched{Position: k.offset, Err: ErrDiverged})
 		}
 	}))
 }
@@ -155,6 +186,7 @@ func (f *fetcher) send(s *session) {
 	c.wait = options.FetchMaxWait
 	request.MaxWaitMillis = int32(options.FetchMaxWait.Milliseconds())
 	request.MinBytes, request.MaxBytes = options.FetchMinBytes, options.FetchMaxBytes
+	request.Rack = options.Rack
 	s.describe(request, options)
 	s.setBusy(true)
 	f.client.send(s.address, fetchLane, c)
@@ -198,6 +230,12 @@ func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
 		k.deliver(Fetched{Position: k.offset, Err: err})
 		return nil
 	}
+	if row.PreferredReadReplica >= 0 && row.PreferredReadReplica != k.leader.broker {
+		if k.follower = f.client.routes.addresses[row.PreferredReadReplica]; k.follower == "" {
+			f.reroute(k.cursor)
+		}
+		return nil
+	}
 	records, err := Decode(f.client.env.Memory, row.RecordBatches)
 	if err != nil {
 		return err
@@ -208,13 +246,16 @@ func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
 		if last < position || last >= row.HighWatermark {
 			return fmt.Errorf("a batch ends at %d, with the position at %d and the high watermark at %d", last, position, row.HighWatermark)
 		}
-		position, k.lastEpoch, k.validEpoch = last+1, int32(batch.LeaderEpoch()), k.leader.leaderEpoch
+		if epoch := int32(batch.LeaderEpoch()); epoch != k.lastEpoch() {
+			k.epochs = append(k.epochs, epochStart{epoch, position})
+		}
+		position, k.validEpoch = last+1, k.leader.leaderEpoch
 	}
 	if position > k.offset {
 		k.cursor.offset = position
 		f.cursors = append(slices.DeleteFunc(f.cursors, func(other *cursor) bool { return other == k.cursor }), k.cursor)
 	}
 	records = slices.DeleteFunc(records, func(r Record) bool { return r.Offset < k.offset })
-	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, Position: position})
+	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, Position: position, FromFollower: k.follower != ""})
 	return nil
 }

@@ -12,24 +12,37 @@ import (
 	"odradek/node/internal/kafka"
 )
 
+const noProducer = kafka.NoProducer
+
+// Acks is what a produce waits for.
+type Acks int8
+
+// Only AcksAll is idempotent. The others send a batch once, as a retry could store it twice.
 const (
-	noProducer = kafka.NoProducer
-	acksAll    = -1
+	AcksAll Acks = iota
+	AcksLeader
+	AcksNone
 )
+
+func (a Acks) wire() int16 { return [...]int16{AcksAll: -1, AcksLeader: 1, AcksNone: 0}[a] }
+
+// String is the value of Kafka's setting.
+func (a Acks) String() string { return [...]string{AcksAll: "all", AcksLeader: "1", AcksNone: "0"}[a] }
 
 // An Ack is the end of a [Client.Produce].
 type Ack struct {
-	Offset int64 // of the first record
+	Offset int64 // of the first record; -1 with AcksNone
 	Err    error
 	// Unknown says that the batch may be stored in spite of Err.
 	Unknown bool
 	// Attempts counts how often the batch was sent.
 	Attempts int
+	// FirstErr is why the first attempt that was sent failed, if it did.
+	FirstErr error
 }
 
-// Produce appends records to a partition as one batch, idempotently and with
-// acks=all. It retries until the delivery timeout. If it returns an error, done
-// is not called.
+// Produce appends records to a partition as one batch. With [AcksAll] it retries
+// until the delivery timeout. If it returns an error, done is not called.
 func (c *Client) Produce(p Partition, records []Record, done func(Ack)) error {
 	if len(records) == 0 {
 		return errors.New("a batch needs a record")
@@ -41,7 +54,7 @@ func (c *Client) Produce(p Partition, records []Record, done func(Ack)) error {
 	streams := &c.producer.streams
 	i := slices.IndexFunc(*streams, func(s *stream) bool { return s.partition == p })
 	if i < 0 {
-		i, *streams = len(*streams), append(*streams, &stream{partition: p, id: noProducer})
+		i, *streams = len(*streams), append(*streams, &stream{partition: p, id: noProducer, eager: c.options.PipelineAtOnce, plain: c.options.Acks != AcksAll})
 	}
 	s := (*streams)[i]
 	s.queue = append(s.queue, &batch{data: data, deadline: c.env.Clock.Now().Add(c.options.DeliveryTimeout), done: done})
@@ -86,7 +99,7 @@ func (p *producer) flush(now env.Time) {
 			s.expire(now)
 		}
 		switch {
-		case s.id >= 0 || s.inFlight > 0 || len(s.queue) == 0:
+		case s.plain || s.id >= 0 || s.inFlight > 0 || len(s.queue) == 0:
 		case p.id < 0 || p.epoch == math.MaxInt16:
 			p.wantsID = true
 		default:
@@ -135,16 +148,21 @@ func (p *producer) sendRound(now env.Time) (sent bool) {
 
 func (p *producer) send(attempts []attempt) {
 	request := kmsg.NewPtrProduceRequest()
-	request.Acks, request.TimeoutMillis = acksAll, int32(p.client.options.RequestTimeout.Milliseconds())
+	request.Acks, request.TimeoutMillis = p.client.options.Acks.wire(), p.client.brokerTimeoutMs()
 	var c *call
 	c = newCall(request, func(response *kmsg.ProduceResponse, err error) {
 		for _, a := range attempts {
 			offset, err := p.result(a, response, err)
+			// Without leader epochs the client may have gone back to a deposed leader, which knows nothing of later attempts.
+			if a.leader.leaderEpoch < 0 && len(p.client.routes.addresses) > 1 && isSequenceError(err) && a.batch == a.stream.queue[0] {
+				a.stream.gapMayFill = true
+			}
 			if !p.client.closed && a.stream.land(a.batch, c.sent, offset, err) {
 				p.client.routes.forget(a.stream.partition.Topic)
 			}
 		}
 	})
+	c.oneWay = p.client.options.Acks == AcksNone
 	for _, a := range attempts {
 		name := a.stream.partition.Topic
 		i := slices.IndexFunc(request.Topics, func(t kmsg.ProduceRequestTopic) bool { return t.Topic == name })
@@ -161,7 +179,7 @@ func (p *producer) send(attempts []attempt) {
 }
 
 func (p *producer) result(a attempt, response *kmsg.ProduceResponse, err error) (int64, error) {
-	if err != nil {
+	if err != nil || response == nil {
 		return -1, err
 	}
 	partition := a.stream.partition

@@ -18,6 +18,11 @@ const lastVersionWithNames = 12
 type routes struct {
 	client *Client
 	topics map[string]*topicRoute
+	// newestEpochs outlives forgetting, so that a broker that lags cannot send the
+	// client back to a deposed leader (KIP-320).
+	newestEpochs map[Partition]int32
+	addresses    map[int32]string // of the brokers, by id
+	suspect      bool             // a route has failed since the last answer
 
 	wanted  []string
 	asking  bool
@@ -31,6 +36,7 @@ type topicRoute struct {
 
 // A route leads to a partition's leader.
 type route struct {
+	broker      int32
 	address     string
 	topicID     TopicID
 	leaderEpoch int32 // -1 if the broker did not say
@@ -44,12 +50,16 @@ func (r *routes) find(p Partition) (route, bool) {
 		}
 	}
 	if !slices.Contains(r.wanted, p.Topic) {
+		r.suspect = r.suspect || r.topics[p.Topic] != nil
 		r.wanted = append(r.wanted, p.Topic)
 	}
 	return route{}, false
 }
 
-func (r *routes) forget(topic string) { delete(r.topics, topic) }
+func (r *routes) forget(topic string) {
+	delete(r.topics, topic)
+	r.suspect = true
+}
 
 func (r *routes) deadline() env.Time {
 	if r.asking || len(r.wanted) == 0 {
@@ -66,22 +76,29 @@ func (r *routes) flush(now env.Time) {
 	for _, name := range r.wanted {
 		request.Topics = append(request.Topics, kmsg.MetadataRequestTopic{Topic: &name})
 	}
-	r.asking = true
+	// The broker that gave a bad route may be cut off from the controller, and give it for ever.
+	if r.suspect {
+		r.client.bootstraps++
+	}
+	r.asking, r.suspect = true, false
 	r.client.sendAnywhere(newCall(request, func(response *kmsg.MetadataResponse, err error) {
-		r.asking, r.wanted = false, nil
-		r.backoff.finished(r.client, err == nil && r.learn(response))
+		complete := err == nil && r.learn(response)
+		r.asking, r.wanted, r.suspect = false, nil, err == nil && !complete
+		r.backoff.finished(r.client, complete)
 	}))
 }
 
-// learn reports whether the broker knew every topic.
+// learn reports whether the broker knew every topic, and no less of it than the client.
 func (r *routes) learn(response *kmsg.MetadataResponse) (complete bool) {
-	addresses := map[int32]string{}
+	if r.addresses == nil {
+		r.addresses = map[int32]string{}
+	}
 	for _, broker := range response.Brokers {
 		host := broker.Host
 		if strings.Contains(host, ":") {
 			host = "[" + host + "]"
 		}
-		addresses[broker.NodeID] = host + ":" + strconv.Itoa(int(broker.Port))
+		r.addresses[broker.NodeID] = host + ":" + strconv.Itoa(int(broker.Port))
 	}
 	complete = true
 	for _, topic := range response.Topics {
@@ -91,8 +108,14 @@ func (r *routes) learn(response *kmsg.MetadataResponse) (complete bool) {
 		}
 		t := &topicRoute{id: topic.TopicID, leaders: map[int32]route{}}
 		for _, p := range topic.Partitions {
-			if address, ok := addresses[p.Leader]; ok {
-				t.leaders[p.Partition] = route{address, topic.TopicID, p.LeaderEpoch}
+			address, led := r.addresses[p.Leader]
+			key := Partition{*topic.Topic, p.Partition, topic.TopicID}
+			if p.LeaderEpoch >= 0 && p.LeaderEpoch < r.newestEpochs[key] {
+				complete = false
+				continue
+			}
+			if r.newestEpochs[key] = p.LeaderEpoch; led {
+				t.leaders[p.Partition] = route{p.Leader, address, topic.TopicID, p.LeaderEpoch}
 			}
 		}
 		r.topics[*topic.Topic] = t

@@ -22,6 +22,7 @@ type batch struct {
 	done     func(Ack)
 
 	attempts  int
+	firstErr  error
 	numbered  bool
 	inFlight  bool
 	uncertain bool // some attempt may have been stored
@@ -31,7 +32,7 @@ type batch struct {
 func (b *batch) settle(offset int64, err error) {
 	if !b.settled {
 		b.settled = true
-		b.done(Ack{Offset: offset, Err: err, Unknown: err != nil && b.uncertain, Attempts: b.attempts})
+		b.done(Ack{Offset: offset, Err: err, Unknown: err != nil && b.uncertain, Attempts: b.attempts, FirstErr: b.firstErr})
 	}
 }
 
@@ -39,6 +40,8 @@ func (b *batch) settle(offset int64, err error) {
 type stream struct {
 	partition Partition
 	queue     []*batch // the first is never settled
+	plain     bool     // its batches have no numbers, and are sent once
+	eager     bool     // it fills its window before it is confirmed
 
 	id       kafka.ProducerID // negative while the stream waits for a new epoch
 	epoch    kafka.ProducerEpoch
@@ -68,13 +71,13 @@ func (s *stream) begin(id kafka.ProducerID, epoch kafka.ProducerEpoch) {
 
 // next returns the batch to send now, if there is one.
 func (s *stream) next(now env.Time) *batch {
-	if s.draining || s.id < 0 || len(s.queue) == 0 || s.queue[0].deadline <= now {
+	if s.draining || s.id < 0 && !s.plain || len(s.queue) == 0 || s.queue[0].deadline <= now {
 		return nil
 	}
 	// A broker that does not know a producer takes any sequence from it, so a
 	// second batch could overtake a first that failed (KAFKA-15591).
 	limit := 1
-	if s.confirmed {
+	if s.confirmed || s.eager {
 		limit = window
 	}
 	for _, b := range s.queue[:min(limit, len(s.queue))] {
@@ -86,7 +89,7 @@ func (s *stream) next(now env.Time) *batch {
 }
 
 func (s *stream) launch(b *batch) {
-	if !b.numbered {
+	if !b.numbered && !s.plain {
 		b.numbered = true
 		b.data.SetProducer(s.id, s.epoch, s.sequence)
 		s.sequence = record.AddSequence(s.sequence, b.data.Count())
@@ -95,12 +98,14 @@ func (s *stream) launch(b *batch) {
 	s.inFlight++
 }
 
-// land takes the result of one attempt, and reports whether it needs another.
+// land takes the result of one attempt, and reports whether the route is in doubt.
 func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool) {
 	b.inFlight = false
 	s.inFlight--
 	if sent {
-		b.attempts++
+		if b.attempts++; b.attempts == 1 {
+			b.firstErr = err
+		}
 	}
 	switch {
 	case err == nil:
@@ -110,7 +115,7 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 		kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException, kerr.TopicAuthorizationFailed):
 		s.gapMayFill = s.gapMayFill || b.uncertain
 		b.settle(-1, err)
-	case isOneOf(err, kerr.OutOfOrderSequenceNumber, kerr.UnknownProducerID, kerr.InvalidProducerEpoch):
+	case isSequenceError(err):
 		// Behind a failed batch this is expected. At the head it means a gap that
 		// no retry can fill, so nothing from here on is stored.
 		if retry = true; b == s.queue[0] {
@@ -119,6 +124,9 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 	default:
 		retry = true
 		b.uncertain = b.uncertain || sent && !errors.Is(err, kerr.NotEnoughReplicas)
+		if s.plain && sent {
+			b.settle(-1, err)
+		}
 	}
 	s.draining = (s.draining || retry) && s.inFlight > 0
 	for len(s.queue) > 0 && s.queue[0].settled {
@@ -146,6 +154,10 @@ func (s *stream) expire(now env.Time) {
 	for _, b := range expired {
 		b.settle(-1, ErrTimeout)
 	}
+}
+
+func isSequenceError(err error) bool {
+	return isOneOf(err, kerr.OutOfOrderSequenceNumber, kerr.UnknownProducerID, kerr.InvalidProducerEpoch)
 }
 
 func isOneOf(err error, targets ...error) bool {
