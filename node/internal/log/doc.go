@@ -3,7 +3,8 @@
 //
 // A batch is staged by [Log.Append], written by [Log.Write], synced between
 // [Log.BeginSync] and [Log.EndSync], and at last covered by a checkpoint, after
-// which no restart reads it again. When to sync is for the caller to decide.
+// which no restart reads it again. When to sync is for the caller to decide, and
+// so is how far the high watermark goes. [Log.Truncate] takes batches back.
 //
 // Invariants:
 //
@@ -11,6 +12,9 @@
 //   - The files recovery-point and synced-end name only synced data. A flaw
 //     before what they name is a [DamageError], and nothing is cut. A flaw
 //     behind it is a torn tail.
+//   - The high watermark is a boundary between written batches, and only a
+//     truncation lowers it.
+//   - A truncation is durable before anything is written behind it.
 //   - An index is a cache. It is believed only as far as its checksum in the
 //     recovery point holds, and is otherwise rebuilt from its segment.
 //   - After a failed write or sync, no checkpoint is made.

@@ -20,6 +20,7 @@ const (
 	checkpointName = "recovery-point"
 	draftName      = checkpointName + ".tmp"
 	syncedEndName  = "synced-end"
+	cuttingName    = "cut-in-progress"
 	// kafkaEpochsName is never written here, so it gives away a directory of Apache Kafka's.
 	kafkaEpochsName = "leader-epoch-checkpoint"
 )

@@ -47,12 +47,16 @@ func (l *Log) Scan(offset kafka.Offset, limit Mark, visit func(header record.Bat
 	at, err := l.MarkAt(offset)
 	for err == nil && at.Offset < limit.Offset {
 		s := l.holder(at.Offset)
-		r := newReader(s, limit.endOf(s), scanWindowBytes, l.env.Memory)
-		err = r.each(at.position, at.Offset, visit)
-		r.release()
+		err = l.scanSegment(s, at, limit, visit)
 		at = Mark{Offset: s.End, segment: s.End}
 	}
 	return err
+}
+
+func (l *Log) scanSegment(s *segment, from, limit Mark, visit func(record.Batch)) error {
+	r := newReader(s, limit.endOf(s), scanWindowBytes, l.env.Memory)
+	defer r.release()
+	return r.each(from.position, from.Offset, visit)
 }
 
 // locate finds the batch that holds offset, which lies before the position end.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"odradek/node/env"
 	"odradek/node/internal/record"
 )
 
@@ -56,6 +57,11 @@ func (l *Log) endRecovery(flaw *DamageError) error {
 	}
 	if err := l.cutTail(flaw); err != nil {
 		return err
+	}
+	if slices.Contains(l.recovery.files, env.Entry{Name: cuttingName}) {
+		if err := l.finishCut(); err != nil {
+			return err
+		}
 	}
 	l.recovery = nil
 	l.markWritten()

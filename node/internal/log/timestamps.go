@@ -19,7 +19,7 @@ func nothingFound() Found { return Found{kafka.NoOffset, kafka.NoTimestamp, kafk
 
 // OffsetOfMaxTimestamp finds the first record before limit with the largest timestamp.
 func (l *Log) OffsetOfMaxTimestamp(limit Mark) (Found, error) {
-	largest := int64(kafka.NoTimestamp)
+	largest := kafka.NoTimestamp
 	for _, s := range l.segmentsBefore(limit) {
 		e := s.extent
 		if e.OffsetOfMax >= limit.Offset {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/wholefile"
 )
 
 // Truncate removes the batches from a mark on, and blocks until that is durable.
@@ -73,7 +74,9 @@ func (l *Log) forget(segments int, to Mark) error {
 
 // cutFiles takes from the disk what the log has forgotten.
 func (l *Log) cutFiles(doomed []*segment) error {
-	var changed []string
+	if err := wholefile.Write(l.env.Disk, l.path(cuttingName), nil); err != nil {
+		return err
+	}
 	for _, s := range slices.Backward(doomed) {
 		s.close()
 		for _, path := range []string{s.path, s.offsets.path, s.times.path} {
@@ -81,19 +84,31 @@ func (l *Log) cutFiles(doomed []*segment) error {
 				return err
 			}
 		}
-		changed = []string{l.dir}
 	}
 	s := l.active()
 	if s.SizeBytes < s.file.Size() {
 		if err := s.file.Truncate(s.SizeBytes); err != nil {
 			return err
 		}
-		changed = append(changed, s.path)
 	}
 	for _, x := range []*index{&s.offsets, &s.times} {
 		if err := x.trimFile(); err != nil {
 			return err
 		}
 	}
-	return l.env.Disk.SyncNow(changed...)
+	return l.finishCut()
+}
+
+// finishCut makes a cut durable. The file that says one is in progress tells the
+// next life if this one dies first: it would see a short log, append to it, and
+// after a power cut find old batches behind the new.
+func (l *Log) finishCut() error {
+	changed := []string{l.dir}
+	if len(l.segments) > 0 {
+		changed = append(changed, l.active().path)
+	}
+	if err := l.env.Disk.SyncNow(changed...); err != nil {
+		return err
+	}
+	return l.env.Disk.Remove(l.path(cuttingName))
 }

@@ -1,18 +1,20 @@
-// Package replica is one partition as its leader holds it: the log, the
-// idempotent producers, the high watermark and the policy of when to sync.
+// Package replica is one partition as a leader or a follower holds it: the log,
+// the idempotent producers, the high watermark and the policy of when to sync.
+// Who leads and which replicas are in sync is for the caller to know.
 //
-// A [Partition] belongs to one shard, which drives it. It never waits: it stages
-// appends until [Partition.Write], and names the paths of a sync for the shard to
-// start. With one sync in flight at most, all that arrives meanwhile shares the next.
+// A [Partition] belongs to one shard, which drives it. It stages batches until
+// [Partition.Write], and names the paths of a sync for the shard to start. With one
+// sync in flight at most, all that arrives meanwhile shares the next. While it
+// serves, it waits for the disk only in [Partition.Reconcile].
 //
 // Invariants:
 //
-//   - The high watermark never falls while the partition is open. It covers only
-//     written batches, and rises only to where fewer than flush.messages records
-//     below it are unsynced.
+//   - The high watermark is at most [Partition.Flushed], which rises only to where
+//     fewer than flush.messages records below it are unsynced. While the partition
+//     is open, only Reconcile lowers either.
 //   - The producers' state is a function of the log, expiry aside. It is saved
-//     with the recovery point and replayed from there, so it never knows of a
-//     batch that recovery has cut.
+//     with the recovery point, replayed from there and rewound by Reconcile, so
+//     it never knows of a batch that was cut.
 //
 // The package imports env, config, kafka, record and log.
 package replica

@@ -65,7 +65,12 @@ type shard struct {
 }
 
 func newShard(t *testing.T, settings *config.Topic) *shard {
-	disk := disksim.New(rand.NewPCG(1, 2))
+	return newShardOn(t, disksim.New(rand.NewPCG(1, 2)), settings)
+}
+
+func newShardOn(t *testing.T, disk *disksim.Disk, settings *config.Topic) *shard {
+	ok(t, disk.MkdirAll("/data"))
+	ok(t, disk.SyncNow("/"))
 	world := logtest.NewWorld(disk)
 	return &shard{start(t, world, settings, 0), t, disk, world}
 }
