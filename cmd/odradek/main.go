@@ -15,11 +15,16 @@ import (
 func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newServerCommand(),
+		newDevCommand(),
 		newTopicsCommand(),
+		newConfigsCommand(),
+		newReassignCommand(),
+		newElectionCommand(),
 		newProduceCommand(),
 		newConsumeCommand(),
 		newDumpLogCommand(),
 		newSimCommand(),
+		newVersionCommand(),
 	}
 }
 
@@ -40,6 +45,7 @@ func run(args []string) int {
 	root := &cobra.Command{
 		Use:           "odradek",
 		Short:         "An Apache Kafka broker and its tools in one binary",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}

@@ -69,6 +69,17 @@ func newLogger(w io.Writer, levelName, format string) (*slog.Logger, error) {
 	return nil, usagef("--log-format is %q, and must be text or json", format)
 }
 
+func parseOverrides(overrides []string) (given []config.Property, err error) {
+	for _, override := range overrides {
+		key, value, ok := strings.Cut(override, "=")
+		if key = strings.TrimSpace(key); !ok || key == "" {
+			return nil, usagef("--override %q is not key=value", override)
+		}
+		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: "--override"})
+	}
+	return given, nil
+}
+
 func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, error) {
 	var given []config.Property
 	for _, name := range files {
@@ -77,13 +88,11 @@ func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, 
 			return nil, err
 		}
 	}
-	for _, override := range overrides {
-		key, value, ok := strings.Cut(override, "=")
-		if key = strings.TrimSpace(key); !ok || key == "" {
-			return nil, usagef("--override %q is not key=value", override)
-		}
-		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: "--override"})
+	overriding, err := parseOverrides(overrides)
+	if err != nil {
+		return nil, err
 	}
+	given = append(given, overriding...)
 
 	hostname, err := os.Hostname()
 	if err != nil {

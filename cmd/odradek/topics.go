@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -12,34 +11,15 @@ import (
 	"odradek/cmd/odradek/internal/topics"
 )
 
-// A topicsAction is one of the things that the command does, and the flags that go with it.
-type topicsAction struct {
-	name, usage  string
-	needs, takes []string
-	run          func(context.Context, topics.Admin, *topicsFlags) error
-}
-
-var topicsActions = []topicsAction{
-	{"create", "create a topic", []string{"topic"},
-		[]string{"partitions", "replication-factor", "replica-assignment", "config", "if-not-exists"},
-		func(ctx context.Context, a topics.Admin, f *topicsFlags) error { return a.Create(ctx, f.topic) }},
-	{"list", "list topics", nil,
-		[]string{"topic", "exclude-internal"},
-		func(ctx context.Context, a topics.Admin, f *topicsFlags) error { return a.List(ctx, f.selection) }},
-	{"describe", "show topics with their settings and partitions", nil,
-		[]string{"topic", "topic-id", "exclude-internal", "if-exists", "topics-with-overrides",
-			"under-replicated-partitions", "unavailable-partitions", "under-min-isr-partitions", "at-min-isr-partitions"},
-		func(ctx context.Context, a topics.Admin, f *topicsFlags) error {
-			return a.Describe(ctx, f.selection, f.filter)
-		}},
-	{"alter", "add partitions to topics", []string{"topic", "partitions"},
-		[]string{"replica-assignment", "exclude-internal", "if-exists"},
-		func(ctx context.Context, a topics.Admin, f *topicsFlags) error {
-			return a.Grow(ctx, f.selection, f.topic.Partitions, f.topic.Assignment)
-		}},
-	{"delete", "delete topics", []string{"topic"},
-		[]string{"exclude-internal", "if-exists"},
-		func(ctx context.Context, a topics.Admin, f *topicsFlags) error { return a.Delete(ctx, f.selection) }},
+var topicsActions = actions{
+	{"create", "create a topic", []string{"topic"}, []string{"partitions", "replication-factor", "replica-assignment", "config", "if-not-exists"}},
+	{"list", "list topics", nil, []string{"topic", "exclude-internal"}},
+	{"describe", "show topics with their settings and partitions", nil, []string{
+		"topic", "topic-id", "exclude-internal", "if-exists", "topics-with-overrides",
+		"under-replicated-partitions", "unavailable-partitions", "under-min-isr-partitions", "at-min-isr-partitions",
+	}},
+	{"alter", "add partitions to topics", []string{"topic", "partitions"}, []string{"replica-assignment", "exclude-internal", "if-exists"}},
+	{"delete", "delete topics", []string{"topic"}, []string{"exclude-internal", "if-exists"}},
 }
 
 type topicsFlags struct {
@@ -62,10 +42,7 @@ func newTopicsCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	f := &topicsFlags{FlagSet: command.Flags()}
-	f.SortFlags = false
-	for _, action := range topicsActions {
-		f.Bool(action.name, false, action.usage)
-	}
+	topicsActions.addTo(f.FlagSet)
 	f.StringVar(&f.topic.Name, "topic", "", "the `name` to create; for the other actions, a regular expression")
 	f.StringVar(&f.selection.ID, "topic-id", "", "describe the topic that has this `id`")
 	f.Int32Var(&f.topic.Partitions, "partitions", topics.BrokerDefault, "the `number` of partitions; -1 is the broker's num.partitions")
@@ -86,46 +63,27 @@ func newTopicsCommand() *cobra.Command {
 }
 
 func (f *topicsFlags) run(command *cobra.Command, _ []string) error {
-	action, err := f.action()
+	chosen, err := topicsActions.chosen(f.FlagSet)
 	if err != nil {
 		return err
 	}
-	if err := f.parse(action.name); err != nil {
+	if err := f.parse(chosen); err != nil {
 		return err
 	}
-	clientProperties := f.client.gather()
-	cluster := client.Configure(clientProperties, "odradek-topics")
-	if err := finish(command, clientProperties); err != nil {
-		return err
-	}
-	connection, err := cluster.Connect(command.Context())
-	if err != nil {
-		return err
-	}
-	defer connection.Close()
-	return action.run(command.Context(), topics.Admin{Client: connection, Timeout: cluster.RequestTimeout, Out: command.OutOrStdout()}, f)
-}
-
-// action returns the one that was asked for, if it has the flags that it needs and none of another's.
-func (f *topicsFlags) action() (topicsAction, error) {
-	asked := slices.DeleteFunc(slices.Clone(topicsActions), func(a topicsAction) bool { return f.Lookup(a.name).Value.String() != "true" })
-	if len(asked) != 1 {
-		return topicsAction{}, usagef("give exactly one of --create, --list, --describe, --alter and --delete")
-	}
-	action := asked[0]
-	for _, other := range topicsActions {
-		for _, flag := range other.takes {
-			if f.Changed(flag) && !slices.Contains(action.needs, flag) && !slices.Contains(action.takes, flag) {
-				return action, usagef("--%s does not go with --%s", flag, action.name)
-			}
+	return f.client.administer(command, func(ctx context.Context, s client.Session) error {
+		switch admin := (topics.Admin{Session: s}); chosen {
+		case "create":
+			return admin.Create(ctx, f.topic)
+		case "list":
+			return admin.List(ctx, f.selection)
+		case "describe":
+			return admin.Describe(ctx, f.selection, f.filter)
+		case "alter":
+			return admin.Grow(ctx, f.selection, f.topic.Partitions, f.topic.Assignment)
+		default:
+			return admin.Delete(ctx, f.selection)
 		}
-	}
-	for _, flag := range action.needs {
-		if !f.Changed(flag) {
-			return action, usagef("--%s needs --%s", action.name, flag)
-		}
-	}
-	return action, nil
+	})
 }
 
 // parse reads the flags that have a syntax of their own, and checks those that limit each other.

@@ -4,21 +4,16 @@ import (
 	"context"
 	"encoding/base64"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
+
+	"odradek/cmd/odradek/internal/client"
 )
 
 // An Admin acts on the topics of one cluster.
-type Admin struct {
-	Client  *kgo.Client
-	Timeout time.Duration // how long the controller may take over a change
-	Out     io.Writer
-}
+type Admin struct{ client.Session }
 
 // A Selection picks topics. Its zero value picks all.
 type Selection struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -26,11 +25,11 @@ func ParseAssignment(text string) (Assignment, error) {
 	for partition := range strings.SplitSeq(text, ",") {
 		var replicas []int32
 		for replica := range strings.SplitSeq(partition, ":") {
-			id, err := strconv.ParseUint(strings.TrimSpace(replica), 10, 31)
+			id, err := client.ParseBroker(replica)
 			if err != nil {
-				return nil, fmt.Errorf("%q is not a broker id", replica)
+				return nil, err
 			}
-			replicas = append(replicas, int32(id))
+			replicas = append(replicas, id)
 		}
 		assignment = append(assignment, replicas)
 	}
@@ -70,7 +69,7 @@ func (a Admin) Create(ctx context.Context, t NewTopic) error {
 		topic.ReplicaAssignment = append(topic.ReplicaAssignment,
 			kmsg.CreateTopicsRequestTopicReplicaAssignment{Partition: int32(partition), Replicas: replicas})
 	}
-	request := kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{topic}, TimeoutMillis: int32(a.Timeout.Milliseconds())}
+	request := kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{topic}, TimeoutMillis: a.TimeoutMs()}
 	response, err := request.RequestWith(ctx, a.Client)
 	if err != nil {
 		return err
@@ -92,7 +91,7 @@ func (a Admin) Grow(ctx context.Context, s Selection, count int32, assignment As
 	if len(found) == 0 {
 		return err
 	}
-	request := kmsg.CreatePartitionsRequest{TimeoutMillis: int32(a.Timeout.Milliseconds())}
+	request := kmsg.CreatePartitionsRequest{TimeoutMillis: a.TimeoutMs()}
 	for _, old := range found {
 		topic := kmsg.CreatePartitionsRequestTopic{Topic: old.Topic, Count: count}
 		for _, replicas := range assignment[min(len(old.Partitions), len(assignment)):] {
@@ -116,7 +115,7 @@ func (a Admin) Delete(ctx context.Context, s Selection) error {
 	if len(found) == 0 {
 		return err
 	}
-	request := kmsg.DeleteTopicsRequest{TimeoutMillis: int32(a.Timeout.Milliseconds())}
+	request := kmsg.DeleteTopicsRequest{TimeoutMillis: a.TimeoutMs()}
 	for _, topic := range found {
 		request.TopicNames = append(request.TopicNames, topic.Topic) // up to version 5
 		request.Topics = append(request.Topics, kmsg.DeleteTopicsRequestTopic{Topic: &topic.Topic})

@@ -9,6 +9,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/cmd/odradek/internal/client"
 )
 
 // A Filter narrows a description. Its zero value shows everything.
@@ -23,14 +25,14 @@ func (f Filter) onlyPartitions() bool {
 	return f.UnderReplicated || f.Unavailable || f.UnderMinISR || f.AtMinISR
 }
 
-func (f Filter) shows(p kadm.PartitionDetail, minISR int) bool {
+func (f Filter) shows(p partition, minISR int) bool {
 	if !f.onlyPartitions() {
 		return !f.WithOverrides
 	}
-	return f.UnderReplicated && len(p.ISR) < len(p.Replicas) ||
-		f.Unavailable && p.Leader < 0 ||
-		f.UnderMinISR && (p.Leader < 0 || len(p.ISR) < minISR) ||
-		f.AtMinISR && len(p.ISR) == minISR
+	return f.UnderReplicated && len(p.isr) < p.replicationFactor() ||
+		f.Unavailable && p.leader < 0 ||
+		f.UnderMinISR && (p.leader < 0 || len(p.isr) < minISR) ||
+		f.AtMinISR && len(p.isr) == minISR
 }
 
 // Describe prints a line for each selected topic, and one for each of its partitions.
@@ -47,6 +49,10 @@ func (a Admin) Describe(ctx context.Context, s Selection, filter Filter) error {
 	if err != nil {
 		return err
 	}
+	partitions, err := a.partitionsOf(ctx, found)
+	if err != nil {
+		return err
+	}
 	configs := map[string]kadm.ResourceConfig{}
 	for _, resource := range described {
 		configs[resource.Name] = resource
@@ -55,12 +61,12 @@ func (a Admin) Describe(ctx context.Context, s Selection, filter Filter) error {
 		if err := configs[topic.Topic].Err; err != nil {
 			return fmt.Errorf("topic %q: %w", topic.Topic, err)
 		}
-		fmt.Fprint(a.Out, describe(topic, configs[topic.Topic].Configs, filter))
+		fmt.Fprint(a.Out, describe(topic, partitions[topic.Topic], configs[topic.Topic].Configs, filter))
 	}
 	return nil
 }
 
-func describe(topic kadm.TopicDetail, configs []kadm.Config, filter Filter) string {
+func describe(topic kadm.TopicDetail, partitions []partition, configs []kadm.Config, filter Filter) string {
 	var overrides []string
 	minISR := 1
 	for _, c := range configs {
@@ -74,29 +80,29 @@ func describe(topic kadm.TopicDetail, configs []kadm.Config, filter Filter) stri
 	slices.Sort(overrides)
 
 	var text strings.Builder
-	if !filter.onlyPartitions() && (!filter.WithOverrides || len(overrides) > 0) {
+	if len(partitions) > 0 && !filter.onlyPartitions() && (!filter.WithOverrides || len(overrides) > 0) {
 		fmt.Fprintf(&text, "Topic: %s\tTopicId: %s\tPartitionCount: %d\tReplicationFactor: %d\tConfigs: %s\n",
-			topic.Topic, topicID(topic), len(topic.Partitions), len(topic.Partitions[0].Replicas), strings.Join(overrides, ","))
+			topic.Topic, topicID(topic), len(partitions), partitions[0].replicationFactor(), strings.Join(overrides, ","))
 	}
-	for _, p := range topic.Partitions.Sorted() {
-		if !filter.shows(p, minISR) {
-			continue
+	for _, p := range partitions {
+		if filter.shows(p, minISR) {
+			fmt.Fprintln(&text, p.line())
 		}
-		leader := "none"
-		if p.Leader >= 0 {
-			leader = brokers(p.Leader)
-		}
-		// Metadata has no eligible leader replicas. Kafka's tool prints the same when it must use Metadata.
-		fmt.Fprintf(&text, "\tTopic: %s\tPartition: %d\tLeader: %s\tReplicas: %s\tIsr: %s\tElr: N/A\tLastKnownElr: N/A\n",
-			topic.Topic, p.Partition, leader, brokers(p.Replicas...), brokers(p.ISR...))
 	}
 	return text.String()
 }
 
-func brokers(ids ...int32) string {
-	names := make([]string, len(ids))
-	for i, id := range ids {
-		names[i] = strconv.Itoa(int(id))
+func (p partition) line() string {
+	brokers, leader := client.JoinBrokers, "none"
+	if p.leader >= 0 {
+		leader = brokers(p.leader)
 	}
-	return strings.Join(names, ",")
+	line := fmt.Sprintf("\tTopic: %s\tPartition: %d\tLeader: %s\tReplicas: %s\tIsr: %s", p.Topic, p.Index, leader, brokers(p.replicas...), brokers(p.isr...))
+	if p.moving() {
+		line += fmt.Sprintf("\tAdding Replicas: %s\tRemoving Replicas: %s", brokers(p.move.Adding...), brokers(p.move.Removing...))
+	}
+	if p.elr == nil {
+		return line + "\tElr: N/A\tLastKnownElr: N/A"
+	}
+	return line + fmt.Sprintf("\tElr: %s\tLastKnownElr: %s", brokers(p.elr...), brokers(p.lastKnownELR...))
 }

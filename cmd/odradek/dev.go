@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+	"go.uber.org/multierr"
+
+	"odradek/node/env"
+	"odradek/realio/cluster"
+)
+
+// maxDevBrokers catches a slip of the finger before it opens thousands of ports.
+const maxDevBrokers = 32
+
+func newDevCommand() *cobra.Command {
+	var o cluster.Options
+	var overrides []string
+	var level, format string
+	command := &cobra.Command{
+		Use:   "dev",
+		Short: "Run a cluster on this machine",
+		Long: "Run a replicated cluster in one process, on the loopback address. Its data is removed at the\n" +
+			"end unless --dir is given. SIGTERM or Ctrl-C shuts it down cleanly.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			if o.Nodes < 1 || o.Nodes > maxDevBrokers {
+				return usagef("--brokers must be from 1 to %d", maxDevBrokers)
+			}
+			if last := math.MaxUint16 - o.Nodes + 1; o.FirstPort < 0 || o.FirstPort > last {
+				return usagef("--port must be from 0 to %d", last)
+			}
+			if o.Log, err = newLogger(command.ErrOrStderr(), level, format); err != nil {
+				return err
+			}
+			if o.Overrides, err = parseOverrides(overrides); err != nil {
+				return err
+			}
+			return runDev(untilInterrupted(command), o, command.OutOrStdout())
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.IntVar(&o.Nodes, "brokers", 3, "the `number` of brokers")
+	flags.IntVar(&o.FirstPort, "port", 9092, "the first broker's `port`, which the others' follow; 0 takes free ones")
+	flags.StringVar(&o.Dir, "dir", "", "a `directory` that keeps the data from one run to the next")
+	flags.StringArrayVar(&overrides, "override", nil, "a `key=value` of server.properties for every broker; may be repeated")
+	flags.StringVar(&level, "log-level", "warn", "debug, info, warn or error")
+	flags.StringVar(&format, "log-format", "text", "text or json")
+	return command
+}
+
+func runDev(ctx context.Context, o cluster.Options, out io.Writer) (err error) {
+	fate := "is kept"
+	if o.Dir == "" {
+		if o.Dir, err = os.MkdirTemp("", "odradek-dev-"); err != nil {
+			return err
+		}
+		defer func() { err = multierr.Append(err, os.RemoveAll(o.Dir)) }()
+		fate = "is removed at the end"
+	}
+	c, err := cluster.Start(ctx, o)
+	switch {
+	case errors.Is(err, context.Canceled):
+		return nil
+	case errors.Is(err, env.ErrAddressInUse):
+		return fmt.Errorf("%w; stop what listens there, or choose other ports with --port", err)
+	case err != nil:
+		return err
+	}
+	fmt.Fprintf(out, "The cluster is ready. Its data is in %s, and %s. Ctrl-C stops it.\nbootstrap.servers=%s\n", o.Dir, fate, c.Bootstrap())
+	select {
+	case <-ctx.Done():
+	case <-c.Failed():
+	}
+	return c.Close()
+}

@@ -1,0 +1,85 @@
+package configs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/cmd/odradek/internal/client"
+)
+
+// Changes gives settings their new values. Nil takes one back to what it inherits.
+type Changes map[string]*string
+
+// Add reads a list such as a=1,b=[x,y]. Of a repeated name the last wins.
+func (c Changes) Add(list string) error {
+	for rest := list; strings.TrimSpace(rest) != ""; {
+		name, after, found := strings.Cut(rest, "=")
+		if name = strings.TrimSpace(name); !found || name == "" || strings.Contains(name, ",") {
+			pair, _, _ := strings.Cut(rest, ",")
+			return fmt.Errorf("%q is not name=value; a value that has commas is written [a,b]", pair)
+		}
+		var value string
+		if inner, bracketed := strings.CutPrefix(strings.TrimSpace(after), "["); !bracketed {
+			value, rest, _ = strings.Cut(after, ",")
+		} else {
+			value, after, found = strings.Cut(inner, "]")
+			if after, rest, _ = strings.Cut(after, ","); !found || strings.TrimSpace(after) != "" {
+				return fmt.Errorf("the value of %s starts with [ but does not end with ]", name)
+			}
+		}
+		c[name] = new(strings.TrimSpace(value))
+	}
+	return nil
+}
+
+// Delete reads a list of names. Call it after Add.
+func (c Changes) Delete(list string) error {
+	for name := range strings.SplitSeq(list, ",") {
+		switch name = strings.TrimSpace(name); {
+		case name == "" || strings.Contains(name, "="):
+			return fmt.Errorf("%q is not the name of a setting", name)
+		case c[name] != nil:
+			return fmt.Errorf("%s is added as well", name)
+		}
+		c[name] = nil
+	}
+	return nil
+}
+
+// Alter makes all of the changes or none, and leaves the entity's other settings alone.
+func Alter(ctx context.Context, s client.Session, e Entity, changes Changes) error {
+	if err := e.checkLive(ctx, s); err != nil {
+		return err
+	}
+	resource := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: e.resourceType(), ResourceName: e.Name}
+	for _, name := range slices.Sorted(maps.Keys(changes)) {
+		change := kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: name, Op: kmsg.IncrementalAlterConfigOpSet, Value: changes[name]}
+		if change.Value == nil {
+			change.Op = kmsg.IncrementalAlterConfigOpDelete
+		}
+		resource.Configs = append(resource.Configs, change)
+	}
+	request := kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{resource}}
+	response, err := request.RequestWith(ctx, s.Client)
+	if err != nil {
+		return err
+	}
+	if len(response.Resources) != 1 {
+		return errors.New("the broker's reply does not say what became of the change")
+	}
+	if err := e.refusal(response.Resources[0].ErrorCode, response.Resources[0].ErrorMessage); err != nil {
+		return err
+	}
+	if e.Name == "" {
+		fmt.Fprintln(s.Out, "Completed updating default config for brokers in the cluster.")
+	} else {
+		fmt.Fprintf(s.Out, "Completed updating config for %s.\n", e)
+	}
+	return nil
+}

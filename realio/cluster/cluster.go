@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+
+	"go.uber.org/multierr"
+
+	"odradek/node/config"
+	"odradek/realio"
+)
+
+// Options says which cluster to start.
+type Options struct {
+	// Nodes is how many there are, at least 1.
+	Nodes int
+	// FirstPort is node 1's port for clients, which the others' follow. Zero takes free ones.
+	FirstPort int
+	// Dir gets a directory for each node. If it has them, the cluster starts on their data.
+	Dir string
+	// Overrides are settings of every node. Those that tell nodes apart are refused.
+	Overrides []config.Property
+	// Log gets what the nodes log. Nil discards it.
+	Log *slog.Logger
+}
+
+// A Cluster is running nodes. Call the methods that start and stop them from one goroutine at a time.
+type Cluster struct {
+	nodes    []*node
+	failed   chan struct{}
+	failOnce sync.Once
+}
+
+type node struct {
+	id       int
+	address  string
+	settings *config.Server
+	log      *slog.Logger
+
+	stop  context.CancelFunc // nil while it does not run
+	ended chan error
+}
+
+// Start returns once every node serves and knows all the others. The context
+// bounds only that wait. A port that is taken gives [env.ErrAddressInUse].
+func Start(ctx context.Context, o Options) (*Cluster, error) {
+	if o.Nodes < 1 || o.Dir == "" {
+		return nil, errors.New("a cluster needs at least one node, and a directory")
+	}
+	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	nodes, err := plan(o)
+	if err != nil {
+		return nil, err
+	}
+	c := &Cluster{nodes: nodes, failed: make(chan struct{})}
+	for _, n := range nodes {
+		c.run(n)
+	}
+	if err := c.await(ctx); err != nil {
+		return nil, cmp.Or(c.Close(), err)
+	}
+	return c, nil
+}
+
+// Addresses returns each node's host:port for clients, node 1's first.
+func (c *Cluster) Addresses() []string {
+	addresses := make([]string, len(c.nodes))
+	for i, n := range c.nodes {
+		addresses[i] = n.address
+	}
+	return addresses
+}
+
+// Bootstrap is the addresses as a value of bootstrap.servers.
+func (c *Cluster) Bootstrap() string { return strings.Join(c.Addresses(), ",") }
+
+// Failed is closed when a node has halted by itself. [Cluster.Close] then says why.
+func (c *Cluster) Failed() <-chan struct{} { return c.failed }
+
+// StopNode shuts one node down. Unless controlled.shutdown.enable is overridden
+// it hands nothing over first, so the others see it die.
+func (c *Cluster) StopNode(id int) error {
+	if id < 1 || id > len(c.nodes) {
+		return fmt.Errorf("there is no node %d", id)
+	}
+	return c.nodes[id-1].end()
+}
+
+// StartNode starts a stopped node again, and waits as [Start] does for those that run.
+func (c *Cluster) StartNode(ctx context.Context, id int) error {
+	if id < 1 || id > len(c.nodes) || c.nodes[id-1].stop != nil {
+		return fmt.Errorf("there is no stopped node %d", id)
+	}
+	c.run(c.nodes[id-1])
+	return c.await(ctx)
+}
+
+// Close shuts all nodes down together, and leaves their directories.
+func (c *Cluster) Close() (err error) {
+	for _, n := range c.nodes {
+		if n.stop != nil {
+			n.stop()
+		}
+	}
+	for _, n := range c.nodes {
+		err = multierr.Append(err, n.end())
+	}
+	return err
+}
+
+func (c *Cluster) run(n *node) {
+	ctx, stop := context.WithCancel(context.Background())
+	n.stop, n.ended = stop, make(chan error, 1)
+	go func() {
+		err := realio.Serve(ctx, n.settings, n.log)
+		if ctx.Err() == nil {
+			c.failOnce.Do(func() { close(c.failed) })
+		}
+		n.ended <- err
+	}()
+}
+
+func (n *node) end() error {
+	if n.stop == nil {
+		return nil
+	}
+	n.stop()
+	n.stop = nil
+	if err := <-n.ended; err != nil {
+		return fmt.Errorf("node %d: %w", n.id, err)
+	}
+	return nil
+}
