@@ -12,6 +12,8 @@ type Source int8
 // The sources of a value.
 const (
 	SourceTopic        Source = 1
+	SourceLiveBroker   Source = 2
+	SourceLiveCluster  Source = 3
 	SourceStaticBroker Source = 4
 	SourceDefault      Source = 5
 )
@@ -59,11 +61,11 @@ func (s *Server) DescribeTopic(overrides []Override) []Entry {
 }
 
 // Describe lists the broker's settings, and the unknown keys that it was given,
-// by name. All are read-only, as this release changes none while it runs.
+// by name.
 func (s *Server) Describe() []Entry {
 	entries := make([]Entry, 0, len(brokerTable))
 	for _, b := range brokerTable {
-		if _, given := s.given[b.name]; b.hidden && !given {
+		if _, given := s.given[b.name]; b.hidden && !given && s.value(b.name) == s.fallback(b.name) {
 			continue
 		}
 		family := []string{b.name}
@@ -82,7 +84,7 @@ func (s *Server) Describe() []Entry {
 		}
 	}
 	for i := range entries {
-		entries[i].ReadOnly = true
+		entries[i].ReadOnly = !alterable(entries[i].Name)
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	return entries
@@ -93,6 +95,13 @@ func (s *Server) Describe() []Entry {
 // So a topic whose segment.ms comes from log.roll.hours shows it as a default.
 func (s *Server) synonyms(name string, family []string) []Synonym {
 	var all []Synonym
+	for _, member := range family {
+		for _, l := range s.live {
+			if value, set := l.values[member]; set {
+				all = append(all, Synonym{member, new(value), l.source})
+			}
+		}
+	}
 	for _, member := range family {
 		if value, given := s.given[member]; given {
 			all = append(all, Synonym{member, new(value), SourceStaticBroker})

@@ -50,16 +50,26 @@ func (l *loader) listeners() {
 		}
 	}
 	for _, name := range controllers {
-		if !named(bound, name) {
+		if !named(bound, name) && l.server.IsController { // a broker names its controllers' listener
 			l.warn("%s: %s: %s is not one of the listeners, and is ignored", l.origins[controllersKey], controllersKey, quote(name))
 		}
 	}
-	if !slices.ContainsFunc(l.server.Listeners, func(listener Listener) bool { return !listener.Controller }) {
+	switch forClients, forControllers := l.server.listens(false), l.server.listens(true); {
+	case l.server.IsBroker && !forClients:
 		l.fail(listenersKey, "has no listener for clients")
+	case !l.server.IsBroker && forClients:
+		l.fail(listenersKey, "has a listener for clients, but process.roles has no broker; list only those of %s", controllersKey)
+	case !l.server.IsController && forControllers:
+		l.fail(listenersKey, "has a controller's listener, but process.roles has no controller")
 	}
-	if name := strings.ToUpper(l.get.text(interBrokerKey)); name != "" && (!named(bound, name) || slices.Contains(controllers, name)) {
+	if name := strings.ToUpper(l.get.text(interBrokerKey)); l.server.IsBroker && name != "" && (!named(bound, name) || slices.Contains(controllers, name)) {
 		l.fail(interBrokerKey, "%s is not one of the listeners for clients", quote(name))
 	}
+}
+
+// listens reports whether there is a listener for controllers, or else for clients.
+func (s *Server) listens(controller bool) bool {
+	return slices.ContainsFunc(s.Listeners, func(l Listener) bool { return l.Controller == controller })
 }
 
 func named(endpoints []endpoint, name string) bool {

@@ -36,8 +36,11 @@ func Load(host Host, properties []Property) (*Server, []Notice, error) {
 	l.get = l.server.value
 	l.read(properties)
 	l.identity()
-	l.refuseClusters()
+	l.refuseAbsent()
+	l.roles()
 	l.listeners()
+	l.voters()
+	l.checkTimeouts()
 	l.directories()
 	l.checkCompactionLags()
 	if l.problems != nil {
@@ -142,6 +145,18 @@ func (l *loader) warnOfUnknown(unknown []Property) {
 	}
 	if len(unknown) > most {
 		l.warn("%d more unknown keys are ignored", len(unknown)-most)
+	}
+}
+
+// refuseAbsent stops a file that was written for what this release is not.
+// Ignoring it would make each node of a cluster the head of its own, or open to
+// everyone a broker that was meant to be guarded.
+func (l *loader) refuseAbsent() {
+	if l.server.given["zookeeper.connect"] != "" {
+		l.fail("zookeeper.connect", "this release keeps its metadata itself and cannot use ZooKeeper: remove the key")
+	}
+	if l.get.text("authorizer.class.name") != "" {
+		l.fail("authorizer.class.name", "this release has no authorizer, and would let every client do everything: remove the key to accept that")
 	}
 }
 

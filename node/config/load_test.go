@@ -32,7 +32,13 @@ func mustLoad(t *testing.T, lines ...string) *Server {
 func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 	got, notices, err := load(t)
 	want := &Server{
-		NodeID:    1,
+		NodeID: 1, IsBroker: true, IsController: true,
+		Cluster: Cluster{
+			InterBrokerListener: "PLAINTEXT", ElectionTimeout: time.Second, RequestTimeout: 2 * time.Second, SnapshotBytes: 20 << 20,
+			HeartbeatInterval: 2 * time.Second, SessionTimeout: 9 * time.Second, ControlledShutdown: true, RebalanceInterval: 5 * time.Minute,
+			MaxLag: 30 * time.Second, FetchWait: 500 * time.Millisecond, FetchMinBytes: 1, FetchMaxBytes: 1 << 20, FetchResponseBytes: 10 << 20,
+			FetchBackoff: time.Second, FetchTimeout: 30 * time.Second, NearestReplica: true, DescribedPartitions: 2000,
+		},
 		Listeners: []Listener{{Name: "PLAINTEXT", Host: "localhost", Port: 9092, AdvertisedHost: "localhost", AdvertisedPort: 9092}},
 		LogDirs:   []string{"data"}, MetadataLogDir: "data",
 		NetworkThreads: 6, IOThreads: 6,
@@ -82,11 +88,16 @@ func TestEveryBadValueIsReportedAtOnce(t *testing.T) {
 func TestOneMistakeMakesOneLine(t *testing.T) {
 	for _, test := range []struct{ file, want string }{
 		{"node.id=1\nbroker.id=2", "f:2: broker.id: 2 differs from node.id, which is 1 (f:1)"},
-		{"process.roles=broker", "f:1: process.roles: is only broker"},
+		{"process.roles=broker", "f:1: process.roles: has no controller"},
 		{"controller.quorum.voters=1@a:1,2@b:1", "names 2 voters"},
-		{"controller.quorum.voters=2@a:1", "the voter is node 2 and this is node 1"},
+		{"controller.quorum.voters=2@a:1", "node 1 is a controller, but not one of the voters"},
+		{"controller.quorum.voters=1@a:1,1@b:1,2@c:1", `"1@b:1" repeats`},
+		{"controller.quorum.voters=1@a:1,2@b:1,3@c:1", "other nodes cannot reach this controller"},
+		{"broker.heartbeat.interval.ms=9000", "would be fenced between two heartbeats"},
+		{"replica.lag.time.max.ms=100", "is less than replica.fetch.wait.max.ms"},
+		{"replica.selector.class=com.example.Mine", "cannot load Java classes"},
 		{"controller.quorum.voters=a:1", `"a:1" is not id@host:port`},
-		{"controller.quorum.bootstrap.servers=a:1,b:1", "names 2 controllers"},
+		{"controller.quorum.bootstrap.servers=a:1,b:1", "names 2 voters"},
 		{"controller.quorum.bootstrap.servers=a", `"a" is not host:port`},
 		{"zookeeper.connect=a:2181", "cannot use ZooKeeper"},
 		{"authorizer.class.name=Strict", "has no authorizer"},

@@ -59,10 +59,12 @@ func checkCompactionLags(own map[string]string) error {
 
 // InertTopicSettings names, in order, the overrides that are stored and
 // described but whose feature is not in this release.
-func InertTopicSettings(overrides []Override) []string {
+func InertTopicSettings(overrides []Override) []string { return topicTable.inert(overrides) }
+
+func (t table) inert(overrides []Override) []string {
 	names := map[string]bool{}
 	for _, o := range overrides {
-		if s := topicTable.find(o.Name); s != nil && s.status != inEffect {
+		if s := t.find(o.Name); s != nil && s.status != inEffect {
 			names[o.Name] = true
 		}
 	}

@@ -28,6 +28,7 @@ func TestATopicIsItsOverridesOverTheServers(t *testing.T) {
 		LogAppendTime: true, TimestampBeforeMaxMs: math.MaxInt64, TimestampAfterMaxMs: 3_600_000,
 		FlushMessages: 1, FlushMs: math.MaxInt64,
 		SegmentBytes: 500, SegmentMs: 7_200_000, SegmentJitterMs: 5, SegmentIndexBytes: 10 << 20, IndexIntervalBytes: 4096,
+		MinISR: 1,
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

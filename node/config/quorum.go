@@ -1,57 +1,90 @@
 package config
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
 
-const oneNode = "this release runs one node, as broker and controller at once"
+const (
+	rolesKey     = "process.roles"
+	votersKey    = "controller.quorum.voters"
+	bootstrapKey = "controller.quorum.bootstrap.servers"
+)
 
-// refuseClusters stops a file that was written for what this release is not.
-// Ignoring it would make each node of a cluster the head of its own, or open to
-// everyone a broker that was meant to be guarded.
-func (l *loader) refuseClusters() {
-	if roles := l.get.list("process.roles"); len(roles) == 1 {
-		l.fail("process.roles", "is only %s, but %s: set broker,controller", roles[0], oneNode)
-	}
-	if l.server.given["zookeeper.connect"] != "" {
-		l.fail("zookeeper.connect", "this release keeps its metadata itself and cannot use ZooKeeper: remove the key")
-	}
-	if l.get.text("authorizer.class.name") != "" {
-		l.fail("authorizer.class.name", "this release has no authorizer, and would let every client do everything: remove the key to accept that")
-	}
-	l.checkVoters()
-	l.checkBootstrapControllers()
+// A Voter is a member of the controllers' quorum.
+type Voter struct {
+	ID      int32  // -1 if only the address is known
+	Address string // host:port
 }
 
-func (l *loader) checkVoters() {
-	const key = "controller.quorum.voters"
-	voters := l.get.list(key)
-	if len(voters) > 1 {
-		l.fail(key, "names %d voters, but %s", len(voters), oneNode)
+func (l *loader) roles() {
+	roles := l.get.list(rolesKey)
+	if len(roles) == 0 {
+		roles = []string{"broker", "controller"}
+	}
+	l.server.IsBroker, l.server.IsController = slices.Contains(roles, "broker"), slices.Contains(roles, "controller")
+}
+
+// voters reads the quorum. As in Kafka, a list with ids wins over one without.
+func (l *loader) voters() {
+	s, key := l.server, votersKey
+	if len(l.get.list(key)) == 0 {
+		key = bootstrapKey
+	}
+	for _, item := range l.get.list(key) {
+		l.addVoter(key, item)
+	}
+	if !l.sound(key, rolesKey, listenersKey, controllersKey, "node.id", "broker.id") {
 		return
 	}
-	for _, voter := range voters {
-		id, address, _ := strings.Cut(voter, "@")
-		number, err := strconv.Atoi(id)
-		if _, _, ok := splitAddress(address); !ok || err != nil {
-			l.fail(key, "%s is not id@host:port", quote(voter))
-		} else if l.sound("node.id", "broker.id") && number != l.get.integer("node.id") {
-			l.fail(key, "the voter is node %d and this is node %s, but %s", number, l.get("node.id"), oneNode)
-		}
+	id := int32(l.get.long("node.id"))
+	listed := slices.ContainsFunc(s.Voters, func(v Voter) bool { return v.ID == id })
+	switch count := len(s.Voters); {
+	case count == 0 && !s.IsController:
+		l.fail(rolesKey, "has no controller, and neither %s nor %s names one", votersKey, bootstrapKey)
+	case (s.IsController || key == votersKey) && !slices.Contains([]int{0, 1, 3, 5}, count):
+		l.fail(key, "names %d voters, but a quorum has 1, 3 or 5", count)
+	case key == votersKey && s.IsController && !listed:
+		l.fail(key, "node %d is a controller, but not one of the voters; add it, or set %s=broker", id, rolesKey)
+	case listed && !s.IsController:
+		l.fail(key, "node %d is one of the voters, but %s has no controller", id, rolesKey)
+	case count > 1 && s.IsController && !s.listens(true):
+		l.fail(key, "other nodes cannot reach this controller: add a listener for them, and name it in %s", controllersKey)
 	}
 }
 
-func (l *loader) checkBootstrapControllers() {
-	const key = "controller.quorum.bootstrap.servers"
-	controllers := l.get.list(key)
-	if len(controllers) > 1 {
-		l.fail(key, "names %d controllers, but %s", len(controllers), oneNode)
-		return
+func (l *loader) addVoter(key, item string) {
+	voter, address, form, wellFormed := Voter{ID: -1}, item, "host:port", true
+	if key == votersKey {
+		var id string
+		id, address, _ = strings.Cut(item, "@")
+		number, err := strconv.ParseUint(id, 10, 31)
+		voter.ID, form, wellFormed = int32(number), "id@host:port", err == nil
 	}
-	for _, address := range controllers {
-		if _, _, ok := splitAddress(address); !ok {
-			l.fail(key, "%s is not host:port", quote(address))
-		}
+	host, port, ok := splitAddress(address)
+	voter.Address = JoinAddress(host, port)
+	repeats := func(v Voter) bool { return v.Address == voter.Address || v.ID >= 0 && v.ID == voter.ID }
+	switch {
+	case !ok || !wellFormed:
+		l.fail(key, "%s is not %s", quote(item), form)
+	case slices.ContainsFunc(l.server.Voters, repeats):
+		l.fail(key, "%s repeats the id or the address of another voter", quote(item))
+	default:
+		l.server.Voters = append(l.server.Voters, voter)
 	}
+}
+
+// JoinAddress writes host:port, with an IPv6 host in brackets.
+func JoinAddress(host string, port int) string {
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	return host + ":" + strconv.Itoa(port)
+}
+
+// HostPort takes the voter's address apart.
+func (v Voter) HostPort() (host string, port int) {
+	host, port, _ = splitAddress(v.Address)
+	return host, port
 }

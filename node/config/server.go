@@ -7,6 +7,10 @@ type Server struct {
 	NodeID int32  // node.id, broker.id
 	Rack   string // broker.rack
 
+	IsBroker, IsController bool    // process.roles
+	Voters                 []Voter // none for a node that is its own cluster
+	Cluster                Cluster
+
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct
 	MetadataLogDir string   // metadata.log.dir; by default the first of LogDirs
@@ -30,6 +34,7 @@ type Server struct {
 
 	given         map[string]string // the canonical value of each key that was set
 	defaults      map[string]string // those that replace the table's on this node
+	live          []liveValues      // what was set while the cluster ran, the strongest first
 	topicDefaults map[string]string
 	plainTopic    *Topic // shared by the topics that have no overrides
 }
@@ -47,6 +52,11 @@ type Listener struct {
 
 // value returns the value in force of a broker setting.
 func (s *Server) value(name string) string {
+	for _, l := range s.live {
+		if value, set := l.values[name]; set {
+			return value
+		}
+	}
 	if value, given := s.given[name]; given {
 		return value
 	}
@@ -78,6 +88,7 @@ func (s *Server) fill() {
 	s.DefaultReplicationFactor = int16(get.long("default.replication.factor"))
 	s.CheckpointInterval = get.duration("log.flush.offset.checkpoint.interval.ms")
 	s.ProducerIDExpiration = get.duration("producer.id.expiration.ms")
+	s.Cluster = newCluster(get, s.Listeners)
 
 	s.topicDefaults = make(map[string]string, len(topicTable))
 	for i, t := range topicTable {

@@ -1,50 +1,81 @@
 package config
 
-// clusterSettings govern replication and the controller quorum.
-var clusterSettings = marked(inert,
-	boolean("auto.leader.rebalance.enable", "true"),
-	integer("broker.heartbeat.interval.ms", "2000"),
-	integer("broker.session.timeout.ms", "9000"),
-	boolean("controlled.shutdown.enable", "true"),
+// clusterSettings become the fields of [Cluster].
+var clusterSettings = marked(inEffect,
+	integer("controller.quorum.election.timeout.ms", "1000").atLeast(10).
+		means("A voter that hears nothing from its leader stands for election after one to two times this."),
+	integer("controller.quorum.request.timeout.ms", "2000").atLeast(1).
+		means("How long past its due a broker waits for the controller's answer, before it tries another voter."),
+	long("metadata.log.max.record.bytes.between.snapshots", "20971520").atLeast(1).
+		means("After this many bytes a voter takes a snapshot and trims its log."),
+
+	integer("broker.heartbeat.interval.ms", "2000").atLeast(1).
+		means("The longest between two of a broker's calls to the controller."),
+	integer("broker.session.timeout.ms", "9000").atLeast(1).
+		means("On a controller: a broker that is silent for this long is fenced."),
+	boolean("controlled.shutdown.enable", "true").
+		means("Whether a broker that is asked to stop hands over its leaderships first."),
+	boolean("auto.leader.rebalance.enable", "true").
+		means("On a controller: whether leadership returns to each partition's first replica."),
+	long("leader.imbalance.check.interval.seconds", "300").between(1, 1<<31-1).
+		means("How often it does."),
+
+	long("replica.lag.time.max.ms", "30000").atLeast(1).
+		means("A follower that has been behind its leader for this long leaves the ISR."),
+	integer("replica.fetch.wait.max.ms", "500").atLeast(1).
+		means("How long a follower's fetch waits for records."),
+	integer("replica.fetch.min.bytes", "1").atLeast(1).
+		means("How many bytes it waits for."),
+	integer("replica.fetch.max.bytes", "1048576").atLeast(0).
+		means("The most bytes of one partition in its reply, unless the first batch alone is larger."),
+	integer("replica.fetch.response.max.bytes", "10485760").atLeast(0).
+		means("The same for all partitions together."),
+	integer("replica.fetch.backoff.ms", "1000").atLeast(0).
+		means("The longest pause before a failed fetch is tried again. The first is 5 ms, and they double."),
+	integer("replica.socket.timeout.ms", "30000").atLeast(1).
+		means("How long past its due a follower waits for a reply, before it connects again."),
+	// Kafka's default is the leader's selector, with which client.rack does nothing.
+	text("replica.selector.class", null).checked(knownSelector).
+		means("Unset, or Kafka's RackAwareReplicaSelector: a consumer is sent to an in-sync replica in its client.rack. Kafka's LeaderSelector turns that off."),
+
+	integer("max.request.partition.size.limit", "2000").atLeast(1).
+		means("The most partitions in one reply to DescribeTopicPartitions."),
+)
+
+// throttleSettings are set and removed by Kafka's reassignment tool.
+var throttleSettings = marked(inert,
+	long("follower.replication.throttled.rate", maxLong).atLeast(0).unlisted(),
+	long("leader.replication.throttled.rate", maxLong).atLeast(0).unlisted(),
+	long("replica.alter.log.dirs.io.max.bytes.per.second", maxLong).atLeast(0).unlisted(),
+)
+
+// inertClusterSettings tune what Odradek's quorum and replication do in another way.
+var inertClusterSettings = marked(inert,
 	integer("controller.quorum.append.linger.ms", "25").atLeast(0),
 	boolean("controller.quorum.auto.join.enable", "false"),
 	integer("controller.quorum.election.backoff.max.ms", "1000").atLeast(0),
-	integer("controller.quorum.election.timeout.ms", "1000").atLeast(0),
 	integer("controller.quorum.fetch.max.bytes", "1048576").atLeast(1),
 	integer("controller.quorum.fetch.snapshot.max.bytes", "1048576").atLeast(1),
 	integer("controller.quorum.fetch.timeout.ms", "2000").atLeast(0),
-	integer("controller.quorum.request.timeout.ms", "2000").atLeast(0),
 	integer("controller.quorum.retry.backoff.ms", "20").atLeast(0),
 	integer("controller.quota.window.num", "11").atLeast(1),
 	integer("controller.quota.window.size.seconds", "1").atLeast(1),
 	integer("controller.socket.timeout.ms", "30000"),
 	integer("initial.broker.registration.timeout.ms", "60000"),
-	text("inter.broker.listener.name", null),
 	long("internal.metadata.delete.delay.millis", "60000").unlisted(),
 	integer("internal.metadata.log.segment.bytes", null).unlisted(),
 	integer("internal.metadata.max.batch.size.in.bytes", "8388608").unlisted(),
-	long("leader.imbalance.check.interval.seconds", "300").atLeast(1),
-	long("metadata.log.max.record.bytes.between.snapshots", "20971520").atLeast(1),
 	long("metadata.log.max.snapshot.interval.ms", "3600000").atLeast(0),
 	integer("metadata.log.segment.bytes", "1073741824").atLeast(8388608),
 	long("metadata.log.segment.ms", "604800000"),
 	integer("metadata.max.idle.interval.ms", "500").atLeast(0),
 	long("metadata.max.retention.bytes", "104857600"),
 	long("metadata.max.retention.ms", "604800000"),
-	integer("min.insync.replicas", "1").atLeast(1), // Kafka caps it at the replicas, so with one it does nothing
 	integer("num.replica.fetchers", "1").atLeast(1),
-	integer("replica.fetch.backoff.ms", "1000").atLeast(0),
-	integer("replica.fetch.max.bytes", "1048576").atLeast(0),
-	integer("replica.fetch.min.bytes", "1"),
-	integer("replica.fetch.response.max.bytes", "10485760").atLeast(0),
-	integer("replica.fetch.wait.max.ms", "500"),
 	long("replica.high.watermark.checkpoint.interval.ms", "5000"),
-	long("replica.lag.time.max.ms", "30000"),
 	integer("replica.socket.receive.buffer.bytes", "65536"),
-	integer("replica.socket.timeout.ms", "30000"),
 	integer("replication.quota.window.num", "11").atLeast(1),
 	integer("replication.quota.window.size.seconds", "1").atLeast(1),
-	boolean("unclean.leader.election.enable", "false"),
 	long("unclean.leader.election.interval.ms", "300000").atLeast(1).unlisted(),
 )
 
@@ -111,7 +142,6 @@ var limitSettings = marked(inert,
 	integer("max.connections.per.ip", maxInt).atLeast(0),
 	text("max.connections.per.ip.overrides", ""),
 	integer("max.incremental.fetch.session.cache.slots", "1000").atLeast(0),
-	integer("max.request.partition.size.limit", "2000").atLeast(1),
 	long("queued.max.request.bytes", "-1"),
 	integer("quota.window.num", "11").atLeast(1),
 	integer("quota.window.size.seconds", "1").atLeast(1),

@@ -13,13 +13,13 @@ var nodeSettings = marked(inEffect,
 	integer("broker.id", "-1").atLeast(-1).
 		means("The older name of node.id."),
 	text("broker.rack", null).
-		means("The rack that clients are told this node is in."),
+		means("The rack that this node is in. Replicas alternate between racks, and consumers can read from their own."),
 	list("process.roles", "broker,controller").oneOf("broker", "controller").
-		means("Must hold both roles."),
+		means("What the node is: a broker, a voter of the controllers' quorum, or both."),
 	list("controller.quorum.voters", "").
-		means("At most one id@host:port, with this node's id. The address is not dialled."),
+		means("The 1, 3 or 5 voters, each id@host:port of its controller listener. With none, the node is its own cluster."),
 	list("controller.quorum.bootstrap.servers", "").
-		means("At most one host:port, taken to be this node. The address is not dialled."),
+		means("The same without ids, each host:port. A controller lists every voter, and a broker at least one."),
 
 	list("listeners", "PLAINTEXT://localhost:9092").
 		means("The addresses to bind, each NAME://host:port."),
@@ -28,7 +28,9 @@ var nodeSettings = marked(inEffect,
 	text("listener.security.protocol.map", "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT").
 		means("The protocol of each listener, as NAME:PROTOCOL. A bound listener must be PLAINTEXT."),
 	list("controller.listener.names", "").
-		means("The listeners that are not for clients."),
+		means("The listeners at which other nodes reach this node's controller."),
+	text("inter.broker.listener.name", null).
+		means("The listener from which followers fetch. By default it is PLAINTEXT, or else the first for clients."),
 
 	list("log.dirs", null).
 		means("The directories that hold partitions. Each partition lives in one."),
@@ -96,6 +98,9 @@ var logSettings = marked(inEffect,
 	integer("log.roll.jitter.hours", "0").atLeast(0),
 	integer("log.index.size.max.bytes", "10485760").atLeast(4),
 	integer("log.index.interval.bytes", "4096").atLeast(0),
+
+	integer("min.insync.replicas", "1").atLeast(1),
+	boolean("unclean.leader.election.enable", "false"),
 )
 
 func gzipLevel(value string) error {

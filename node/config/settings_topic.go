@@ -53,6 +53,11 @@ var topicSettings = marked(inEffect,
 		means("The size of an index at which its segment is rolled."),
 	inherited("index.interval.bytes", "log.index.interval.bytes").
 		means("The log bytes between two index entries."),
+
+	inherited("min.insync.replicas", "min.insync.replicas").
+		means("With fewer replicas in sync, acks=all is refused and the high watermark stands still. It is capped at the replication factor."),
+	inherited("unclean.leader.election.enable", "unclean.leader.election.enable").
+		means("Whether a replica that may lack acknowledged records leads when no other can."),
 )
 
 // inertTopicSettings are stored and described, so that tools which set them keep working.
@@ -69,8 +74,6 @@ var inertTopicSettings = marked(inert,
 	inherited("min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms"),
 	inherited("min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio"),
 
-	inherited("min.insync.replicas", "min.insync.replicas"),
-	inherited("unclean.leader.election.enable", "unclean.leader.election.enable"),
 	list("follower.replication.throttled.replicas", "").checked(throttledReplicas),
 	list("leader.replication.throttled.replicas", "").checked(throttledReplicas),
 

@@ -26,6 +26,9 @@ type Topic struct {
 	SegmentJitterMs    int64 // segment.jitter.ms
 	SegmentIndexBytes  int   // segment.index.bytes
 	IndexIntervalBytes int   // index.interval.bytes
+
+	MinISR          int  // min.insync.replicas
+	UncleanElection bool // unclean.leader.election.enable
 }
 
 // Compression is a value of compression.type.
@@ -65,5 +68,7 @@ func newTopic(get values) *Topic {
 		SegmentJitterMs:             get.long("segment.jitter.ms"),
 		SegmentIndexBytes:           get.integer("segment.index.bytes"),
 		IndexIntervalBytes:          get.integer("index.interval.bytes"),
+		MinISR:                      get.integer("min.insync.replicas"),
+		UncleanElection:             get.boolean("unclean.leader.election.enable"),
 	}
 }

@@ -34,14 +34,14 @@ var mutants = []mutant{
 	{"sync-covers-only-earlier-writes", []edit{{"log/sync.go", "\td.inFlight = d.inFlight[:0]\n", "\td.inFlight, d.inFlightEnd = d.inFlight[:0], l.written\n"}}},
 	{"directory-sync-after-a-roll", []edit{{"log/append.go", "\tl.durability.touch(l.dir)\n", ""}}},
 	{"directory-sync-of-a-new-partition", []edit{{"log/sync.go", "d.touch(path.Dir(l.dir))", "_ = path.Dir"}}},
-	{"metadata-log-sync", []edit{{"quorum/quorum.go", "q.disk.Sync(0, q.wal.path)", "q.disk.Sync(0)"}}},
+	{"metadata-log-sync", []edit{{"quorum/wal.go", "w.disk.Sync(0, name)", "w.disk.Sync(0)"}}},
 	{"topic-id-of-a-directory", []edit{
 		{"datadir/retire.go", " && t.ID == id && ", " && "},
 		{"log/topicid.go", "if owner != l.topicID {", "if owner != l.topicID && false {"},
 	}},
-	{"new-leader-epoch", []edit{{"controller/decision.go", "p.LeaderEpoch++", "p.LeaderEpoch += 0"}}},
+	{"new-leader-epoch", []edit{{"controller/revision.go", "r.LeaderEpoch++", "r.LeaderEpoch = max(r.LeaderEpoch, 0)"}}},
 
-	{"fetch-wake-up", []edit{{"broker/shard_append.go", "\t\ts.fireWatches(p)\n", ""}}},
+	{"fetch-wake-up", []edit{{"broker/shard.go", "\t\ts.fireWatches(p, committed)\n", ""}}},
 	{"fetch-wake-up-during-a-round", []edit{{"broker/fetch_watch.go", "f.stale = true", "f.stale = f.stale || f.parked"}}},
 	{"fetch-byte-budget", []edit{{"broker/api_01_fetch.go", "min(int64(r.asked.MaxBytes), budget-size)", "min(int64(r.asked.MaxBytes), budget)"}}},
 	{"release-of-unsent-ranges", []edit{{"broker/api_01_fetch.go", "\tf.releaseRanges()\n", ""}}},

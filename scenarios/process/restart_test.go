@@ -143,7 +143,7 @@ func TestRecordsWithoutTheirMetadataStopEveryStart(t *testing.T) {
 	produce(t, conn, topic, 0, batchOf("a"))
 	rig.Must(t, errors.Join(node.Stop(), os.Remove(filepath.Join(node.DataDir, "__odradek_metadata", "raft.wal"))))
 	for range 2 {
-		if err := node.Start(); err == nil || !strings.Contains(err.Error(), "orders-0 has records, but the metadata") {
+		if err := node.Start(); err == nil || !strings.Contains(err.Error(), "orders-0 has records, but the cluster's metadata") {
 			t.Fatal(err)
 		}
 	}

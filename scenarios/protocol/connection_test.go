@@ -22,7 +22,8 @@ var connectionBehaviours = map[string]behaviour{
 			got := map[int16][2]int16{}
 			want := map[int16][2]int16{
 				0: {0, 13}, 1: {4, 18}, 2: {1, 11}, 3: {0, 13}, 10: {0, 6}, 18: {0, 5}, 19: {c.oldest(2), 7}, 20: {c.oldest(1), 6},
-				22: {0, 5}, 23: {2, 4}, 32: {c.oldest(1), 4}, 37: {0, 3}, 60: {0, 2},
+				22: {0, 5}, 23: {2, 4}, 32: {c.oldest(1), 4}, 33: {0, 2}, 35: {1, 5}, 37: {0, 3},
+				43: {0, 2}, 44: {0, 1}, 45: {0, 1}, 46: {0, 0}, 55: {0, 2}, 60: {0, 2}, 75: {0, 0},
 			}
 			for _, api := range resp.ApiKeys {
 				if _, built := want[api.ApiKey]; built || !c.kafka {

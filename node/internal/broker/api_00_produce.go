@@ -1,9 +1,11 @@
 package broker
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"slices"
+	"time"
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
@@ -35,13 +37,15 @@ type produceCall struct {
 }
 
 // An appendErrand takes valid batches to their shard. It comes back when each
-// is refused or below the high watermark.
+// is refused or as safe as its producer has asked.
 type appendErrand struct {
 	errand
-	produce *produceCall // the connection's, even while the errand is away
-	buffer  env.Buffer   // holds the batches; the shard releases it
-	batches []appending
-	open    int // how many things the shard waits for before it sends the errand back
+	produce      *produceCall // the connection's, even while the errand is away
+	buffer       env.Buffer   // holds the batches; the shard releases it
+	batches      []appending
+	everyReplica bool          // acks=all
+	timeout      time.Duration // for the followers
+	open         int           // how many things the shard waits for before it sends the errand back
 }
 
 type appending struct {
@@ -145,6 +149,7 @@ func (c *connection) admitSlice(call *produceCall) {
 		if e := &call.errands[shard]; len(e.batches) > 0 {
 			call.frame.Retain()
 			e.errand, e.produce, e.buffer = errand{c.env.Mail.Self(), image}, call, call.frame
+			e.everyReplica, e.timeout = call.Acks == -1, time.Duration(call.TimeoutMs)*time.Millisecond
 			call.away++
 			c.dispatch(shard, e)
 		}
@@ -192,14 +197,19 @@ func (c *connection) answerProduces() {
 }
 
 func (c *connection) answerProduce(call *produceCall) {
+	var refused *wire.ProduceRow
+	for i := range call.Rows {
+		if row := &call.Rows[i]; row.Err != nil {
+			refused = cmp.Or(refused, row)
+			row.Hint = c.hint(row.Err.Code, row.Topic, call.header.NamesTopicsByID(), row.Partition, &call.Hints)
+		}
+	}
 	if call.Acks != 0 {
 		c.out.ReplyProduce(&call.header, &call.Produce)
 	}
-	for i := range call.Rows {
-		if row := &call.Rows[i]; row.Err != nil {
-			c.reportRefusal(call, row)
-			return
-		}
+	// A leader that has moved is no news to the operator.
+	if refused != nil && (call.Acks == 0 || refused.Err.Code != kafka.NotLeaderOrFollower) {
+		c.reportRefusal(call, refused)
 	}
 }
 

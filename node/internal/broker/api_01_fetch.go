@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"odradek/node/env"
+	"odradek/node/internal/call"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/wire"
 )
@@ -19,6 +20,7 @@ const maxFetchWait = 10 * time.Minute
 // again when a watch fires.
 type fetcher struct {
 	request wire.Fetch
+	by      reader
 	// session outlives requests. One that uses none gets oneOff instead.
 	session, oneOff session
 	current         *session // that of the fetch under way, or nil
@@ -37,8 +39,31 @@ type fetcher struct {
 // A readErrand asks a shard for the records at some offsets.
 type readErrand struct {
 	errand
+	by       reader
 	maxBytes int64
 	reads    []*read
+}
+
+// A reader is who fetches.
+type reader struct {
+	follower call.Life // its Broker is negative for a consumer
+	// redirectable says that a consumer understands replicas other than the leader (KIP-392).
+	redirectable bool
+	rack         string
+}
+
+func (r *reader) follows() bool { return r.follower.Broker >= 0 }
+
+// wakesOn is what changes of a partition may be news to a reader. A follower can
+// hear of the high watermark with its next records, unless consumers read from it.
+func (r *reader) wakesOn() change {
+	switch {
+	case !r.follows():
+		return committed
+	case r.rack != "":
+		return written | committed
+	}
+	return written
 }
 
 func (*readErrand) Subject() string { return "read" }
@@ -54,6 +79,12 @@ type read struct {
 	firstBatchBytes int64
 	final           bool // waiting would add nothing to the range
 	starved         bool // there are records, but no room for them
+	uncommitted     bool // a follower is ahead of the high watermark, and must hear when that has caught up
+}
+
+// troubled says that the reader has to do something other than wait.
+func (r *read) troubled() bool {
+	return r.result.Code != kafka.None || r.result.Diverged || r.result.Redirected
 }
 
 func (r *read) fail(code kafka.Code) {
@@ -70,6 +101,7 @@ func (c *connection) fetch(body []byte) error {
 		c.out.ReplyFetch(&c.header, &wire.FetchReply{Code: code})
 		return nil
 	}
+	f.by = reader{call.Life{Broker: f.request.Replica, Epoch: f.request.ReplicaEpoch}, c.header.Version >= 11, f.request.Rack}
 	c.waiting = true
 	f.deadline = c.env.Clock.Now().Add(min(time.Duration(f.request.MaxWaitMs)*time.Millisecond, maxFetchWait))
 	c.startRound()
@@ -102,7 +134,7 @@ func (c *connection) startRound() {
 	}
 	for shard := range f.errands {
 		if e := &f.errands[shard]; len(e.reads) > 0 {
-			e.errand, e.maxBytes = errand{c.env.Mail.Self(), image}, c.fetchBudget()
+			e.errand, e.by, e.maxBytes = errand{c.env.Mail.Self(), image}, f.by, c.fetchBudget()
 			c.dispatch(shard, e)
 		}
 	}
@@ -129,6 +161,7 @@ func (c *connection) endRound() {
 	f := &c.fetcher
 	size, urgent := f.current.fit(c.fetchBudget())
 	nothingToAwait := f.current.id == 0 && len(f.current.active) == 0
+	urgent = urgent || f.by.wakesOn() == written|committed && f.current.highWatermarkMoved()
 	if urgent || nothingToAwait || size >= int64(f.request.MinBytes) || c.env.Clock.Now() >= f.deadline {
 		c.answerFetch()
 	} else {
@@ -160,7 +193,7 @@ func (s *session) fit(budget int64) (size int64, urgent bool) {
 			}
 			size += records.Size
 		}
-		urgent = urgent || r.final || r.starved || r.result.Code != kafka.None || r.result.Diverged
+		urgent = urgent || r.final || r.starved || r.troubled()
 	}
 	return size, urgent
 }
@@ -168,7 +201,11 @@ func (s *session) fit(budget int64) (size int64, urgent bool) {
 func (c *connection) answerFetch() {
 	f := &c.fetcher
 	f.results = f.current.report(f.results[:0], f.full)
-	c.out.ReplyFetch(&c.header, &wire.FetchReply{SessionID: f.current.id, ReadCommitted: f.request.ReadCommitted, Results: f.results})
+	reply := wire.FetchReply{SessionID: f.current.id, ReadCommitted: f.request.ReadCommitted, Results: f.results}
+	for _, result := range f.results {
+		result.Hint = c.hint(result.Code, result.Topic, f.current.byID, result.Partition, &reply.Hints)
+	}
+	c.out.ReplyFetch(&c.header, &reply)
 	clear(f.results)
 	f.current, f.parked, c.waiting = nil, false, false
 }

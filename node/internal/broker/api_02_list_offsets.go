@@ -52,7 +52,7 @@ func (c *connection) listOffsets(req *kmsg.ListOffsetsRequest) {
 		for i, p := range t.Partitions {
 			rows[i].Default()
 			rows[i].Partition = p.Partition
-			switch q := (offsetAt{p.Timestamp, &rows[i]}); {
+			switch q := (offsetAt{p.Timestamp, req.Version, &rows[i]}); {
 			case counts[p.Partition] > 1:
 				q.fail(kafka.InvalidRequest)
 			case !knowsTimestamp(req.Version, p.Timestamp):
@@ -67,6 +67,7 @@ func (c *connection) listOffsets(req *kmsg.ListOffsetsRequest) {
 
 type offsetAt struct {
 	timestamp int64
+	version   int16
 	row       *kmsg.ListOffsetsResponseTopicPartition
 }
 
@@ -85,8 +86,22 @@ func (q offsetAt) ask(p *partition) (err error) {
 	default:
 		found, err = p.replica.OffsetForTime(q.timestamp)
 	}
+	if err == nil && q.premature(p, found) {
+		code := kafka.OffsetNotAvailable
+		if q.version < 5 { // older clients do not know that code
+			code = kafka.LeaderNotAvailable
+		}
+		return code.Errorf("The new leader does not know the high watermark yet.")
+	}
 	if err == nil {
 		q.row.Offset, q.row.Timestamp, q.row.LeaderEpoch = int64(found.Offset), found.Timestamp, int32(found.Epoch)
 	}
 	return err
+}
+
+// premature reports whether an answer depends on a high watermark that may be
+// lower than the last leader's (KIP-207).
+func (q offsetAt) premature(p *partition, found replica.Found) bool {
+	fromTheEnd := q.timestamp == latest || q.timestamp == maxTimestamp || q.timestamp >= 0 && found.Offset == kafka.NoOffset
+	return fromTheEnd && !p.leader.Settled(p.replica.HighWatermark())
 }

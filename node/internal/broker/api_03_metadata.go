@@ -2,6 +2,7 @@ package broker
 
 import (
 	"log/slog"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -24,6 +25,9 @@ const (
 // are reported as unknown, and the client's next request creates more.
 const maxAutoCreated = 100
 
+// autoCreateTimeoutMs bounds how long a missing controller holds up the answer about other topics.
+const autoCreateTimeoutMs = 2000
+
 // A metadataCall is a Metadata request that may be waiting for its topics to be created.
 type metadataCall struct {
 	request  *kmsg.MetadataRequest
@@ -44,18 +48,27 @@ func (c *connection) metadata(req *kmsg.MetadataRequest) {
 	}
 	// Before v4 a client could not decline.
 	if c.broker.settings.AutoCreateTopics && (req.AllowAutoTopicCreation || req.Version < 4) {
-		if create := missingTopics(c.image(), call.topics); len(create.Topics) > 0 {
+		if create := c.missingTopics(call.topics); len(create.Topics) > 0 {
 			call.creation = c.submit(create)
 		}
 	}
 	c.await(call)
 }
 
-func missingTopics(image *metadata.Image, topics []wire.Topic) *kmsg.CreateTopicsRequest {
-	create := kmsg.NewPtrCreateTopicsRequest()
+// missingTopics leaves to the controller what this broker has no setting of its own for.
+func (c *connection) missingTopics(topics []wire.Topic) *kmsg.CreateTopicsRequest {
+	image, create := c.image(), &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs}
+	shape := kmsg.CreateTopicsRequestTopic{NumPartitions: -1, ReplicationFactor: -1}
+	if s := c.broker.settings; s.DefaultPartitions > 1 {
+		shape.NumPartitions = s.DefaultPartitions
+	}
+	if s := c.broker.settings; s.DefaultReplicationFactor > 1 {
+		shape.ReplicationFactor = s.DefaultReplicationFactor
+	}
 	for _, t := range topics {
 		if len(create.Topics) < maxAutoCreated && image.Topic(t.Name) == nil && kafka.CheckTopicName(t.Name) == nil && !metadata.Internal(t.Name) {
-			create.Topics = append(create.Topics, kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: -1, ReplicationFactor: -1})
+			shape.Topic = t.Name
+			create.Topics = append(create.Topics, shape)
 		}
 	}
 	return create
@@ -63,14 +76,14 @@ func missingTopics(image *metadata.Image, topics []wire.Topic) *kmsg.CreateTopic
 
 func (call *metadataCall) finish(c *connection) {
 	req, image, resp := call.request, c.image(), kmsg.NewPtrMetadataResponse()
-	resp.ClusterID, resp.ControllerID, resp.Brokers = &image.Cluster.ID, int32(c.broker.id), c.reachableBrokers(image)
+	resp.ClusterID, resp.ControllerID, resp.Brokers = &image.Cluster.ID, int32(c.adminBroker(image)), c.reachableBrokers(image)
 	if req.IncludeClusterAuthorizedOperations {
 		resp.AuthorizedOperations = everyClusterOperation
 	}
 	// Null asks for every topic. Version 0 has no null, and means the same by empty.
 	if req.Topics == nil || req.Version == 0 && len(req.Topics) == 0 {
 		for t := range image.Topics() {
-			resp.Topics = append(resp.Topics, call.describe(t))
+			resp.Topics = append(resp.Topics, call.describe(image, t))
 		}
 	}
 	for _, named := range call.topics {
@@ -79,7 +92,7 @@ func (call *metadataCall) finish(c *connection) {
 			t = image.TopicByID(named.ID)
 		}
 		if t != nil {
-			resp.Topics = append(resp.Topics, call.describe(t))
+			resp.Topics = append(resp.Topics, call.describe(image, t))
 		} else {
 			resp.Topics = append(resp.Topics, call.describeMissing(c, named))
 		}
@@ -87,21 +100,32 @@ func (call *metadataCall) finish(c *connection) {
 	c.reply(resp)
 }
 
-// reachableBrokers lists the brokers as the clients of this listener reach them.
+// adminBroker is the one that clients are told is the controller. Any live broker
+// forwards their requests.
+func (c *connection) adminBroker(image *metadata.Image) kafka.BrokerID {
+	if i := slices.IndexFunc(image.Brokers, func(b metadata.Broker) bool { return !b.Fenced }); i >= 0 && !image.Live(c.broker.id) {
+		return image.Brokers[i].ID
+	}
+	return c.broker.id
+}
+
+// reachableBrokers lists the live brokers as the clients of this listener reach them.
 func (c *connection) reachableBrokers(image *metadata.Image) (brokers []kmsg.MetadataResponseBroker) {
-	for _, b := range image.Brokers {
-		for _, e := range b.Endpoints {
-			if e.Listener != c.listener {
-				continue
-			}
-			row := kmsg.MetadataResponseBroker{NodeID: int32(b.ID), Host: e.Host, Port: e.Port}
-			if b.Rack != "" {
-				row.Rack = &b.Rack
-			}
+	for i := range image.Brokers {
+		if row, ok := c.reach(&image.Brokers[i]); ok && !image.Brokers[i].Fenced {
 			brokers = append(brokers, row)
 		}
 	}
 	return brokers
+}
+
+func (c *connection) reach(b *metadata.Broker) (kmsg.MetadataResponseBroker, bool) {
+	e, ok := b.Endpoint(c.listener.Name)
+	row := kmsg.MetadataResponseBroker{NodeID: int32(b.ID), Host: e.Host, Port: e.Port}
+	if b.Rack != "" {
+		row.Rack = &b.Rack
+	}
+	return row, ok
 }
 
 func (call *metadataCall) newRow() kmsg.MetadataResponseTopic {
@@ -112,28 +136,29 @@ func (call *metadataCall) newRow() kmsg.MetadataResponseTopic {
 	return row
 }
 
-func (call *metadataCall) describe(t *metadata.Topic) kmsg.MetadataResponseTopic {
+func (call *metadataCall) describe(image *metadata.Image, t *metadata.Topic) kmsg.MetadataResponseTopic {
 	row := call.newRow()
 	row.Topic, row.TopicID, row.IsInternal = &t.Name, t.ID, metadata.Internal(t.Name)
 	row.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(t.Partitions))
 	for i, p := range t.Partitions {
 		row.Partitions[i] = kmsg.MetadataResponseTopicPartition{
 			Partition: int32(i), Leader: int32(p.Leader), LeaderEpoch: int32(p.LeaderEpoch),
-			Replicas: brokerNumbers(t.Replicas[i]), ISR: brokerNumbers(p.ISR),
+			Replicas: kafka.Numbers(t.Replicas[i]), ISR: kafka.Numbers(p.ISR), OfflineReplicas: offlineReplicas(image, t, i),
 		}
 		if p.Leader == kafka.NoBroker {
-			row.Partitions[i].ErrorCode, row.Partitions[i].OfflineReplicas = int16(kafka.LeaderNotAvailable), row.Partitions[i].ISR
+			row.Partitions[i].ErrorCode = int16(kafka.LeaderNotAvailable)
 		}
 	}
 	return row
 }
 
-func brokerNumbers(ids []kafka.BrokerID) []int32 {
-	numbers := make([]int32, len(ids))
-	for i, id := range ids {
-		numbers[i] = int32(id)
+func offlineReplicas(image *metadata.Image, t *metadata.Topic, index int) (offline []int32) {
+	for _, id := range t.Replicas[index] {
+		if !image.Live(id) || slices.Contains(t.Partitions[index].Offline, id) {
+			offline = append(offline, int32(id))
+		}
 	}
-	return numbers
+	return offline
 }
 
 func (call *metadataCall) describeMissing(c *connection, named wire.Topic) kmsg.MetadataResponseTopic {
@@ -145,7 +170,7 @@ func (call *metadataCall) describeMissing(c *connection, named wire.Topic) kmsg.
 	row.Topic, row.IsInternal, row.ErrorCode = &named.Name, metadata.Internal(named.Name), int16(kafka.UnknownTopicOrPartition)
 	if kafka.CheckTopicName(named.Name) != nil {
 		row.ErrorCode = int16(kafka.InvalidTopic)
-	} else if call.creation != nil {
+	} else if call.creation != nil && call.creation.Err == nil {
 		// Say why it could not be created. If it was, it has been deleted since.
 		for _, t := range call.creation.Response.(*kmsg.CreateTopicsResponse).Topics {
 			if code := kafka.Code(t.ErrorCode); t.Topic == named.Name && code != kafka.None && code != kafka.TopicAlreadyExists {

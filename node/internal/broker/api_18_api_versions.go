@@ -8,6 +8,7 @@ import (
 	"odradek/node/internal/controller"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/peer"
 )
 
 func (c *connection) apiVersions(req *kmsg.ApiVersionsRequest) {
@@ -16,8 +17,10 @@ func (c *connection) apiVersions(req *kmsg.ApiVersionsRequest) {
 		c.reply(resp)
 		return
 	}
-	for i := range c.apis {
-		resp.ApiKeys = append(resp.ApiKeys, c.apis[i].advertisement())
+	for _, a := range c.apis {
+		if a.key < kmsg.Key(peer.Hello) {
+			resp.ApiKeys = append(resp.ApiKeys, a.advertisement())
+		}
 	}
 	for _, f := range controller.Features() {
 		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{Name: f.Name, MinVersion: f.Level, MaxVersion: f.Level})

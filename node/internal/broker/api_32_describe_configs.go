@@ -51,15 +51,15 @@ func (c *connection) settingsOf(image *metadata.Image, kind kmsg.ConfigResourceT
 		if t == nil {
 			return nil, kafka.UnknownTopicOrPartition.Errorf("There is no topic %q.", name)
 		}
-		return c.broker.settings.DescribeTopic(t.ConfigOverrides()), nil
+		return image.Local.DescribeTopic(t.ConfigOverrides()), nil
 	case kind != kmsg.ConfigResourceTypeBroker:
 		return nil, kafka.InvalidRequest.Errorf("Only topics and brokers have settings in this release.")
 	case name == "": // the defaults that were set for the whole cluster while it ran
-		return nil, nil
+		return config.DescribeCluster(metadata.ForConfig(image.Overrides(kafka.NoBroker))), nil
 	case name != strconv.Itoa(int(c.broker.id)):
 		return nil, kafka.InvalidRequest.Errorf("This is broker %d, and it describes only itself.", c.broker.id)
 	}
-	return c.broker.settings.Describe(), nil
+	return image.Local.Describe(), nil
 }
 
 // describeSettings returns the entries with these names, or all if there are no names.

@@ -14,19 +14,26 @@ const (
 
 func (c *connection) describeCluster(req *kmsg.DescribeClusterRequest) {
 	image, resp := c.image(), kmsg.NewPtrDescribeClusterResponse()
-	switch req.EndpointType {
-	case brokerEndpoint:
-		resp.ClusterID, resp.ControllerID = image.Cluster.ID, int32(c.broker.id)
-		for _, b := range c.reachableBrokers(image) {
-			resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: b.NodeID, Host: b.Host, Port: b.Port, Rack: b.Rack})
+	switch kind := req.EndpointType; {
+	case kind != brokerEndpoint && kind != controllerEndpoint:
+		resp.ErrorCode, resp.ErrorMessage = kafka.UnsupportedEndpointType.Errorf("There is no endpoint type %d.", kind).Wire()
+	case c.listener.Controller && kind == controllerEndpoint:
+		c.propose(req)
+		return
+	case c.listener.Controller:
+		resp.ErrorCode, resp.ErrorMessage = kafka.MismatchedEndpointType.Errorf("The request is for a broker, and this is a controller's listener.").Wire()
+	case kind == controllerEndpoint:
+		resp.ErrorCode, resp.ErrorMessage = kafka.MismatchedEndpointType.Errorf("The request is for a controller, and this is a broker's listener.").Wire()
+	default:
+		resp.ClusterID, resp.ControllerID = image.Cluster.ID, int32(c.adminBroker(image))
+		for i, b := range image.Brokers {
+			if row, ok := c.reach(&image.Brokers[i]); ok && (!b.Fenced || req.IncludeFencedBrokers) {
+				resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: row.NodeID, Host: row.Host, Port: row.Port, Rack: row.Rack, IsFenced: b.Fenced})
+			}
 		}
 		if req.IncludeClusterAuthorizedOperations {
 			resp.ClusterAuthorizedOperations = everyClusterOperation
 		}
-	case controllerEndpoint:
-		resp.ErrorCode, resp.ErrorMessage = kafka.MismatchedEndpointType.Errorf("The request is for a controller, and this is a broker's listener.").Wire()
-	default:
-		resp.ErrorCode, resp.ErrorMessage = kafka.UnsupportedEndpointType.Errorf("There is no endpoint type %d.", req.EndpointType).Wire()
 	}
 	c.reply(resp)
 }

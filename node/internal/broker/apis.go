@@ -2,11 +2,13 @@ package broker
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
+	"odradek/node/internal/peer"
 	"odradek/node/internal/wire"
 )
 
@@ -29,12 +31,25 @@ const (
 	anyRequest   = 1<<31 - 1
 )
 
-// apisOf returns all that a listener serves and advertises, by key. Versions
-// below Kafka 4's are there for clients that people still run.
+// private makes the row of an API that only other nodes call, and that is not advertised.
+func private(key peer.Key, maxBytes int, serve func(*connection, []byte) error) api {
+	return api{kmsg.Key(key), 0, peer.Version, math.MaxInt16, maxBytes, serve}
+}
+
+// apisOf returns all that a listener serves, by key. Versions below Kafka 4's
+// are there for clients that people still run.
 func apisOf(listener config.Listener) []api {
+	forwarded := decoded((*connection).propose)
 	apiVersions := api{kmsg.ApiVersions, 0, 5, 3, smallRequest, decoded((*connection).apiVersions)}
+	describeQuorum := api{kmsg.DescribeQuorum, 0, 2, 0, smallRequest, forwarded}
+	describeCluster := api{kmsg.DescribeCluster, 0, 2, 0, smallRequest, decoded((*connection).describeCluster)}
 	if listener.Controller {
-		return []api{apiVersions}
+		return []api{
+			apiVersions, describeQuorum, describeCluster,
+			private(peer.Hello, smallRequest, (*connection).toVoter),
+			private(peer.Raft, anyRequest, (*connection).toVoter),
+			private(peer.Controller, anyRequest, (*connection).toVoter),
+		}
 	}
 	return []api{
 		// librdkafka before 2.11 stops compressing unless Produce is advertised from v0.
@@ -44,13 +59,22 @@ func apisOf(listener config.Listener) []api {
 		{kmsg.Metadata, 0, 13, 9, wideRequest / 2, decoded((*connection).metadata)},
 		{kmsg.FindCoordinator, 0, 6, 3, smallRequest, decoded((*connection).findCoordinator)},
 		apiVersions,
-		{kmsg.CreateTopics, 0, 7, 5, adminRequest, decoded((*connection).propose)},
-		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, decoded((*connection).propose)},
+		{kmsg.CreateTopics, 0, 7, 5, adminRequest, forwarded},
+		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, forwarded},
 		{kmsg.InitProducerID, 0, 5, 2, smallRequest, decoded((*connection).initProducerID)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, 4, wideRequest / 2, decoded((*connection).offsetForLeaderEpoch)},
 		{kmsg.DescribeConfigs, 0, 4, 4, adminRequest, decoded((*connection).describeConfigs)},
-		{kmsg.CreatePartitions, 0, 3, 2, adminRequest, decoded((*connection).propose)},
-		{kmsg.DescribeCluster, 0, 2, 0, smallRequest, decoded((*connection).describeCluster)},
+		{kmsg.AlterConfigs, 0, 2, 2, adminRequest, forwarded},
+		{kmsg.DescribeLogDirs, 1, 5, 2, adminRequest, decoded((*connection).describeLogDirs)},
+		{kmsg.CreatePartitions, 0, 3, 2, adminRequest, forwarded},
+		{kmsg.ElectLeaders, 0, 2, 2, adminRequest, forwarded},
+		{kmsg.IncrementalAlterConfigs, 0, 1, 1, adminRequest, forwarded},
+		{kmsg.AlterPartitionAssignments, 0, 1, 0, adminRequest, forwarded},
+		{kmsg.ListPartitionReassignments, 0, 0, 0, adminRequest, forwarded},
+		describeQuorum,
+		describeCluster,
+		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, decoded((*connection).describeTopicPartitions)},
+		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
 	}
 }
 
@@ -73,7 +97,7 @@ func (c *connection) admit(size int, key int16) (*api, error) {
 	const tlsHandshake = 0x1603
 	switch limit := c.broker.settings.MaxRequestBytes; {
 	case size>>16 == tlsHandshake && size > limit:
-		return nil, fmt.Errorf("the client speaks TLS, but the listener %s is plaintext", c.listener)
+		return nil, fmt.Errorf("the client speaks TLS, but the listener %s is plaintext", c.listener.Name)
 	case size < wire.MinFrameBytes:
 		return nil, fmt.Errorf("a frame of %d bytes cannot be a request", size)
 	case size > limit:
@@ -81,7 +105,7 @@ func (c *connection) admit(size int, key int16) (*api, error) {
 	}
 	i := slices.IndexFunc(c.apis, func(a api) bool { return a.key.Int16() == key })
 	if i < 0 {
-		return nil, fmt.Errorf("the listener %s does not serve the API %s (key %d)", c.listener, kmsg.NameForKey(key), key)
+		return nil, fmt.Errorf("the listener %s does not serve the API %s (key %d)", c.listener.Name, kmsg.NameForKey(key), key)
 	}
 	if a := &c.apis[i]; size > a.maxBytes {
 		return nil, fmt.Errorf("a %s request of %d bytes is larger than its limit of %d", a.key.Name(), size, a.maxBytes)

@@ -15,26 +15,34 @@ import (
 // A Broker is the addresses of a node's machines. It is immutable.
 type Broker struct {
 	id       kafka.BrokerID
+	epoch    kafka.BrokerEpoch
 	settings *config.Server
 	control  env.Address
+	voter    env.Address // nil without the controller role
 	shards   []env.Address
 }
 
-// Start spawns the shards for the calling control machine. Each recovers its
-// share of the partitions that were found, and then mails back [Loaded].
-func Start(e *env.Env, settings *config.Server, image *metadata.Image, found []datadir.Found) *Broker {
-	b := &Broker{id: kafka.BrokerID(settings.NodeID), settings: settings, control: e.Mail.Self()}
-	shares := make([][]datadir.Found, settings.IOThreads)
+// New returns a broker without shards for the calling control machine. It can
+// serve only a controller's listener.
+func New(e *env.Env, settings *config.Server, voter env.Address) *Broker {
+	return &Broker{id: kafka.BrokerID(settings.NodeID), epoch: kafka.NoBrokerEpoch, settings: settings, control: e.Mail.Self(), voter: voter}
+}
+
+// Start returns the broker of a life that the image shows. It spawns the shards.
+// Each recovers its share of the partitions that were found, and mails back [Loaded].
+func (b Broker) Start(e *env.Env, epoch kafka.BrokerEpoch, image *metadata.Image, found []datadir.Found) *Broker {
+	b.epoch = epoch
+	shares := make([][]datadir.Found, b.settings.IOThreads)
 	for _, f := range found {
 		index := shardIndex(f.Topic, f.Partition, len(shares))
 		shares[index] = append(shares[index], f)
 	}
 	for index, share := range shares {
 		b.shards = append(b.shards, e.Process.Spawn("shard-"+strconv.Itoa(index), func(e *env.Env) env.Machine {
-			return newShard(e, settings, b.control, index, image, share)
+			return newShard(e, &b, index, image, share)
 		}))
 	}
-	return b
+	return &b
 }
 
 // Tell mails every shard a new image or [Shutdown].
@@ -47,7 +55,7 @@ func (b *Broker) Tell(mail env.Mail, m env.Message) {
 // Serve returns what a listener does with a connection.
 func (b *Broker) Serve(listener config.Listener) func(*env.Env, env.Conn) env.Machine {
 	apis := apisOf(listener)
-	return func(e *env.Env, conn env.Conn) env.Machine { return newConnection(e, b, listener.Name, apis, conn) }
+	return func(e *env.Env, conn env.Conn) env.Machine { return newConnection(e, b, listener, apis, conn) }
 }
 
 // shardIndex goes by name and not by topic id, so that a topic's deletion and
@@ -64,30 +72,24 @@ func shardIndex(topic string, partition int32, shards int) int {
 type (
 	// Loaded says that a shard has recovered what it found at start.
 	Loaded struct{}
-	// Offline says that a partition cannot be served in this life of the node.
-	Offline struct {
-		Topic     kafka.UUID
-		Partition int32
-	}
 	// Shutdown asks a shard to sync and close its partitions.
 	Shutdown struct{}
 	// Closed answers Shutdown.
 	Closed struct{ Err error }
 
 	// A Proposal is a request for the controller. It comes back with its
-	// Response once what was decided is committed, and in the posted image.
+	// Response once what was decided is committed, and in the posted image, or
+	// else with Err.
 	Proposal struct {
 		From     env.Address
 		Request  kmsg.Request
 		Response kmsg.Response
+		Err      *kafka.Error
 	}
 )
 
 // Subject implements env.Message.
 func (Loaded) Subject() string { return "loaded" }
-
-// Subject implements env.Message.
-func (Offline) Subject() string { return "offline" }
 
 // Subject implements env.Message.
 func (Shutdown) Subject() string { return "shutdown" }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/peer"
 	"odradek/node/internal/wire"
 )
 
@@ -35,7 +37,7 @@ const complaintInterval = time.Second
 type connection struct {
 	env      *env.Env
 	broker   *Broker
-	listener string
+	listener config.Listener
 	apis     []api
 	conn     env.Conn
 	in       wire.Input
@@ -44,6 +46,7 @@ type connection struct {
 	readable bool // Read may have something
 	ended    bool // the client will send no more
 	closed   bool
+	hungUp   bool // the voter has been told of one of those
 	resuming bool // a resume is in the mail
 	runCost  int  // of this run so far, in bytes
 	away     int  // errands and proposals that have not come back
@@ -65,7 +68,7 @@ type pendingReply interface {
 	finish(c *connection)
 }
 
-func newConnection(e *env.Env, b *Broker, listener string, apis []api, conn env.Conn) *connection {
+func newConnection(e *env.Env, b *Broker, listener config.Listener, apis []api, conn env.Conn) *connection {
 	return &connection{env: e, broker: b, listener: listener, apis: apis, conn: conn, in: wire.Input{Memory: e.Memory}}
 }
 
@@ -97,7 +100,7 @@ func (c *connection) receive(message env.Message) {
 	case *readErrand:
 		c.away--
 		c.readBack(m)
-	case *lookupErrand, *Proposal:
+	case *lookupErrand, *sizeErrand, *Proposal, *peer.Letter:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false
@@ -134,6 +137,10 @@ func (c *connection) Flush() {
 	if !c.closed {
 		c.advance()
 		c.send()
+	}
+	if (c.closed || c.ended) && c.listener.Controller && !c.hungUp {
+		c.hungUp = true
+		c.env.Mail.Send(c.broker.voter, peer.Hangup{From: c.env.Mail.Self()})
 	}
 	if c.closed && c.away == 0 {
 		if call := c.produces.admitting(); call != nil {
@@ -172,6 +179,8 @@ func (c *connection) advance() {
 		} else if c.mayStart(a) {
 			c.runCost += max(len(frame), minFrameCost)
 			c.start(a, frame)
+		} else if a.key == kmsg.Key(peer.Nudge) && c.fetcher.parked {
+			c.answerFetch()
 		} else {
 			return
 		}

@@ -2,7 +2,8 @@
 //
 // A connection owns one socket: framing, decoding, batch validation, fetch
 // sessions, long polls and the order of replies. A shard owns a share of the
-// partitions: their logs, who waits for them, and their syncs. A connection
+// partitions: their logs, who waits for them, their syncs, and for those that it
+// follows a feed from each leader. A connection
 // sends a shard an errand, and gets the same errand back with the results in it.
 // Whatever changes the metadata goes to the control machine as a [Proposal].
 //
@@ -13,9 +14,12 @@
 //   - Replies leave in the order of their requests. Produce requests overlap;
 //     any other request starts when all before it are answered, and holds back
 //     all after it.
-//   - A record is acknowledged, and can be fetched, only below the high watermark.
+//   - A record is acknowledged to acks=all, and reaches a consumer, only below the
+//     high watermark.
+//   - A follower asks for an offset only when it vouches for all before it.
 //   - Every errand comes back, and a connection ends only when none is away, so
 //     each buffer and pin has one owner who releases it.
 //
-// It imports env, config, kafka, wire, record, replica, metadata, controller and datadir.
+// It imports env, config, view, kafka, wire, peer, call, record, replica, isr, metadata,
+// controller and datadir.
 package broker

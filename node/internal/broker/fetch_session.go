@@ -9,12 +9,12 @@ import (
 	"odradek/node/internal/wire"
 )
 
-// A session remembers what a consumer follows, so that requests and replies
+// A session remembers what a reader follows, so that requests and replies
 // carry only what changed (KIP-227). It belongs to its connection: a client that
 // reconnects is told that it is gone, and starts another.
 //
-// A fetch costs nothing for an idle partition. An entry that is not active was
-// at the high watermark when it was last read, and a shard holds a watch for it.
+// A fetch costs nothing for an idle partition. An entry that is not active had
+// nothing to read the last time, and a shard holds a watch for it.
 type session struct {
 	id      int32 // 0 for none
 	epoch   int32 // of the next request
@@ -121,6 +121,10 @@ func (s *session) activateWoken() {
 	s.woken = s.woken[:0]
 }
 
+func (s *session) highWatermarkMoved() bool {
+	return slices.ContainsFunc(s.active, func(e *fetchEntry) bool { return e.highWatermark != e.read.result.HighWatermark })
+}
+
 // report appends the results that the client needs to hear, and sorts the
 // entries for the next fetch: those that got records go last, so that no
 // partition starves, and those that have caught up go idle.
@@ -128,7 +132,7 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 	unserved, served := s.active[:0], s.served[:0]
 	for _, entry := range s.active {
 		result := &entry.read.result
-		troubled := result.Code != kafka.None || result.Diverged
+		troubled := entry.read.troubled()
 		moved := !entry.told || entry.highWatermark != result.HighWatermark || entry.logStartOffset != result.LogStartOffset
 		if full || troubled || moved || result.Records.Size > 0 {
 			results = append(results, result)
@@ -137,7 +141,7 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 		switch {
 		case result.Records.Size > 0:
 			served = append(served, entry)
-		case troubled || entry.read.starved || entry.woken:
+		case troubled || entry.read.starved || entry.read.uncommitted || entry.woken:
 			unserved = append(unserved, entry)
 		default:
 			entry.idle = true

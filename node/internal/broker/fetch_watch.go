@@ -15,7 +15,17 @@ import (
 type watch struct {
 	owner env.Address
 	route
+	on change
 }
+
+// A change is a set of things that can happen to a partition.
+type change uint8
+
+const (
+	written change = 1 << iota
+	committed
+	anything = written | committed
+)
 
 func (*watch) Subject() string { return "watch" }
 
@@ -39,7 +49,7 @@ func (c *connection) newWatch(to route) *watch {
 	} else {
 		w = &watch{owner: c.env.Mail.Self()}
 	}
-	w.route, f.watches[to.key] = to, w
+	w.route, w.on, f.watches[to.key] = to, f.by.wakesOn(), w
 	return w
 }
 

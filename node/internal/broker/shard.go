@@ -9,17 +9,17 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/call"
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
-	"odradek/node/internal/replica"
 )
 
 // A shard is the machine that owns a share of the node's partitions.
 type shard struct {
 	env      *env.Env
+	broker   *Broker
 	settings *config.Server
-	control  env.Address
 	index    int
 	image    *metadata.Image
 	state    shardState
@@ -34,6 +34,9 @@ type shard struct {
 	touched []*partition    // in this run
 	staged  []*appendErrand // whose batches wait for this run's write
 	syncs   syncSchedule
+	alarms  alarms
+	feeds   []*feed      // one for each broker that leads some of its partitions
+	report  *call.Report // of this run, for the controller
 }
 
 type shardState int
@@ -45,30 +48,10 @@ const (
 	stopped
 )
 
-// A partition is a replica with those who wait for it.
-type partition struct {
-	key     partitionKey
-	place   datadir.Found
-	topic   *metadata.Topic
-	replica *replica.Partition // nil until it is opened, and once it is closed
-	// unavailable says why it cannot serve, or is nil.
-	unavailable *kafka.Error
-	loading     bool
-	fresh       bool // its directory is yet to be made
-
-	highWatermark kafka.Offset // as its watches know it
-	waiters       []waiter
-	watches       []*watch
-	nextComplaint env.Time
-
-	syncing, checkpointing    bool
-	touched, unchecked, timed bool // whether it is in the shard's list of that name
-}
-
-func newShard(e *env.Env, settings *config.Server, control env.Address, index int, image *metadata.Image, found []datadir.Found) *shard {
+func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found) *shard {
 	return &shard{
-		env: e, settings: settings, control: control, index: index, image: image, found: found,
-		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(settings.LogDirs)), syncs: newSyncSchedule(),
+		env: e, broker: b, settings: b.settings, index: index, image: image, found: found,
+		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(),
 	}
 }
 
@@ -82,7 +65,9 @@ func (s *shard) Step(event *env.Event) {
 		s.synced(event.Token, event.Err)
 	case env.Timer:
 		s.expire()
-	case env.Readable, env.Drained, env.Stop: // never sent to a shard
+	case env.Readable:
+		s.fed(event.Conn)
+	case env.Drained, env.Stop: // never sent to a shard
 	}
 }
 
@@ -97,6 +82,9 @@ func (s *shard) receive(message env.Message) {
 	case *lookupErrand:
 		s.adopt(m.image)
 		s.lookUp(m)
+	case *sizeErrand:
+		s.adopt(m.image)
+		s.measure(m)
 	case unwatch:
 		if p := s.partitions[m.key]; p != nil {
 			p.watches = slices.DeleteFunc(p.watches, func(w *watch) bool { return w == m.watch })
@@ -124,17 +112,22 @@ func (s *shard) Flush() {
 	s.touched = s.touched[:0]
 	s.releaseStaged()
 	s.startCheckpoints()
+	s.fetchFromLeaders()
+	if s.report != nil {
+		s.env.Mail.Send(s.broker.control, s.report)
+		s.report = nil
+	}
 
 	switch {
 	case s.state == closing && len(s.syncs.running) == 0:
-		s.env.Mail.Send(s.control, Closed{s.finishShutdown()})
+		s.env.Mail.Send(s.broker.control, Closed{s.finishShutdown()})
 	case s.state >= closing:
 	case len(s.doomed)+len(s.loading) > 0 && !s.resuming:
 		s.resuming = true
 		s.env.Mail.Send(s.env.Mail.Self(), resume{})
 	case len(s.loading) == 0 && s.state == starting:
 		s.state = running
-		s.env.Mail.Send(s.control, Loaded{})
+		s.env.Mail.Send(s.broker.control, Loaded{})
 	}
 }
 
@@ -143,12 +136,31 @@ func (s *shard) flush(p *partition) {
 		s.halt(p, err)
 		return
 	}
-	if err := p.replica.Commit(p.replica.Flushed()); err != nil {
-		s.halt(p, err)
-		return
+	if p.leader != nil {
+		s.lead(p)
+	} else {
+		s.keepFollowing(p)
 	}
-	s.announce(p)
 	s.schedule(p)
+}
+
+// commit raises the high watermark, and wakes those who wait for that.
+func (s *shard) commit(p *partition, offset kafka.Offset) {
+	before := p.replica.HighWatermark()
+	if err := p.replica.Commit(offset); err != nil {
+		s.readFailure(p, err)
+	}
+	if p.replica.HighWatermark() != before {
+		s.fireWatches(p, committed)
+	}
+}
+
+// tell returns the report that goes to the controller after this run.
+func (s *shard) tell() *call.Report {
+	if s.report == nil {
+		s.report = &call.Report{}
+	}
+	return s.report
 }
 
 func (s *shard) touch(p *partition) {
@@ -157,7 +169,20 @@ func (s *shard) touch(p *partition) {
 	}
 }
 
-// serving returns a partition that is ready for a request which believes in this
+// leading is serving for a request that only the leader may answer.
+func (s *shard) leading(key partitionKey, believed kafka.LeaderEpoch) (*partition, *kafka.Error) {
+	p, refusal := s.serving(key, believed)
+	if refusal == nil && p.leader == nil {
+		refusal = notLeader()
+	}
+	return p, refusal
+}
+
+func notLeader() *kafka.Error {
+	return &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "This broker does not lead the partition."}
+}
+
+// serving returns a replica that is ready for a request which believes in this
 // leader epoch, or says why there is none.
 func (s *shard) serving(key partitionKey, believed kafka.LeaderEpoch) (*partition, *kafka.Error) {
 	p := s.partitions[key]
@@ -166,7 +191,7 @@ func (s *shard) serving(key partitionKey, believed kafka.LeaderEpoch) (*partitio
 	}
 	switch {
 	case p == nil || s.state >= closing:
-		return nil, kafka.NotLeaderOrFollower.Errorf("The partition is not served here any more.")
+		return nil, kafka.NotLeaderOrFollower.Errorf("The partition is not served here.")
 	case p.unavailable != nil:
 		return nil, p.unavailable
 	case believed == kafka.NoLeaderEpoch || believed == p.epoch():
@@ -176,8 +201,6 @@ func (s *shard) serving(key partitionKey, believed kafka.LeaderEpoch) (*partitio
 	}
 	return nil, kafka.UnknownLeaderEpoch.Errorf("The leader epoch is only %d.", p.epoch())
 }
-
-func (p *partition) epoch() kafka.LeaderEpoch { return p.topic.Partitions[p.key.index].LeaderEpoch }
 
 // halt stops the node when a write or a sync has failed. What the file holds is
 // unknown then, and only recovery can find out.
@@ -197,18 +220,18 @@ func (s *shard) withdraw(p *partition, why *kafka.Error) {
 		p.replica.Abandon()
 	}
 	p.replica, p.unavailable, p.loading = nil, why, false
-	for _, w := range p.waiters {
-		w.row.Err, w.row.BaseOffset = why, kafka.NoOffset
-		s.settle(w.errand)
-	}
-	p.waiters = nil
-	s.fireWatches(p)
+	s.abdicate(p, why)
+	s.unfollow(p)
+	s.fireWatches(p, anything)
 }
 
 // beginShutdown refuses new requests, and moves every recovery point to its
 // log's end, so that the next start reads no batch.
 func (s *shard) beginShutdown() {
 	s.state, s.syncs.due = max(s.state, closing), s.sortedPartitions()
+	for _, p := range s.syncs.due {
+		s.unfollow(p)
+	}
 }
 
 func (s *shard) finishShutdown() (err error) {

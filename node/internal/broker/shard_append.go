@@ -3,15 +3,18 @@ package broker
 import (
 	"errors"
 
+	"odradek/node/env"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/wire"
 )
 
-// A waiter is an appended batch whose answer waits for the high watermark to reach end.
+// A waiter is an appended batch whose answer waits for the high watermark to reach
+// end, or without acks=all only for the leader's own disk.
 type waiter struct {
-	errand *appendErrand
-	row    *wire.ProduceRow
-	end    kafka.Offset
+	errand   *appendErrand
+	row      *wire.ProduceRow
+	end      kafka.Offset
+	deadline env.Time
 }
 
 // append stages an errand's batches for the run's write.
@@ -23,8 +26,14 @@ func (s *shard) append(e *appendErrand) {
 }
 
 func (s *shard) appendBatch(e *appendErrand, a appending) *kafka.Error {
-	p, refusal := s.serving(a.key, kafka.NoLeaderEpoch)
+	p, refusal := s.leading(a.key, kafka.NoLeaderEpoch)
+	if refusal == nil && e.everyReplica && p.leader.UnderMinISR() {
+		refusal = p.tooFewInSync(kafka.NotEnoughReplicas)
+	}
 	if refusal != nil {
+		if p != nil {
+			p.replica.TurnAway(a.batch)
+		}
 		return refusal
 	}
 	a.row.LogStartOffset = p.replica.StartOffset()
@@ -39,7 +48,11 @@ func (s *shard) appendBatch(e *appendErrand, a appending) *kafka.Error {
 	a.row.BaseOffset, a.row.LogAppendTime = appended.BaseOffset, appended.LogAppendTime
 	// A duplicate waits too: its first copy may not be safe yet.
 	e.open++
-	p.waiters = append(p.waiters, waiter{e, a.row, appended.EndOffset})
+	w := waiter{e, a.row, appended.EndOffset, env.Never}
+	if e.everyReplica && !p.leader.Alone() {
+		w.deadline = s.env.Clock.Now().Add(e.timeout)
+	}
+	p.waiters = append(p.waiters, w)
 	s.syncs.uncheckedBytes += int64(len(a.batch))
 	s.touch(p)
 	return nil
@@ -64,21 +77,36 @@ func (s *shard) settle(e *appendErrand) {
 	}
 }
 
-// announce tells consumers and producers how far the high watermark has come.
-func (s *shard) announce(p *partition) {
-	highWatermark := p.replica.HighWatermark()
-	if highWatermark != p.highWatermark {
-		p.highWatermark = highWatermark
-		s.fireWatches(p)
-	}
+func (p *partition) tooFewInSync(code kafka.Code) *kafka.Error {
+	return code.Errorf("%d replica(s) of %s are in sync, and min.insync.replicas is %d.", len(p.state().ISR), p.place, p.state().MinISR)
+}
+
+// answerWaiters answers those whose batches are safe, or cannot become so in time.
+// It returns the earliest deadline of the others.
+func (s *shard) answerWaiters(p *partition, now env.Time) env.Time {
+	highWatermark, flushed, next := p.replica.HighWatermark(), p.replica.Flushed(), env.Never
 	waiting := p.waiters[:0]
 	for _, w := range p.waiters {
-		if w.end <= highWatermark {
-			s.settle(w.errand)
-		} else {
+		switch {
+		case w.end > flushed:
 			waiting = append(waiting, w)
+		case w.end <= highWatermark || !w.errand.everyReplica:
+			s.settle(w.errand)
+		case p.leader.UnderMinISR():
+			s.disappoint(w, p.tooFewInSync(kafka.NotEnoughReplicasAfterAppend))
+		case now >= w.deadline:
+			s.disappoint(w, kafka.RequestTimedOut.Errorf("The followers have not fetched the batch in time."))
+		default:
+			waiting, next = append(waiting, w), min(next, w.deadline)
 		}
 	}
 	clear(p.waiters[len(waiting):])
 	p.waiters = waiting
+	return next
+}
+
+// disappoint answers a waiter with an error. Its batch may be committed all the same.
+func (s *shard) disappoint(w waiter, why *kafka.Error) {
+	w.row.Err, w.row.BaseOffset = why, kafka.NoOffset
+	s.settle(w.errand)
 }

@@ -33,7 +33,7 @@ func (s *shard) start() {
 	}
 	s.found = nil
 	for t := range s.image.Topics() {
-		s.follow(t)
+		s.track(t)
 	}
 	if missing := s.loading[len(homes):]; len(missing) > 0 {
 		s.env.Log.Warn("partitions have no directory in log.dirs, and start empty", "count", len(missing), "first", missing[0].place.String())
@@ -53,27 +53,36 @@ func (s *shard) adopt(image *metadata.Image) {
 			s.remove(was)
 		}
 		if is != nil {
-			s.follow(is)
+			s.track(is)
+		}
+	}
+	// A follower that has caught up may have waited only for its unfencing.
+	if !slices.EqualFunc(old.Brokers, image.Brokers, func(a, b metadata.Broker) bool { return a.Epoch == b.Epoch && a.Fenced == b.Fenced }) {
+		for _, p := range s.sortedPartitions() {
+			if p.leader != nil && len(p.state().ISR) < len(p.replicas()) {
+				s.touch(p)
+			}
 		}
 	}
 }
 
-// follow brings the shard's partitions of a topic up to date with it.
-func (s *shard) follow(t *metadata.Topic) {
-	for i, state := range t.Partitions {
-		index := int32(i)
-		if state.Leader != kafka.BrokerID(s.settings.NodeID) || shardIndex(t.Name, index, s.settings.IOThreads) != s.index {
+// track brings the shard's partitions of a topic up to date with it.
+func (s *shard) track(t *metadata.Topic) {
+	for index := range int32(len(t.Partitions)) {
+		if shardIndex(t.Name, index, s.settings.IOThreads) != s.index {
 			continue
 		}
-		p := s.partitions[partitionKey{t.ID, index}]
-		if p == nil {
+		switch p, hosted := s.partitions[partitionKey{t.ID, index}], t.Hosts(index, s.broker.id); {
+		case p == nil && hosted:
 			s.add(t, datadir.Found{TopicPartition: kafka.TopicPartition{Topic: t.Name, Partition: index}, LogDir: s.emptiestDir()}).fresh = true
-			continue
-		}
-		if p.topic = t; p.unavailable == nil {
-			p.replica.Lead(p.epoch(), t.Settings)
-			s.touch(p)
-			s.fireWatches(p)
+		case p == nil:
+		case !hosted:
+			s.drop(p, kafka.NotLeaderOrFollower.Errorf("The partition has moved to other brokers."))
+		default:
+			same := p.state().Epoch == t.Partitions[index].Epoch && p.topic.Settings == t.Settings && slices.Equal(p.replicas(), t.Replicas[index])
+			if p.topic = t; p.unavailable == nil && !same {
+				s.assume(p)
+			}
 		}
 	}
 }
@@ -92,7 +101,7 @@ func (s *shard) emptiestDir() string {
 
 func (s *shard) add(t *metadata.Topic, place datadir.Found) *partition {
 	p := &partition{
-		key: partitionKey{t.ID, place.Partition}, place: place, topic: t, loading: true,
+		key: partitionKey{t.ID, place.Partition}, place: place, topic: t, loading: true, roleEpoch: kafka.NoLeaderEpoch,
 		unavailable: &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "The partition is being loaded."},
 	}
 	s.partitions[p.key], s.loading = p, append(s.loading, p)
@@ -103,16 +112,19 @@ func (s *shard) add(t *metadata.Topic, place datadir.Found) *partition {
 func (s *shard) remove(t *metadata.Topic) {
 	deleted := kafka.UnknownTopicOrPartition.Errorf("The topic was deleted.")
 	for index := range t.Partitions {
-		p := s.partitions[partitionKey{t.ID, int32(index)}]
-		if p == nil {
-			continue
+		if p := s.partitions[partitionKey{t.ID, int32(index)}]; p != nil {
+			s.drop(p, deleted)
 		}
-		s.withdraw(p, deleted)
-		delete(s.partitions, p.key)
-		s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
-		if !p.fresh {
-			s.doomed = append(s.doomed, p.place)
-		}
+	}
+}
+
+// drop gives up a replica, and its directory.
+func (s *shard) drop(p *partition, why *kafka.Error) {
+	s.withdraw(p, why)
+	delete(s.partitions, p.key)
+	s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
+	if !p.fresh {
+		s.doomed = append(s.doomed, p.place)
 	}
 }
 
@@ -175,11 +187,10 @@ func (s *shard) load(p *partition) {
 	case err != nil:
 		s.env.Log.Error("a partition is offline until it is repaired and the node restarts", "partition", p.place.String(), "error", err)
 		s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
-		s.env.Mail.Send(s.control, Offline{p.key.topic, p.key.index})
+		s.tell().Offline = append(s.tell().Offline, p.name())
 	case done:
-		p.replica.Lead(p.epoch(), p.topic.Settings)
 		p.loading, p.unavailable = false, nil
 		s.syncs.uncheckedBytes += p.replica.UncheckedBytes() // or a node that keeps crashing would read ever more
-		s.touch(p)
+		s.assume(p)
 	}
 }

@@ -1,7 +1,10 @@
 package broker
 
 import (
+	"slices"
+
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/replica"
 )
 
 // maxRangesPerRead bounds the lookups that one errand costs a shard. The partitions past it
@@ -14,12 +17,15 @@ func (s *shard) read(e *readErrand) {
 	budget, ranges := e.maxBytes, 0
 	for _, r := range e.reads {
 		p, refusal := s.serving(r.key, r.asked.CurrentLeaderEpoch)
+		if refusal == nil && !s.mayRead(p, &e.by, r.asked.Offset) {
+			refusal = notLeader()
+		}
 		if refusal != nil {
 			r.fail(refusal.Code)
 			continue
 		}
 		full := ranges == maxRangesPerRead || ranges > 0 && budget <= 0
-		if err := p.read(r, min(budget, int64(r.asked.MaxBytes)), full); err != nil {
+		if err := s.readPartition(p, &e.by, r, min(budget, int64(r.asked.MaxBytes)), full); err != nil {
 			r.fail(s.readFailure(p, err))
 			continue
 		}
@@ -36,31 +42,70 @@ func (s *shard) read(e *readErrand) {
 	s.env.Mail.Send(e.from, e)
 }
 
-func (p *partition) read(r *read, maxBytes int64, full bool) error {
+// mayRead lets a follower read only from its leader. A consumer may also read
+// from an in-sync follower, but all that is in doubt is for the leader to answer.
+func (s *shard) mayRead(p *partition, by *reader, offset kafka.Offset) bool {
+	switch {
+	case by.follows():
+		return p.leader != nil && slices.Contains(p.replicas(), by.follower.Broker)
+	case p.leader != nil:
+		return true
+	}
+	return by.redirectable && p.reconciled && offset <= p.replica.EndOffset() && slices.Contains(p.state().ISR, s.broker.id)
+}
+
+func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64, full bool) error {
 	result, offset := &r.result, r.asked.Offset
 	result.HighWatermark, result.LogStartOffset = p.replica.HighWatermark(), p.replica.StartOffset()
-	if last := r.asked.LastFetchedEpoch; last != kafka.NoLeaderEpoch {
-		epoch, end := p.replica.EndOfEpoch(last)
-		if epoch == kafka.NoLeaderEpoch || offset < result.LogStartOffset {
-			return kafka.OffsetOutOfRange.Errorf("The log has no epoch %d at offset %d.", last, offset)
+	if err := p.compare(r); err != nil || result.Diverged {
+		return err
+	}
+	end, read := result.HighWatermark, (*replica.Partition).Read
+	if by.follows() {
+		// Only a fetch that names this leader epoch and fits the log counts (KIP-320).
+		if end, read = p.replica.EndOffset(), (*replica.Partition).ReadAll; offset <= end && r.asked.CurrentLeaderEpoch == p.epoch() {
+			s.fetched(p, by.follower, offset)
 		}
-		if epoch < last || end < offset {
-			result.Diverged, result.DivergingEpoch, result.DivergingEnd = true, epoch, end
+		result.HighWatermark = p.replica.HighWatermark()
+		r.uncommitted = result.HighWatermark < offset
+	} else if p.leader != nil && by.rack != "" && s.settings.Cluster.NearestReplica {
+		result.Nearest = p.leader.Nearest(s.image, by.rack, offset)
+		if result.Redirected = result.Nearest != kafka.NoBroker; result.Redirected {
 			return nil
 		}
 	}
-	if full && offset >= result.LogStartOffset && offset < result.HighWatermark {
+	if full && offset >= result.LogStartOffset && offset < end {
 		r.starved = true
 		return nil
 	}
-	slice, err := p.replica.Read(offset, max(maxBytes, 0))
+	slice, err := read(p.replica, offset, max(maxBytes, 0))
 	result.Records, r.firstBatchBytes, r.final = slice.Range, slice.FirstBatchBytes, slice.Final
 	return err
 }
 
+// compare finds out, by the epoch of its last batch, whether a reader holds
+// records that this log does not.
+func (p *partition) compare(r *read) error {
+	last, offset := r.asked.LastFetchedEpoch, r.asked.Offset
+	if last == kafka.NoLeaderEpoch {
+		return nil
+	}
+	epoch, end := p.replica.EndOfEpoch(last)
+	switch {
+	case epoch == last && end >= offset && offset >= p.replica.StartOffset():
+	case p.leader == nil:
+		return notLeader()
+	case epoch == kafka.NoLeaderEpoch || offset < p.replica.StartOffset():
+		return kafka.OffsetOutOfRange.Errorf("The log has no epoch %d at offset %d.", last, offset)
+	default:
+		r.result.Diverged, r.result.DivergingEpoch, r.result.DivergingEnd = true, epoch, end
+	}
+	return nil
+}
+
 func (s *shard) lookUp(e *lookupErrand) {
 	for _, l := range e.lookups {
-		if p, refusal := s.serving(l.key, l.currentEpoch); refusal != nil {
+		if p, refusal := s.leading(l.key, l.currentEpoch); refusal != nil {
 			l.question.fail(refusal.Code)
 		} else if err := l.question.ask(p); err != nil {
 			l.question.fail(s.readFailure(p, err))
@@ -80,10 +125,15 @@ func (s *shard) readFailure(p *partition, err error) kafka.Code {
 	return code
 }
 
-func (s *shard) fireWatches(p *partition) {
+func (s *shard) fireWatches(p *partition, happened change) {
+	kept := p.watches[:0]
 	for _, w := range p.watches {
-		s.env.Mail.Send(w.owner, w)
+		if w.on&happened != 0 {
+			s.env.Mail.Send(w.owner, w)
+		} else {
+			kept = append(kept, w)
+		}
 	}
-	clear(p.watches)
-	p.watches = p.watches[:0]
+	clear(p.watches[len(kept):])
+	p.watches = kept
 }

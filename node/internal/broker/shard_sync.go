@@ -34,22 +34,17 @@ type syncSchedule struct {
 	due            []*partition // for a checkpoint, when one of those under way ends
 	checkpoints    int          // under way
 
-	timed   []*partition // with a deadline by flush.ms
-	flushAt env.Time     // the earliest of those
 }
 
 func newSyncSchedule() syncSchedule {
-	return syncSchedule{running: map[env.Token]*partition{}, checkpointAt: env.Never, busyAt: env.Never, flushAt: env.Never}
+	return syncSchedule{running: map[env.Token]*partition{}, checkpointAt: env.Never, busyAt: env.Never}
 }
 
-func (s *shard) Deadline() env.Time {
-	switch {
-	case s.state >= closing:
-		return env.Never
-	case s.syncs.uncheckedBytes >= maxUncheckedBytes:
+func (q *syncSchedule) deadline() env.Time {
+	if q.uncheckedBytes >= maxUncheckedBytes {
 		return 0
 	}
-	return min(s.syncs.checkpointAt, s.syncs.busyAt, s.syncs.flushAt)
+	return min(q.checkpointAt, q.busyAt)
 }
 
 // schedule starts the sync that a partition needs now, and notes those it will
@@ -74,11 +69,7 @@ func (s *shard) schedule(p *partition) {
 	if q.busyAt == env.Never && p.busy() {
 		q.busyAt = s.env.Clock.Now().Add(busyDelay)
 	}
-	if deadline := p.replica.Deadline(); deadline != env.Never {
-		if q.flushAt = min(q.flushAt, deadline); !p.timed {
-			p.timed, q.timed = true, append(q.timed, p)
-		}
-	}
+	s.alarms.set(p, p.replica.Deadline())
 }
 
 func (p *partition) busy() bool { return p.replica != nil && p.replica.UncheckedBytes() >= busyBytes }
@@ -119,9 +110,8 @@ func (s *shard) startCheckpoints() {
 	}
 }
 
-// expire notes whose time has come. Flush then acts on it.
-func (s *shard) expire() {
-	q, now := &s.syncs, s.env.Clock.Now()
+// expire notes whose checkpoint is due.
+func (q *syncSchedule) expire(now env.Time) {
 	if now >= q.checkpointAt || q.uncheckedBytes >= maxUncheckedBytes {
 		q.due = append(q.due, q.unchecked...)
 		q.unchecked, q.uncheckedBytes, q.checkpointAt = nil, 0, env.Never
@@ -136,12 +126,5 @@ func (s *shard) expire() {
 			}
 		}
 		q.unchecked, q.busyAt = quiet, env.Never
-	}
-	if now >= q.flushAt {
-		for _, p := range q.timed {
-			p.timed = false
-			s.touch(p)
-		}
-		q.timed, q.flushAt = nil, env.Never
 	}
 }

@@ -1,55 +1,54 @@
 package control
 
 import (
-	"fmt"
-
-	"go.uber.org/multierr"
-
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/broker"
+	"odradek/node/internal/call"
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
-	"odradek/node/internal/quorum"
-)
-
-// A phase is a stage of a node's life. They come in this order.
-type phase int
-
-const (
-	electing    phase = iota // until the store leads and has replayed its log
-	registering              // until this life of the broker is committed
-	loading                  // until the shards have recovered their logs
-	serving
-	stopping // until the shards have closed their logs
-	halted
+	"odradek/node/internal/peer"
+	"odradek/node/internal/voter"
+	"odradek/node/view"
 )
 
 // Machine is the control machine.
 type Machine struct {
 	env      *env.Env
 	settings *config.Server
+	id       kafka.BrokerID
 	phase    phase
 
 	listeners []listener
 	layout    *datadir.Layout
-	store     *quorum.Quorum
+	voter     env.Address // nil without the controller role
 	broker    *broker.Broker
+	caller    *caller
+	image     *metadata.Image
 
-	committed *metadata.Image
-	decided   *metadata.Image // committed, with what is on its way there
-	held      []heldReply     // by position
-	// The ids that this life of the broker may still give to producers:
-	nextProducerID, endProducerID kafka.ProducerID
-
+	incarnation kafka.UUID
+	epoch       kafka.BrokerEpoch
+	// awaited is the position that ends the phase, once the controller has named it.
+	awaited metadata.Position
+	// until is when to register again, or to give up handing over.
+	until         env.Time
 	awaitedShards int
 	closeErr      error
+
+	calling     *outgoing // until it has its reply
+	report      *call.Report
+	forwards    []*forward // oldest first
+	producerIDs call.ProducerIDs
+	nextWarning env.Time
 }
 
 // New returns the control machine of a node with these settings.
 func New(e *env.Env, settings *config.Server) *Machine {
-	return &Machine{env: e, settings: settings, committed: metadata.Empty(settings)}
+	return &Machine{
+		env: e, settings: settings, id: kafka.BrokerID(settings.NodeID),
+		image: metadata.Empty(settings), epoch: kafka.NoBrokerEpoch, until: env.Never,
+	}
 }
 
 // Step implements env.Machine.
@@ -60,128 +59,58 @@ func (m *Machine) Step(event *env.Event) {
 	switch event.Kind {
 	case env.Start:
 		m.check(m.start())
-	case env.Synced:
-		m.check(m.store.Synced(event.Err))
+	case env.Readable:
+		m.check(m.answered(m.caller.read(event.Conn)))
 	case env.Mailed:
-		m.receive(event.Message)
+		m.check(m.receive(event.Message))
 	case env.Stop:
 		m.stop()
-	case env.Timer, env.Readable, env.Drained: // it has no deadline and no connection
+	case env.Timer, env.Drained, env.Synced: // Flush looks at the clock, and nothing here syncs in the background
 	}
 }
 
-func (m *Machine) receive(message env.Message) {
+func (m *Machine) receive(message env.Message) error {
 	switch mail := message.(type) {
+	case *peer.Letter:
+		return m.answered(m.caller.letter(mail))
 	case *broker.Proposal:
-		m.check(m.decide(mail))
-	case broker.Offline:
-		d := m.newDecision()
-		d.TakeOffline(mail.Topic, mail.Partition)
-		m.check(m.propose(d))
+		m.accept(mail)
+	case *call.Report:
+		m.tell(mail)
 	case broker.Loaded:
-		if m.phase == loading && m.shardReported() {
-			m.serve()
-		}
+		m.shardLoaded()
 	case broker.Closed:
-		if m.closeErr = multierr.Append(m.closeErr, mail.Err); m.shardReported() {
-			m.halt(m.closeErr)
-		}
+		m.shardClosed(mail.Err)
+	case voter.Resigned:
+		m.halt(m.closeErr)
 	}
-}
-
-// shardReported counts one shard's answer, and reports whether it was the last.
-func (m *Machine) shardReported() bool {
-	m.awaitedShards--
-	return m.awaitedShards == 0
+	return nil
 }
 
 // Flush implements env.Machine.
 func (m *Machine) Flush() {
-	if m.phase != halted {
-		m.check(m.advance())
+	if m.phase == halted {
+		return
+	}
+	now := m.env.Clock.Now()
+	m.caller.expire(now)
+	m.advance(now)
+	m.releaseForwards(now)
+	if m.phase < closing {
+		m.check(m.call(now))
 	}
 }
 
 // Deadline implements env.Machine.
-func (*Machine) Deadline() env.Time { return env.Never }
-
-// start binds before it touches the disk, so that a second node that was started
-// by mistake leaves nothing behind.
-func (m *Machine) start() (err error) {
-	if m.listeners, err = bind(m.env.Network, m.settings.Listeners); err != nil {
-		return err
+func (m *Machine) Deadline() env.Time {
+	if m.phase >= closing || m.caller == nil {
+		return env.Never
 	}
-	if m.layout, err = datadir.Claim(m.env, m.settings); err != nil {
-		return err
+	deadline := min(m.caller.deadline(), m.until)
+	for _, f := range m.forwards {
+		deadline = min(deadline, f.deadline)
 	}
-	m.store, err = quorum.Open(m.env, m.layout.MetadataDir, kafka.BrokerID(m.settings.NodeID), m.layout.MetadataDirectoryID)
-	return err
-}
-
-func (m *Machine) advance() error {
-	before := m.committed
-	if err := m.store.Advance(m.apply); err != nil {
-		return err
-	}
-	switch {
-	case m.phase == electing && m.store.Leading():
-		m.phase = registering
-		if err := m.register(); err != nil {
-			return err
-		}
-		return m.advance()
-	case m.phase == registering && m.committed.Position == m.decided.Position:
-		m.env.Mail.Post(m.committed)
-		m.phase, m.awaitedShards = loading, m.settings.IOThreads
-		m.broker = broker.Start(m.env, m.settings, m.committed, m.layout.Partitions)
-		m.layout = nil
-	case m.phase > registering && m.committed != before:
-		m.env.Mail.Post(m.committed)
-		m.broker.Tell(m.env.Mail, m.committed)
-	}
-	m.releaseReplies()
-	return nil
-}
-
-func (m *Machine) register() error {
-	m.decided = m.committed
-	d := m.newDecision()
-	switch id := d.Cluster.ID; id {
-	case "":
-		d.Found(m.layout.ClusterID)
-	case m.layout.ClusterID:
-	default:
-		return fmt.Errorf("%s is the metadata of cluster %s, but meta.properties names cluster %s", m.layout.MetadataDir, id, m.layout.ClusterID)
-	}
-	self := kafka.BrokerID(m.settings.NodeID)
-	if err := m.layout.CheckNoneLost(m.env.Disk, m.committed, self); err != nil {
-		return err
-	}
-	d.Register(metadata.Broker{ID: self, Rack: m.settings.Rack, Endpoints: endpoints(m.listeners), LogDirs: m.layout.LogDirs})
-	return m.propose(d)
-}
-
-// serve lets in the clients that have waited in the backlog.
-func (m *Machine) serve() {
-	m.phase = serving
-	for _, l := range m.listeners {
-		l.bound.Accept(m.broker.Serve(l.Listener))
-	}
-	m.env.Log.Info("serving", "node_id", m.settings.NodeID, "cluster_id", m.committed.Cluster.ID, "listeners", describe(m.listeners))
-}
-
-func (m *Machine) stop() {
-	switch {
-	case m.phase < loading:
-		m.halt(nil)
-	case m.phase < stopping:
-		m.env.Log.Info("shutting down")
-		m.phase, m.awaitedShards = stopping, m.settings.IOThreads
-		for _, l := range m.listeners {
-			l.bound.Close()
-		}
-		m.broker.Tell(m.env.Mail, broker.Shutdown{})
-	}
+	return deadline
 }
 
 func (m *Machine) check(err error) {
@@ -194,3 +123,9 @@ func (m *Machine) halt(err error) {
 	m.phase = halted
 	m.env.Process.Halt(err)
 }
+
+// Position implements view.Holder.
+func (m *Machine) Position() int64 { return int64(m.image.Position) }
+
+// Cluster implements view.Holder.
+func (m *Machine) Cluster() view.Cluster { return m.image.View() }

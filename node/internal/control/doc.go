@@ -1,11 +1,11 @@
 // Package control is a node's first machine. It claims the directories and the
-// listeners, runs the metadata store and the controller, registers the broker,
-// starts the shards, and stops them in order.
+// listeners, starts the voter and the shards, and stops them in order.
 //
-// It decides, then applies. A request becomes records over the image of all that
-// was decided so far. The records go to the store, and the reply is held until
-// they are committed and the image that shows them is posted. So no client, and
-// no shard, ever acts on metadata that a crash could take back.
+// It is also the node's side of every talk with the active controller, which may
+// be the node's own voter. It pulls the committed metadata and posts each image,
+// which is the broker's heartbeat too. It registers the broker, passes on what the
+// shards report, and forwards clients' requests. A client gets its answer only once
+// the image that shows the change is posted.
 //
-// It imports env, config, kafka, metadata, controller, quorum, datadir and broker.
+// It imports env, config, view, kafka, metadata, datadir, peer, call, quorum, voter and broker.
 package control

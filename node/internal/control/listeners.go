@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"odradek/node/config"
@@ -20,7 +19,7 @@ type listener struct {
 func bind(network env.Network, configured []config.Listener) ([]listener, error) {
 	var listeners []listener
 	for _, l := range configured {
-		address := hostPort(l.Host, l.Port)
+		address := config.JoinAddress(l.Host, l.Port)
 		bound, err := network.Listen(address)
 		if errors.Is(err, env.ErrAddressInUse) {
 			err = fmt.Errorf("%w; stop what is using the port, or change listeners", err)
@@ -48,14 +47,7 @@ func endpoints(listeners []listener) (advertised []metadata.Endpoint) {
 func describe(listeners []listener) string {
 	var parts []string
 	for _, l := range listeners {
-		parts = append(parts, l.Name+"://"+hostPort(l.Host, l.bound.Port()))
+		parts = append(parts, l.Name+"://"+config.JoinAddress(l.Host, l.bound.Port()))
 	}
 	return strings.Join(parts, ",")
-}
-
-func hostPort(host string, port int) string {
-	if strings.Contains(host, ":") {
-		host = "[" + host + "]"
-	}
-	return host + ":" + strconv.Itoa(port)
 }

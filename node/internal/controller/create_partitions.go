@@ -45,7 +45,7 @@ func (d *Decision) grow(asked *kmsg.CreatePartitionsRequestTopic, validateOnly b
 	if int(asked.Count) <= have {
 		return kafka.InvalidPartitions.Errorf("The topic has %d partition(s), so %d would not be an increase.", have, asked.Count)
 	}
-	added, err := d.addedReplicas(asked.Assignment, int(asked.Count)-have, len(t.Replicas[0]))
+	added, err := d.addedReplicas(asked.Assignment, int(asked.Count)-have, replicationFactor(t, 0))
 	if err == nil && !validateOnly {
 		grown := t.TopicRecord
 		grown.Replicas = slices.Concat(t.Replicas, added)
@@ -64,7 +64,7 @@ func (d *Decision) addedReplicas(assigned []kmsg.CreatePartitionsRequestTopicAss
 	added := make([][]kafka.BrokerID, count)
 	for i, a := range assigned {
 		var err *kafka.Error
-		if added[i], err = d.checkReplicas(a.Replicas, factor); err != nil {
+		if added[i], err = d.checkNewReplicas(a.Replicas, factor); err != nil {
 			return nil, err
 		}
 	}

@@ -2,8 +2,6 @@ package controller
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -65,7 +63,7 @@ func (d *Decision) createTopic(asked *kmsg.CreateTopicsRequestTopic, validateOnl
 		d.setTopic(topic, 0)
 	}
 	row.TopicID, row.NumPartitions, row.ReplicationFactor = topic.ID, int32(len(topic.Replicas)), int16(len(topic.Replicas[0]))
-	for _, e := range d.settings.DescribeTopic(topic.ConfigOverrides()) {
+	for _, e := range d.Local.DescribeTopic(topic.ConfigOverrides()) {
 		row.Configs = append(row.Configs, kmsg.CreateTopicsResponseTopicConfig{
 			Name: e.Name, Value: e.Value, ReadOnly: e.ReadOnly, Source: int8(e.Source), IsSensitive: e.Sensitive,
 		})
@@ -98,16 +96,12 @@ func overrides(asked []kmsg.CreateTopicsRequestTopicConfig) ([]metadata.Override
 		}
 		values[c.Name] = *c.Value
 	}
-	var sorted []metadata.Override
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		sorted = append(sorted, metadata.Override{Name: name, Value: values[name]})
-	}
-	return sorted, nil
+	return byName(values), nil
 }
 
 func (d *Decision) partitionCount(asked *kmsg.CreateTopicsRequestTopic) int {
 	if asked.NumPartitions == useDefault {
-		return cmp.Or(len(asked.ReplicaAssignment), int(d.settings.DefaultPartitions))
+		return cmp.Or(len(asked.ReplicaAssignment), int(d.Local.DefaultPartitions))
 	}
 	return cmp.Or(len(asked.ReplicaAssignment), int(asked.NumPartitions))
 }
@@ -115,7 +109,7 @@ func (d *Decision) partitionCount(asked *kmsg.CreateTopicsRequestTopic) int {
 func (d *Decision) placedReplicas(asked *kmsg.CreateTopicsRequestTopic) ([][]kafka.BrokerID, *kafka.Error) {
 	partitions, factor := d.partitionCount(asked), asked.ReplicationFactor
 	if factor == useDefault {
-		factor = d.settings.DefaultReplicationFactor
+		factor = d.Local.DefaultReplicationFactor
 	}
 	if factor < 1 {
 		return nil, kafka.InvalidReplicationFactor.Errorf("The replication factor is %d. It must be at least 1, or -1 for the default.", factor)
@@ -136,7 +130,7 @@ func (d *Decision) assignedReplicas(asked *kmsg.CreateTopicsRequestTopic) ([][]k
 			return nil, kafka.InvalidReplicaAssignment.Errorf("The assignment must name each partition from 0 to %d once.", len(replicas)-1)
 		}
 		var err *kafka.Error
-		if replicas[a.Partition], err = d.checkReplicas(a.Replicas, len(asked.ReplicaAssignment[0].Replicas)); err != nil {
+		if replicas[a.Partition], err = d.checkNewReplicas(a.Replicas, len(asked.ReplicaAssignment[0].Replicas)); err != nil {
 			return nil, err
 		}
 	}

@@ -21,9 +21,10 @@ func threeBrokers(t *testing.T, properties ...config.Property) *Decision {
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := Decide(metadata.Empty(settings), settings, rand.NewPCG(1, 2))
+	d := Decide(metadata.Empty(settings), rand.NewPCG(1, 2))
 	for id := range kafka.BrokerID(3) {
-		d.Register(metadata.Broker{ID: id})
+		d.Register(metadata.Broker{ID: id}, false)
+		d.Unfence(id)
 	}
 	return d
 }
@@ -47,21 +48,6 @@ func TestReplicasAndLeadersAreSpreadEvenly(t *testing.T) {
 	}
 	if led != [3]int{2, 2, 2} || held != [3]int{4, 4, 4} {
 		t.Errorf("the brokers lead %v and hold %v", led, held)
-	}
-}
-
-func TestANewLifeRaisesTheEpochsOfWhatTheBrokerLeads(t *testing.T) {
-	d := threeBrokers(t)
-	create(d, kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: -1, ReplicationFactor: -1, ReplicaAssignment: []kmsg.CreateTopicsRequestTopicReplicaAssignment{
-		{Partition: 1, Replicas: []int32{1, 0}}, {Partition: 0, Replicas: []int32{0, 1}},
-	}})
-	d.Register(metadata.Broker{ID: 1})
-	want := []metadata.Partition{{Leader: 0, ISR: []kafka.BrokerID{0, 1}}, {Leader: 1, LeaderEpoch: 1, ISR: []kafka.BrokerID{1, 0}}}
-	if diff := cmp.Diff(want, d.Topic("t").Partitions); diff != "" {
-		t.Error(diff)
-	}
-	if d.Broker(1).Epoch <= d.Broker(2).Epoch {
-		t.Errorf("the newest life does not have the highest epoch: %+v", d.Brokers)
 	}
 }
 
@@ -100,8 +86,7 @@ func TestDeletionCanBeSwitchedOff(t *testing.T) {
 
 func TestBlocksOfProducerIDsDoNotOverlap(t *testing.T) {
 	d := threeBrokers(t)
-	first, end := d.AllocateProducerIDs()
-	if next, _ := d.AllocateProducerIDs(); first >= end || next != end {
-		t.Errorf("a block from %d to %d, and the next from %d", first, end, next)
+	if first, next := d.AllocateProducerIDs(), d.AllocateProducerIDs(); first.Next >= first.End || next.Next != first.End {
+		t.Errorf("a block of %v, and the next of %v", first, next)
 	}
 }

@@ -48,7 +48,7 @@ func (d *Decision) DeleteTopics(req *kmsg.DeleteTopicsRequest) *kmsg.DeleteTopic
 
 func (d *Decision) deletable(asked target, repeated bool, version int16) (*metadata.Topic, *kafka.Error) {
 	switch {
-	case !d.settings.DeleteTopics:
+	case !d.Local.DeleteTopics:
 		code := kafka.TopicDeletionDisabled
 		if version < 3 { // older clients do not know that code
 			code = kafka.InvalidRequest

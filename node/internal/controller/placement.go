@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 
 	"odradek/node/internal/kafka"
@@ -17,24 +18,82 @@ func checkNewPartitions(count int64) *kafka.Error {
 	return nil
 }
 
-// place spreads new partitions round robin, from a random broker on.
+// place spreads new partitions round robin, from a random broker on. A partition's
+// replicas are in as many racks as there are, and on fenced brokers only if the
+// live ones are too few.
 func (d *Decision) place(partitions, replicationFactor int) ([][]kafka.BrokerID, *kafka.Error) {
+	live, fenced := d.acrossRacks(false), d.acrossRacks(true)
 	if replicationFactor > len(d.Brokers) {
 		return nil, kafka.InvalidReplicationFactor.Errorf(
 			"The replication factor is %d, but only %d broker(s) are registered.", replicationFactor, len(d.Brokers))
 	}
-	start := int(d.random.Uint64() % uint64(len(d.Brokers)))
+	if len(live) == 0 {
+		return nil, kafka.InvalidReplicationFactor.Errorf("All brokers are fenced.")
+	}
+	start := int(d.random.Uint64() % uint64(len(live)*len(live)))
 	placed := make([][]kafka.BrokerID, partitions)
 	for p := range placed {
-		for r := range replicationFactor {
-			placed[p] = append(placed[p], d.Brokers[(start+p+r)%len(d.Brokers)].ID)
-		}
+		// Each round has other followers, so a broker's load does not all fail over to one.
+		turn, round := (start+p)%len(live), (start%len(live)+p)/len(live)+start/len(live)
+		order := rotated(live, turn)
+		order = slices.Concat(order[:1], rotated(order[1:], round), rotated(fenced, p))
+		placed[p] = pick(order, replicationFactor)
 	}
 	return placed, nil
 }
 
-// checkReplicas checks the brokers that a user chose for one partition.
-func (d *Decision) checkReplicas(chosen []int32, replicationFactor int) ([]kafka.BrokerID, *kafka.Error) {
+// acrossRacks lists the live or the fenced brokers: each rack's first, then each one's second.
+func (d *Decision) acrossRacks(fenced bool) (brokers []*metadata.Broker) {
+	inRack, rank := map[string]int{}, map[kafka.BrokerID]int{}
+	for i := range d.Brokers {
+		if b := &d.Brokers[i]; b.Fenced == fenced {
+			brokers, rank[b.ID] = append(brokers, b), inRack[b.Rack]
+			inRack[b.Rack]++
+		}
+	}
+	slices.SortFunc(brokers, func(a, b *metadata.Broker) int {
+		return cmp.Or(cmp.Compare(rank[a.ID], rank[b.ID]), cmp.Compare(a.Rack, b.Rack))
+	})
+	return brokers
+}
+
+func rotated(brokers []*metadata.Broker, by int) []*metadata.Broker {
+	by %= max(len(brokers), 1)
+	return slices.Concat(brokers[by:], brokers[:by])
+}
+
+// pick takes each time the first live broker of the racks that were used least.
+func pick(order []*metadata.Broker, count int) (replicas []kafka.BrokerID) {
+	used := map[string]int{}
+	for range count {
+		best := 0
+		for i, b := range order {
+			if b.Fenced == order[best].Fenced && used[b.Rack] < used[order[best].Rack] {
+				best = i
+			}
+		}
+		used[order[best].Rack]++
+		replicas, order = append(replicas, order[best].ID), slices.Delete(order, best, best+1)
+	}
+	return replicas
+}
+
+// checkNewReplicas checks the brokers that a user chose for a new partition.
+func (d *Decision) checkNewReplicas(chosen []int32, replicationFactor int) ([]kafka.BrokerID, *kafka.Error) {
+	replicas, err := d.checkReplicas(chosen)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(replicas) != replicationFactor:
+		return nil, kafka.InvalidReplicaAssignment.Errorf(
+			"The assignment gives a partition %d replica(s), but the others have %d.", len(replicas), replicationFactor)
+	case !slices.ContainsFunc(replicas, d.Live):
+		return nil, kafka.InvalidReplicaAssignment.Errorf("The assignment gives a partition only brokers that are fenced.")
+	}
+	return replicas, nil
+}
+
+func (d *Decision) checkReplicas(chosen []int32) ([]kafka.BrokerID, *kafka.Error) {
 	if len(chosen) == 0 {
 		return nil, kafka.InvalidReplicaAssignment.Errorf("The assignment has a partition without replicas.")
 	}
@@ -49,18 +108,14 @@ func (d *Decision) checkReplicas(chosen []int32, replicationFactor int) ([]kafka
 		}
 		replicas = append(replicas, id)
 	}
-	if len(replicas) != replicationFactor {
-		return nil, kafka.InvalidReplicaAssignment.Errorf(
-			"The assignment gives a partition %d replica(s), but the others have %d.", len(replicas), replicationFactor)
-	}
 	return replicas, nil
 }
 
 // setTopic records a topic, and a first leader for each partition from firstNew on.
+// An empty log is in sync, so each live replica starts in the ISR.
 func (d *Decision) setTopic(topic *metadata.TopicRecord, firstNew int) {
 	d.record(metadata.Record{Topic: topic})
-	for index := firstNew; index < len(topic.Replicas); index++ {
-		replicas := topic.Replicas[index]
-		d.setPartition(topic.ID, index, metadata.Partition{Leader: replicas[0], ISR: replicas})
+	for index := int32(firstNew); int(index) < len(topic.Replicas); index++ {
+		d.revise(topic.ID, index, func(r *revision) { r.ISR = filter(r.replicas, d.Live) })
 	}
 }

@@ -22,13 +22,18 @@ const (
 
 // Layout is what a node found in its directories.
 type Layout struct {
+	// ClusterID is empty until the node has joined a cluster.
 	ClusterID string
-	// MetadataDir is where the metadata store keeps its files, and
-	// MetadataDirectoryID the id of the directory that holds it.
+	// MetadataDir is where a voter keeps its files, and MetadataDirectoryID the id
+	// of the directory that holds it, if that has one yet.
 	MetadataDir         string
 	MetadataDirectoryID kafka.UUID
-	LogDirs             []metadata.LogDir
-	Partitions          []Found
+	// LogDirs is set by [Layout.Join].
+	LogDirs    []metadata.LogDir
+	Partitions []Found
+
+	settings *config.Server
+	dirs     []*directory
 }
 
 // Found is a directory that is named like a partition.
@@ -47,8 +52,7 @@ type directory struct {
 	identity *identity // nil while it is unformatted
 }
 
-// Claim checks that the configured directories are this node's or unused, locks
-// them, and formats those that are new.
+// Claim checks that the configured directories are this node's or unused, and locks them.
 func Claim(e *env.Env, cfg *config.Server) (*Layout, error) {
 	dirs := []*directory{{path: cfg.MetadataLogDir}}
 	for _, name := range cfg.LogDirs {
@@ -70,29 +74,44 @@ func Claim(e *env.Env, cfg *config.Server) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if clusterID == "" {
-		clusterID = kafka.NewUUID(e.Random).String()
-	}
 
-	layout := &Layout{ClusterID: clusterID, MetadataDir: path.Join(cfg.MetadataLogDir, metadataName)}
+	layout := &Layout{ClusterID: clusterID, MetadataDir: path.Join(cfg.MetadataLogDir, metadataName), settings: cfg, dirs: dirs}
 	for _, d := range dirs {
-		if d.identity == nil {
-			if err := d.format(e.Disk, identity{clusterID, kafka.BrokerID(cfg.NodeID), kafka.NewUUID(e.Random)}); err != nil {
-				return nil, err
-			}
-		}
-		// The last life may have died between a rename here and its sync.
-		if err := e.Disk.SyncNow(d.path); err != nil {
+		if err := d.settle(e.Disk); err != nil {
 			return nil, err
 		}
 		if slices.Contains(cfg.LogDirs, d.path) {
-			layout.LogDirs = append(layout.LogDirs, metadata.LogDir{ID: d.identity.directory, Path: d.path})
 			layout.Partitions = append(layout.Partitions, d.partitions()...)
 			d.finishDeletions(e.Disk)
 		}
 	}
-	layout.MetadataDirectoryID = dirs[0].identity.directory
+	if id := dirs[0].identity; id != nil {
+		layout.MetadataDirectoryID = id.directory
+	}
 	return layout, nil
+}
+
+// Join formats the directories that are new, for the cluster that the quorum has founded.
+func (l *Layout) Join(e *env.Env, clusterID string) error {
+	if l.ClusterID != "" && l.ClusterID != clusterID {
+		return fmt.Errorf("the metadata is that of cluster %s, but %s names cluster %s", clusterID, identityName, l.ClusterID)
+	}
+	l.ClusterID = clusterID
+	for _, d := range l.dirs {
+		if d.identity == nil {
+			d.identity = &identity{clusterID, kafka.BrokerID(l.settings.NodeID), kafka.NewUUID(e.Random)}
+			if err := d.identity.write(e.Disk, d.path); err != nil {
+				return err
+			}
+			if err := e.Disk.SyncNow(d.path); err != nil {
+				return err
+			}
+		}
+		if slices.Contains(l.settings.LogDirs, d.path) {
+			l.LogDirs = append(l.LogDirs, metadata.LogDir{ID: d.identity.directory, Path: d.path})
+		}
+	}
+	return nil
 }
 
 // inspect reads the directories, of which the first is the metadata's, and
@@ -113,11 +132,14 @@ func inspect(disk env.Disk, dirs []*directory, cfg *config.Server) (clusterID st
 		}
 		witness, clusterID = d, d.identity.cluster
 	}
-	if dirs[0].has(metadataName) {
+	if !cfg.IsController || dirs[0].has(metadataName) {
 		return clusterID, nil
 	}
 	if i := slices.IndexFunc(dirs, func(d *directory) bool { return d.has(metadataName) }); i >= 0 {
 		return "", fmt.Errorf("the metadata is in %s, not in %s; put that first in log.dirs, or name it in metadata.log.dir", dirs[i].path, dirs[0].path)
+	}
+	if len(cfg.Voters) > 1 { // the others have it
+		return clusterID, nil
 	}
 	for _, d := range dirs {
 		if _, ok := someLog(disk, d.partitions()); ok {
@@ -181,13 +203,16 @@ func (d *directory) lock(disk env.Disk) error {
 	return err
 }
 
-func (d *directory) format(disk env.Disk, id identity) error {
+// settle makes the directory as it was found durable.
+func (d *directory) settle(disk env.Disk) error {
+	if d.identity != nil {
+		return disk.SyncNow(d.path) // the last life may have died between a rename here and its sync
+	}
 	// Any of its parents may be new too. One that cannot be read was not made here.
 	for child := d.path; path.Dir(child) != child; child = path.Dir(child) {
 		if err := disk.SyncNow(path.Dir(child)); err != nil && !errors.Is(err, fs.ErrPermission) {
 			return err
 		}
 	}
-	d.identity = &id
-	return id.write(disk, d.path)
+	return nil
 }

@@ -77,11 +77,18 @@ func TestFormattingSurvivesAPowerCutAtAnyCall(t *testing.T) {
 		if disk.SyncNow("/", "/b") != nil {
 			t.Fatal("cannot sync")
 		}
+		join := func() (*Layout, error) {
+			layout, err := Claim(e, twoDirs(t))
+			if err == nil {
+				err = layout.Join(e, "c")
+			}
+			return layout, err
+		}
 		var first *Layout
-		crashed = disk.CrashAfter(calls, func() { first, _ = Claim(e, twoDirs(t)) })
+		crashed = disk.CrashAfter(calls, func() { first, _ = join() })
 		disk.PowerCut()
-		second, err := Claim(e, twoDirs(t))
-		if err != nil || !crashed && !cmp.Equal(first, second) {
+		second, err := join()
+		if err != nil || !crashed && !cmp.Equal(first.LogDirs, second.LogDirs) {
 			t.Fatalf("after %d calls: %+v became %+v, %v", calls, first, second, err)
 		}
 	}

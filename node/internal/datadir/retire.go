@@ -22,14 +22,17 @@ const (
 )
 
 // Vet reports whether a directory that was found at start holds the partition
-// that the image has under its name (KIP-516). If not, it is deleted on proof
-// that its topic was, and else left alone.
+// that the image has under its name (KIP-516) on this broker. If not, it is deleted
+// on proof that its topic was, or that the partition has moved, and else left alone.
 func Vet(e *env.Env, image *metadata.Image, f Found) (current bool, err error) {
 	id, known, err := log.ReadTopicID(e.Disk, f.Path())
 	if err != nil {
 		return false, err
 	}
 	if t := image.Topic(f.Topic); known && t != nil && t.ID == id && t.Has(f.Partition) {
+		if !t.Hosts(f.Partition, kafka.BrokerID(image.Local.NodeID)) {
+			return false, Delete(e, f)
+		}
 		return true, nil
 	}
 	if known && image.Deleted(id) {

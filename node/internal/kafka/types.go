@@ -16,6 +16,8 @@ type (
 	LeaderEpoch int32
 	// BrokerID is a node's node.id.
 	BrokerID int32
+	// BrokerEpoch counts the lives of brokers. It rises with each registration.
+	BrokerEpoch int64
 	// ProducerID names an idempotent producer.
 	ProducerID int64
 	// ProducerEpoch counts the lives of a producer id.
@@ -27,9 +29,19 @@ const (
 	NoOffset      Offset      = -1
 	NoLeaderEpoch LeaderEpoch = -1
 	NoBroker      BrokerID    = -1
+	NoBrokerEpoch BrokerEpoch = -1
 	NoProducer    ProducerID  = -1
 	NoTimestamp   int64       = -1
 )
+
+// Numbers returns broker ids as a reply lists them.
+func Numbers(ids []BrokerID) []int32 {
+	numbers := make([]int32, len(ids))
+	for i, id := range ids {
+		numbers[i] = int32(id)
+	}
+	return numbers
+}
 
 // UUID identifies a topic, a directory or a cluster. The zero value is "none".
 type UUID [16]byte

@@ -1,6 +1,7 @@
 package metadata
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,6 +63,8 @@ func (d *Draft) Apply(r Record) (err error) {
 		err = d.setPartition(r.Partition)
 	case r.RemoveTopic != nil:
 		err = d.removeTopic(*r.RemoveTopic)
+	case r.Settings != nil:
+		d.setSettings(*r.Settings)
 	case r.NextProducerID != nil:
 		d.NextProducerID = *r.NextProducerID
 	default:
@@ -82,9 +85,32 @@ func (d *Draft) setBroker(b Broker) {
 	}
 }
 
+func (d *Draft) setSettings(s Settings) {
+	d.settings = slices.DeleteFunc(slices.Clone(d.settings), func(old Settings) bool { return old.Broker == s.Broker })
+	if len(s.Overrides) > 0 {
+		d.settings = append(d.settings, s)
+		slices.SortFunc(d.settings, func(a, b Settings) int { return cmp.Compare(a.Broker, b.Broker) })
+	}
+	if s.Broker == kafka.NoBroker || s.Broker == kafka.BrokerID(d.Local.NodeID) {
+		d.localize()
+	}
+}
+
+// localize puts the settings that concern this node in force, in every topic too.
+func (d *Draft) localize() {
+	d.Local = d.Local.Altered(ForConfig(d.Overrides(kafka.NoBroker)), ForConfig(d.Overrides(kafka.BrokerID(d.Local.NodeID))))
+	for _, t := range slices.Collect(d.Topics()) {
+		d.revision++
+		d.change(t).Settings = d.Local.Topic(t.ConfigOverrides())
+	}
+}
+
 func (d *Draft) setTopic(r *TopicRecord) error {
 	if err := kafka.CheckTopicName(r.Name); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(r.Moves, func(m Move) bool { return m.Index < 0 || int(m.Index) >= len(r.Replicas) }) {
+		return fmt.Errorf("topic %s reassigns a partition that it does not have", r.Name)
 	}
 	t := d.Colliding(r.Name)
 	switch {
@@ -98,7 +124,7 @@ func (d *Draft) setTopic(r *TopicRecord) error {
 		return fmt.Errorf("topic %s loses partitions", r.Name)
 	}
 	t = d.change(t)
-	t.TopicRecord, t.Settings = *r, d.defaults.Topic(r.ConfigOverrides())
+	t.TopicRecord, t.Settings = *r, d.Local.Topic(r.ConfigOverrides())
 	for len(t.Partitions) < len(r.Replicas) {
 		t.Partitions = append(t.Partitions, Partition{Leader: kafka.NoBroker, LeaderEpoch: kafka.NoLeaderEpoch})
 	}
@@ -137,9 +163,13 @@ func (d *Draft) removeTopic(id kafka.UUID) error {
 	d.names.Delete(string(id[:]))
 	d.similar.Delete(collisionKey(t.Name))
 	d.changes.Delete(t.revision)
-	d.removals = append(d.removals, removal{d.revision, t.Name, id})
+	d.remember(t.Name, id)
+	return nil
+}
+
+func (d *Draft) remember(name string, id kafka.UUID) {
+	d.removals = append(d.removals, removal{d.revision, name, id})
 	if len(d.removals) > maxRemovals {
 		d.forgotten, d.removals = d.removals[0].revision, d.removals[1:]
 	}
-	return nil
 }

@@ -25,7 +25,10 @@ type Image struct {
 	Brokers        []Broker // by id
 	NextProducerID kafka.ProducerID
 
-	defaults *config.Server
+	// Local is this node's settings, with those that were set while the cluster ran.
+	Local *config.Server
+
+	settings []Settings // by broker
 	revision revision
 	topics   *btree.Map[string, *Topic]
 	names    *btree.Map[string, string]   // by topic id
@@ -48,7 +51,7 @@ type Topic struct {
 
 type removal struct {
 	revision revision
-	name     string
+	name     string // empty for one that this node knows only from a snapshot
 	id       kafka.UUID
 }
 
@@ -58,11 +61,11 @@ const maxRemovals = 4096
 // Empty returns the image before the first record, for a node with these settings.
 func Empty(defaults *config.Server) *Image {
 	return &Image{
-		defaults: defaults,
-		topics:   btree.NewMap[string, *Topic](0),
-		names:    btree.NewMap[string, string](0),
-		similar:  btree.NewMap[string, string](0),
-		changes:  btree.NewMap[revision, string](0),
+		Local:   defaults,
+		topics:  btree.NewMap[string, *Topic](0),
+		names:   btree.NewMap[string, string](0),
+		similar: btree.NewMap[string, string](0),
+		changes: btree.NewMap[revision, string](0),
 	}
 }
 
@@ -106,6 +109,23 @@ func (img *Image) Broker(id kafka.BrokerID) *Broker {
 	return nil
 }
 
+// Live reports whether a broker is registered and not fenced.
+func (img *Image) Live(id kafka.BrokerID) bool {
+	b := img.Broker(id)
+	return b != nil && !b.Fenced
+}
+
+// Overrides returns what was set while the cluster ran for a broker, or with
+// [kafka.NoBroker] for all.
+func (img *Image) Overrides(id kafka.BrokerID) []Override {
+	for _, s := range img.settings {
+		if s.Broker == id {
+			return s.Overrides
+		}
+	}
+	return nil
+}
+
 func (img *Image) findBroker(id kafka.BrokerID) (int, bool) {
 	return slices.BinarySearchFunc(img.Brokers, id, func(b Broker, id kafka.BrokerID) int { return int(b.ID) - int(id) })
 }
@@ -128,7 +148,9 @@ func (img *Image) ChangedSince(old *Image) []string {
 		if r.revision <= old.revision {
 			break
 		}
-		names = append(names, r.name)
+		if r.name != "" {
+			names = append(names, r.name)
+		}
 	}
 	if img.forgotten > old.revision {
 		for t := range old.Topics() {
@@ -143,6 +165,27 @@ func (img *Image) ChangedSince(old *Image) []string {
 
 // Has reports whether the topic has a partition with this index.
 func (t *Topic) Has(index int32) bool { return index >= 0 && int(index) < len(t.Partitions) }
+
+// Hosts reports whether a broker is a replica of a partition.
+func (t *Topic) Hosts(index int32, id kafka.BrokerID) bool {
+	return t.Has(index) && slices.Contains(t.Replicas[index], id)
+}
+
+// Move returns the reassignment of a partition, or nil.
+func (t *TopicRecord) Move(index int32) *Move {
+	if i, ok := slices.BinarySearchFunc(t.Moves, index, func(m Move, index int32) int { return int(m.Index - index) }); ok {
+		return &t.Moves[i]
+	}
+	return nil
+}
+
+// Moving returns the replicas that a partition's reassignment adds and removes.
+func (t *TopicRecord) Moving(index int32) (adding, removing []kafka.BrokerID) {
+	if m := t.Move(index); m != nil {
+		return Without(m.To, m.From...), Without(t.Replicas[index], m.To...)
+	}
+	return nil, nil
+}
 
 // Internal reports whether a topic of this name belongs to a coordinator.
 func Internal(name string) bool {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"odradek/node/config"
 	"odradek/node/internal/kafka"
@@ -16,6 +17,7 @@ type Record struct {
 	Topic       *TopicRecord     `json:"topic,omitempty"`
 	Partition   *PartitionRecord `json:"partition,omitempty"`
 	RemoveTopic *kafka.UUID      `json:"remove_topic,omitempty"`
+	Settings    *Settings        `json:"settings,omitempty"`
 	// NextProducerID is the first id that no broker has been given.
 	NextProducerID *kafka.ProducerID `json:"next_producer_id,omitempty"`
 }
@@ -32,13 +34,57 @@ type Feature struct {
 	Level int16  `json:"level"`
 }
 
-// A Broker is one life of a node. Epoch rises with each registration.
+// A Broker is one life of a node.
 type Broker struct {
-	ID        kafka.BrokerID `json:"id"`
-	Epoch     int64          `json:"epoch"`
-	Rack      string         `json:"rack,omitempty"`
-	Endpoints []Endpoint     `json:"endpoints"`
-	LogDirs   []LogDir       `json:"log_dirs,omitempty"`
+	ID    kafka.BrokerID    `json:"id"`
+	Epoch kafka.BrokerEpoch `json:"epoch"`
+	// Incarnation is drawn by the process, so that it can repeat its registration.
+	Incarnation kafka.UUID `json:"incarnation,omitzero"`
+	// Protocol is the newest version of the private APIs that it speaks.
+	Protocol int16 `json:"protocol,omitempty"`
+
+	Rack      string     `json:"rack,omitempty"`
+	Endpoints []Endpoint `json:"endpoints"`
+	// InterBroker names the listener at which other nodes reach it.
+	InterBroker string   `json:"inter_broker,omitempty"`
+	LogDirs     []LogDir `json:"log_dirs,omitempty"`
+	// MinISR is the min.insync.replicas of its server.properties.
+	MinISR int `json:"min_isr,omitempty"`
+
+	// A Fenced broker leads nothing, is in no ISR, and is hidden from clients. One
+	// that is Stopping stays fenced.
+	Fenced   bool `json:"fenced,omitempty"`
+	Stopping bool `json:"stopping,omitempty"`
+}
+
+// Endpoint returns where a listener of the broker is reached.
+func (b *Broker) Endpoint(listener string) (Endpoint, bool) {
+	if i := slices.IndexFunc(b.Endpoints, func(e Endpoint) bool { return e.Listener == listener }); i >= 0 {
+		return b.Endpoints[i], true
+	}
+	return Endpoint{}, false
+}
+
+// Address is where other nodes dial the broker, or empty if it has not said.
+func (b *Broker) Address() string {
+	if e, ok := b.Endpoint(b.InterBroker); ok {
+		return config.JoinAddress(e.Host, int(e.Port))
+	}
+	return ""
+}
+
+// SharesDisk reports whether two lives of a broker have a log directory in common.
+func (b *Broker) SharesDisk(other *Broker) bool {
+	return slices.ContainsFunc(b.LogDirs, func(own LogDir) bool {
+		return slices.ContainsFunc(other.LogDirs, func(d LogDir) bool { return d.ID == own.ID })
+	})
+}
+
+// Settings replaces the broker settings that were set while the cluster ran: those
+// of one broker, or with [kafka.NoBroker] the defaults of all.
+type Settings struct {
+	Broker    kafka.BrokerID `json:"broker"`
+	Overrides []Override     `json:"overrides,omitempty"`
 }
 
 // A LogDir is one of a broker's log.dirs, with the id in its meta.properties.
@@ -61,9 +107,18 @@ type TopicRecord struct {
 	ID        kafka.UUID         `json:"id"`
 	Replicas  [][]kafka.BrokerID `json:"replicas"` // by partition
 	Overrides []Override         `json:"overrides,omitempty"`
+	Moves     []Move             `json:"moves,omitempty"` // by index
 }
 
-// An Override is a setting that a topic does not inherit from its brokers.
+// A Move is a reassignment under way (KIP-455). Until it ends, the partition has
+// the replicas of both lists.
+type Move struct {
+	Index int32            `json:"index"`
+	From  []kafka.BrokerID `json:"from"`
+	To    []kafka.BrokerID `json:"to"`
+}
+
+// An Override is a setting that a topic or a broker has for itself.
 type Override struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -76,42 +131,41 @@ type PartitionRecord struct {
 	Partition
 }
 
-// Partition is who leads a partition and who is in sync.
-type Partition struct {
-	Leader      kafka.BrokerID    `json:"leader"`
-	LeaderEpoch kafka.LeaderEpoch `json:"leader_epoch"`
-	ISR         []kafka.BrokerID  `json:"isr"`
-}
-
 // ConfigOverrides returns the topic's own settings as package config takes them.
-func (t *TopicRecord) ConfigOverrides() []config.Override {
-	var overrides []config.Override
-	for _, o := range t.Overrides {
+func (t *TopicRecord) ConfigOverrides() []config.Override { return ForConfig(t.Overrides) }
+
+// ForConfig returns overrides as package config takes them.
+func ForConfig(stored []Override) (overrides []config.Override) {
+	for _, o := range stored {
 		overrides = append(overrides, config.Override(o))
 	}
 	return overrides
 }
 
-// recordsVersion is the first byte of encoded records.
-const recordsVersion = 1
+// Version is the first byte of encoded records and snapshots. A field that is
+// added needs no new one if an earlier release may ignore it.
+const Version = 1
 
 // Encode returns the records of one decision as a store keeps them.
-func Encode(records []Record) ([]byte, error) {
-	text, err := json.Marshal(records)
-	return append([]byte{recordsVersion}, text...), err
-}
+func Encode(records []Record) ([]byte, error) { return encode(records) }
 
 // Decode reverses [Encode].
-func Decode(data []byte) ([]Record, error) {
+func Decode(data []byte) ([]Record, error) { return decode[[]Record](data) }
+
+func encode[T []Record | snapshot](value T) ([]byte, error) {
+	text, err := json.Marshal(value)
+	return append([]byte{Version}, text...), err
+}
+
+func decode[T []Record | snapshot](data []byte) (value T, err error) {
 	if len(data) == 0 {
-		return nil, errors.New("metadata records are empty")
+		return value, errors.New("metadata records are empty")
 	}
-	if data[0] != recordsVersion {
-		return nil, fmt.Errorf("metadata records have version %d and this release reads %d; run a newer one", data[0], recordsVersion)
+	if data[0] != Version {
+		return value, fmt.Errorf("metadata records have version %d and this release reads %d; run a newer one", data[0], Version)
 	}
-	var records []Record
-	if err := json.Unmarshal(data[1:], &records); err != nil {
-		return nil, fmt.Errorf("metadata records: %w", err)
+	if err := json.Unmarshal(data[1:], &value); err != nil {
+		return value, fmt.Errorf("metadata records: %w", err)
 	}
-	return records, nil
+	return value, nil
 }

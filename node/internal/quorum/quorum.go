@@ -1,158 +1,214 @@
 package quorum
 
 import (
-	"encoding/binary"
+	"errors"
 	"fmt"
 	"log/slog"
+	"math/rand/v2"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
 
 	"odradek/node/env"
-	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
 
-// A Quorum is this node's voter. It is a part of the control machine, which
-// passes it every Synced event.
+const (
+	maxMessageBytes  = 1 << 20
+	maxInflight      = 64
+	maxInflightBytes = 8 << 20
+)
+
+var errNotLeading = errors.New("this voter does not lead")
+
+// A Quorum is this node's voter. It is a part of the controller's machine.
 type Quorum struct {
-	disk    env.Disk
-	wal     *wal
-	storage *raft.MemoryStorage
-	node    *raft.RawNode
+	env     *env.Env
+	random  *rand.Rand
+	options Options
+	state   State
+	store   *store
+	failure error // what the next Advance halts with
 
-	ready   *raft.Ready // taken from the node and not yet handed back
-	syncing bool        // ready is on its way to the disk
-	leading bool
-	last    metadata.Position
+	node    *raft.RawNode    // nil until the voter has founded or joined
+	status  raft.BasicStatus // of node, as of the last call
+	members *pb.ConfState    // as applied
+	pending *pending
+
+	applied      uint64
+	appliedBytes int64 // since the snapshot
+
+	ledTerm  uint64 // the last in which this voter applied its own first entry
+	proposed uint64 // the last index of the log, in ledTerm
+	changeAt uint64 // the index of the last change of members that it proposed
+
+	election    election
+	resignation resignation
+	links       []*link // by configured voter; none for a lone one
+	hellos      hellos
+	reportAt    env.Time
 }
 
-// voterID includes the directory, so that a node that has lost its disk, and
-// with it its promises, cannot pass for the voter that it was.
-func voterID(node kafka.BrokerID, directory kafka.UUID) uint64 {
-	return (uint64(node)+1)<<32 | uint64(binary.BigEndian.Uint32(directory[:]))
-}
-
-// Open reads the log in dir, or starts one, and stands for election.
-func Open(e *env.Env, dir string, node kafka.BrokerID, directory kafka.UUID) (*Quorum, error) {
-	id := voterID(node, directory)
-	q := &Quorum{disk: e.Disk, storage: raft.NewMemoryStorage()}
-	founding := &pb.Message{Snapshot: &pb.Snapshot{Metadata: &pb.SnapshotMetadata{
-		Index: new(uint64(1)), Term: new(uint64(1)), ConfState: &pb.ConfState{Voters: []uint64{id}},
-	}}, Term: new(uint64(1)), Commit: new(uint64(1))}
-	var err error
-	if q.wal, err = openWAL(e, dir, founding, q.store); err != nil {
+// Open reads the log, or starts one, and restores s from its snapshot. The
+// decisions after that reach s from Advance.
+func Open(e *env.Env, o Options, s State) (*Quorum, error) {
+	o = o.withDefaults()
+	store, err := openStore(e, o)
+	if err != nil {
 		return nil, err
 	}
-	if _, members, _ := q.storage.InitialState(); len(members.GetVoters()) != 1 || members.GetVoters()[0] != id {
-		return nil, fmt.Errorf("%s was written by another voter; it must stay beside its own meta.properties", q.wal.path)
+	q := &Quorum{env: e, random: rand.New(e.Random), options: o, state: s, store: store}
+	q.hellos.life = e.Random.Uint64()
+	q.reportAt = e.Clock.Now().Add(firstReport)
+	if !o.alone() {
+		for _, voter := range o.Voters {
+			q.links = append(q.links, &link{Voter: voter, node: voter.Node, heardMs: unknownMs, caughtUpMs: unknownMs})
+		}
 	}
-	q.node, err = raft.NewRawNode(&raft.Config{
-		ID: id, Storage: q.storage, ElectionTick: 10, HeartbeatTick: 1, PreVote: true, CheckQuorum: true,
-		MaxSizePerMsg: 1 << 20, MaxInflightMsgs: 64,
-		Logger: &raft.DefaultLogger{Logger: slog.NewLogLogger(e.Log.Handler(), slog.LevelDebug)},
+	if store.Cluster != "" {
+		if err := q.start(); err != nil {
+			return nil, err
+		}
+	}
+	q.compose()
+	return q, nil
+}
+
+// start runs Raft on what the store holds.
+func (q *Quorum) start() error {
+	snapshot, err := q.store.memory.Snapshot()
+	if err != nil {
+		return err
+	}
+	if err := q.restore(snapshot); err != nil {
+		return err
+	}
+	q.call(func() {
+		q.node, err = raft.NewRawNode(&raft.Config{
+			ID: uint64(q.store.id), Storage: q.store.memory,
+			ElectionTick: heartbeatsPerTimeout, HeartbeatTick: 1,
+			PreVote: true, CheckQuorum: true, DisableProposalForwarding: true, StepDownOnRemoval: true,
+			MaxSizePerMsg: maxMessageBytes, MaxInflightMsgs: maxInflight, MaxInflightBytes: maxInflightBytes,
+			Logger: &raft.DefaultLogger{Logger: slog.NewLogLogger(q.env.Log.Handler(), slog.LevelDebug)},
+		})
+		if err == nil && q.options.alone() {
+			err = q.node.Campaign()
+		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	return q, q.node.Campaign()
+	q.fail(err)
+	q.hurry()
+	return q.failure
 }
 
-// store gives Raft's memory what the log holds. It checks what the library
-// would panic over.
-func (q *Quorum) store(m *pb.Message) error {
-	if m.Snapshot != nil {
-		if err := q.storage.ApplySnapshot(m.Snapshot); err != nil {
-			return err
+// call uses the library, and notes what that changed. The library panics where
+// a log or a message breaks Raft's rules, which here stops the node with an error.
+func (q *Quorum) call(use func()) {
+	if q.failure != nil {
+		return
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			q.fail(fmt.Errorf("%s is at odds with itself or with another voter: %v", q.store.path, cause))
+		}
+	}()
+	use()
+	if q.node != nil {
+		q.observe(q.node.BasicStatus())
+	}
+}
+
+// fail keeps the first error that is not nil.
+func (q *Quorum) fail(err error) {
+	if q.failure == nil {
+		q.failure = err
+	}
+}
+
+// Step takes a Synced, Readable, Drained or Timer event. It ignores connections
+// that are not its own. An error halts the node.
+func (q *Quorum) Step(event *env.Event) error {
+	if q.failure != nil {
+		return q.failure
+	}
+	if event.Kind == env.Synced {
+		if q.fail(event.Err); event.Err == nil {
+			q.fail(q.store.proceed())
 		}
 	}
-	next, _ := q.storage.LastIndex()
-	for i, entry := range m.Entries {
-		if index := entry.GetIndex(); index > next+1 || i > 0 && index != next+1 {
-			return fmt.Errorf("entry %d follows entry %d", index, next)
-		}
-		next = entry.GetIndex()
-	}
-	if m.GetCommit() > next {
-		return fmt.Errorf("entry %d is committed but the last is %d", m.GetCommit(), next)
-	}
-	if err := q.storage.Append(m.Entries); err != nil || m.Term == nil {
-		return err
-	}
-	return q.storage.SetHardState(&pb.HardState{Term: m.Term, Vote: m.Vote, Commit: m.Commit})
-}
-
-// Leading reports whether this voter leads and has applied all that earlier
-// leaders committed. Only then may it decide.
-func (q *Quorum) Leading() bool { return q.leading }
-
-// Propose appends a decision, and returns the position that it will have.
-func (q *Quorum) Propose(decision []byte) (metadata.Position, error) {
-	if err := q.node.Propose(decision); err != nil {
-		return 0, err
-	}
-	q.last++
-	return q.last, nil
-}
-
-// Synced takes the end of the sync that Advance asked for.
-func (q *Quorum) Synced(err error) error {
-	if err != nil {
-		return err
-	}
-	q.syncing = false
-	return q.wal.seal()
-}
-
-// Advance does all that can be done before the next sync ends, and passes
-// decisions to apply as they commit. What is proposed during one sync shares the next.
-func (q *Quorum) Advance(apply func(metadata.Position, []byte) error) error {
-	for !q.syncing && (q.ready != nil || q.node.HasReady()) {
-		var err error
-		if q.ready == nil {
-			err = q.persist(q.node.Ready())
-		} else {
-			err = q.finish(apply)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (q *Quorum) persist(ready raft.Ready) error {
-	q.ready = &ready
-	m := &pb.Message{Entries: ready.Entries}
-	if state := ready.HardState; !raft.IsEmptyHardState(state) {
-		m.Term, m.Vote, m.Commit = state.Term, state.Vote, state.Commit
-	}
-	// A commit index alone is not worth a write: the next election finds it again.
-	if ready.MustSync {
-		if err := q.wal.append(m); err != nil {
-			return err
-		}
-		q.syncing = true
-		q.disk.Sync(0, q.wal.path)
-	}
-	return q.store(m)
-}
-
-func (q *Quorum) finish(apply func(metadata.Position, []byte) error) error {
-	status := q.node.BasicStatus()
-	for _, entry := range q.ready.CommittedEntries {
-		at := metadata.Position(entry.GetIndex())
-		if len(entry.Data) > 0 {
-			if err := apply(at, entry.Data); err != nil {
-				return fmt.Errorf("%s: %w", q.wal.path, err)
+	if event.Kind == env.Readable {
+		for _, l := range q.links {
+			if l.conn.Owns(event.Conn) {
+				q.read(l)
 			}
 		}
-		// A leader's first entry is empty, and all before it commit with it.
-		if !q.leading && status.RaftState == raft.StateLeader && entry.GetTerm() == status.GetTerm() {
-			q.leading, q.last = true, at
-		}
 	}
-	q.node.Advance(*q.ready)
-	q.ready = nil
-	return nil
+	return q.failure
+}
+
+// Advance does all that is due and can be done before the next sync ends: it
+// persists, sends and applies. What is proposed during one sync shares the
+// next. An error halts the node.
+func (q *Quorum) Advance() error {
+	if q.failure == nil && q.node == nil {
+		q.fail(q.enter())
+	}
+	if q.failure == nil && q.node != nil {
+		q.keepTime()
+		q.fail(q.work())
+	}
+	if q.failure == nil && !q.options.alone() {
+		q.compose()
+		q.tendLinks()
+		q.report()
+	}
+	return q.failure
+}
+
+// Deadline is when Advance is next due, or [env.Never].
+func (q *Quorum) Deadline() env.Time {
+	if q.options.alone() || q.failure != nil {
+		return env.Never
+	}
+	deadline := min(q.electionDeadline(), q.resignationDeadline())
+	for _, l := range q.links {
+		deadline = min(deadline, l.due)
+	}
+	return deadline
+}
+
+// ClusterID is empty until the voter has founded or joined a quorum, durably.
+func (q *Quorum) ClusterID() string {
+	if q.node == nil {
+		return ""
+	}
+	return q.store.Cluster
+}
+
+// Leadership is ok while this voter leads, has applied all that earlier leaders
+// committed, and is not handing over. Only then may it decide. What was
+// proposed in another term has an unknown outcome.
+func (q *Quorum) Leadership() (term uint64, ok bool) {
+	term = q.status.GetTerm()
+	return term, q.failure == nil && q.leads() && q.ledTerm == term && q.resignation.heir == 0
+}
+
+func (q *Quorum) leads() bool { return q.status.RaftState == raft.StateLeader }
+
+// Propose appends a decision, which is not empty, and returns the position that
+// it will have. It needs [Quorum.Leadership].
+func (q *Quorum) Propose(decision []byte) (metadata.Position, error) {
+	err := q.propose(func() error { return q.node.Propose(decision) })
+	return metadata.Position(q.proposed), err
+}
+
+func (q *Quorum) propose(appendOne func() error) (err error) {
+	if _, ok := q.Leadership(); !ok {
+		return errNotLeading
+	}
+	q.call(func() {
+		if err = appendOne(); err == nil {
+			q.proposed++
+		}
+	})
+	return errors.Join(err, q.failure)
 }

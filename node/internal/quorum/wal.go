@@ -1,14 +1,9 @@
 package quorum
 
 import (
-	"bytes"
-	"encoding/binary"
-	"errors"
 	"fmt"
-	"io/fs"
 	"path"
 
-	"github.com/klauspost/crc32"
 	pb "go.etcd.io/raft/v3/raftpb"
 	"google.golang.org/protobuf/proto"
 
@@ -16,147 +11,136 @@ import (
 	"odradek/node/internal/wholefile"
 )
 
-// The log is walMagic, a version byte, and frames:
-//
-//	uint32  CRC-32C of the rest of this header
-//	uint32  CRC-32C of the payload
-//	uint32  length of the payload
-//	uint64  how much of the file was synced when the frame was written
-//	payload a Raft message with a snapshot, entries and hard state; or nothing
-//
-// The synced length is what tells a torn tail from damage: a bad frame that a
-// later one vouches for was whole once. An empty frame follows each sync, so
-// that the last decision is vouched for too.
 const (
-	walName          = "raft.wal"
-	walMagic         = "odradek raft\n"
-	walVersion       = 1
-	walHeaderBytes   = len(walMagic) + 1
-	frameHeaderBytes = 20
+	walName     = "raft.wal"
+	draftSuffix = ".tmp"
 )
 
+// A wal is the log's file. It has at most one sync under way, and takes no write meanwhile.
 type wal struct {
-	path   string
-	file   env.File
-	synced int64
+	disk    env.Disk
+	path    string
+	file    env.File
+	synced  int64
+	awaited syncKind
 }
 
-// openWAL replays the log in dir. A new log starts with the message founding.
-func openWAL(e *env.Env, dir string, founding *pb.Message, replay func(*pb.Message) error) (*wal, error) {
-	w := &wal{path: path.Join(dir, walName)}
-	var err error
-	if w.file, err = e.Disk.Open(w.path); errors.Is(err, fs.ErrNotExist) {
-		if err = createWAL(e.Disk, w.path, founding); err == nil {
-			w.file, err = e.Disk.Open(w.path)
-		}
-	}
-	if err != nil {
-		return nil, err
+type syncKind uint8
+
+const (
+	noSync    syncKind = iota
+	lastSync           // after it the whole file is durable under its name
+	draftSync          // after it the draft may take the name
+)
+
+// replay opens the file and cuts a torn tail. Follow it with settle or replaceNow.
+func (w *wal) replay(e *env.Env, take func(*pb.Message) error) (err error) {
+	if w.file, err = w.disk.Open(w.path); err != nil {
+		return err
 	}
 	data := make([]byte, w.file.Size())
 	if _, err := w.file.ReadAt(data, 0); err != nil {
-		return nil, err
+		return fmt.Errorf("%s: %w", w.path, err)
 	}
-	end, err := readFrames(data, replay)
+	end, err := readFrames(data, take)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", w.path, err)
+		return fmt.Errorf("%s: %w", w.path, err)
 	}
-	if end < len(data) {
-		e.Log.Warn("cut a torn tail", "file", w.path, "position", end, "bytes", len(data)-end)
-		if err := w.file.Truncate(int64(end)); err != nil {
-			return nil, err
-		}
+	if end == len(data) {
+		return nil
 	}
-	// The last life may have died before it synced what was just replayed.
-	w.synced = int64(end)
-	return w, e.Disk.SyncNow(w.path, dir, path.Dir(dir))
+	e.Log.Warn("cut a torn tail", "file", w.path, "position", end, "bytes", len(data)-end)
+	return w.file.Truncate(int64(end))
 }
 
-// createWAL makes the log appear whole or not at all.
-func createWAL(disk env.Disk, name string, founding *pb.Message) error {
-	payload, err := proto.Marshal(founding)
-	if err != nil {
-		return err
-	}
-	if err := disk.MkdirAll(path.Dir(name)); err != nil {
-		return err
-	}
-	return wholefile.Replace(disk, name, appendFrame(append([]byte(walMagic), walVersion), payload, 0))
+// settle blocks until the file is durable. The last life may have died before
+// it synced what was just replayed.
+func (w *wal) settle() error {
+	w.synced = w.file.Size()
+	dir := path.Dir(w.path)
+	return w.disk.SyncNow(w.path, dir, path.Dir(dir))
 }
 
-// readFrames returns where the whole frames end.
-func readFrames(data []byte, replay func(*pb.Message) error) (int, error) {
-	if len(data) < walHeaderBytes || !bytes.HasPrefix(data, []byte(walMagic)) {
-		return 0, errors.New("its header is damaged, or it is not a metadata log")
-	}
-	if version := data[len(walMagic)]; version != walVersion {
-		return 0, fmt.Errorf("it has format version %d and this release reads %d; run a newer one", version, walVersion)
-	}
-	for at := walHeaderBytes; ; {
-		payload, _, ok := parseFrame(data[at:])
-		if !ok {
-			if at == walHeaderBytes || vouchedFor(data, at) {
-				return 0, fmt.Errorf("synced data is damaged at position %d; restore the file from a backup", at)
-			}
-			return at, nil
-		}
-		if len(payload) > 0 {
-			m := &pb.Message{}
-			err := proto.Unmarshal(payload, m)
-			if err == nil {
-				err = replay(m)
-			}
-			if err != nil {
-				return 0, fmt.Errorf("position %d: %w", at, err)
-			}
-		}
-		at += frameHeaderBytes + len(payload)
-	}
-}
-
-// vouchedFor looks for a later frame that was written when position was synced.
-func vouchedFor(data []byte, position int) bool {
-	for at := position + 1; at < len(data); at++ {
-		if _, synced, ok := parseFrame(data[at:]); ok && synced > int64(position) {
-			return true
-		}
-	}
-	return false
-}
-
-func checksum(p []byte) uint32 { return crc32.Checksum(p, crc32.MakeTable(crc32.Castagnoli)) }
-
-func parseFrame(p []byte) (payload []byte, synced int64, ok bool) {
-	if len(p) < frameHeaderBytes || binary.BigEndian.Uint32(p) != checksum(p[4:frameHeaderBytes]) {
-		return nil, 0, false
-	}
-	size := int64(binary.BigEndian.Uint32(p[8:]))
-	if size > int64(len(p)-frameHeaderBytes) {
-		return nil, 0, false
-	}
-	payload = p[frameHeaderBytes:][:size]
-	return payload, int64(binary.BigEndian.Uint64(p[12:])), binary.BigEndian.Uint32(p[4:]) == checksum(payload)
-}
-
-func appendFrame(dst, payload []byte, synced int64) []byte {
-	var header [frameHeaderBytes]byte
-	binary.BigEndian.PutUint32(header[4:], checksum(payload))
-	binary.BigEndian.PutUint32(header[8:], uint32(len(payload)))
-	binary.BigEndian.PutUint64(header[12:], uint64(synced))
-	binary.BigEndian.PutUint32(header[:], checksum(header[4:]))
-	return append(append(dst, header[:]...), payload...)
-}
+func (w *wal) busy() bool { return w.awaited != noSync }
 
 func (w *wal) append(m *pb.Message) error {
 	payload, err := proto.Marshal(m)
 	if err != nil {
 		return err
 	}
-	return w.file.WriteAt(w.file.Size(), appendFrame(nil, payload, w.synced))
+	if err := w.file.WriteAt(w.file.Size(), appendFrame(nil, payload, w.synced)); err != nil {
+		return err
+	}
+	w.sync(lastSync, w.path)
+	return nil
 }
 
-// seal notes that all of the file is synced.
-func (w *wal) seal() error {
-	w.synced = w.file.Size()
-	return w.file.WriteAt(w.synced, appendFrame(nil, nil, w.synced))
+// replace starts to swap the file, atomically, for one that holds only m.
+func (w *wal) replace(m *pb.Message) error {
+	if err := w.draft(m); err != nil {
+		return err
+	}
+	w.sync(draftSync, w.path+draftSuffix)
+	return nil
+}
+
+// replaceNow is replace that blocks. There need be no file yet.
+func (w *wal) replaceNow(m *pb.Message) error {
+	if err := w.disk.MkdirAll(path.Dir(w.path)); err != nil {
+		return err
+	}
+	if err := w.draft(m); err != nil {
+		return err
+	}
+	if err := w.disk.SyncNow(w.path + draftSuffix); err != nil {
+		return err
+	}
+	if err := w.adoptDraft(); err != nil {
+		return err
+	}
+	return w.settle()
+}
+
+func (w *wal) draft(m *pb.Message) error {
+	payload, err := proto.Marshal(m)
+	if err != nil {
+		return err
+	}
+	return wholefile.Write(w.disk, w.path+draftSuffix, appendFrame(append([]byte(walMagic), walVersion), payload, 0))
+}
+
+func (w *wal) adoptDraft() (err error) {
+	if w.file != nil {
+		if err := w.file.Close(); err != nil {
+			return err
+		}
+	}
+	if err := w.disk.Rename(w.path+draftSuffix, w.path); err != nil {
+		return err
+	}
+	w.file, err = w.disk.Open(w.path)
+	return err
+}
+
+func (w *wal) sync(kind syncKind, name string) {
+	w.awaited = kind
+	w.disk.Sync(0, name)
+}
+
+// proceed takes the end of a sync.
+func (w *wal) proceed() error {
+	ended := w.awaited
+	w.awaited = noSync
+	switch ended {
+	case draftSync:
+		if err := w.adoptDraft(); err != nil {
+			return err
+		}
+		w.sync(lastSync, path.Dir(w.path))
+	case lastSync:
+		w.synced = w.file.Size()
+		return w.file.WriteAt(w.synced, appendFrame(nil, nil, w.synced))
+	case noSync:
+	}
+	return nil
 }

@@ -78,6 +78,8 @@ func TestProduceAgreesWithKmsgAtEveryVersion(t *testing.T) {
 					row.Err = &kafka.Error{Code: kafka.InvalidRecord, Message: "bad", Records: []kafka.RecordError{{Index: 2, Message: "no key"}}}
 					p.ErrorCode, p.ErrorMessage = 87, new("bad")
 					p.ErrorRecords = []kmsg.ProduceResponseTopicPartitionErrorRecord{{RelativeOffset: 2, ErrorMessage: new("no key")}}
+				} else if req.Version >= firstProduceHintVersion && rapid.Bool().Draw(t, "hinted") {
+					row.Hint, p.CurrentLeader.LeaderID, p.CurrentLeader.LeaderEpoch = Hint{true, 2, 9}, 2, 9
 				}
 				reply.Partitions, answered = append(reply.Partitions, p), append(answered, row)
 			}
@@ -94,9 +96,21 @@ func TestProduceAgreesWithKmsgAtEveryVersion(t *testing.T) {
 		if diff := cmp.Diff(asked, got.Rows, cmpopts.EquateEmpty()); diff != "" {
 			t.Fatal(diff)
 		}
-		out.ReplyProduce(h, &Produce{Rows: answered})
+		hints := drawHints(t, req.Version >= firstProduceHintVersion)
+		for _, b := range hints {
+			resp.Brokers = append(resp.Brokers, kmsg.ProduceResponseBroker(b))
+		}
+		out.ReplyProduce(h, &Produce{Rows: answered, Hints: hints})
 		checkReply(t, &out, h, resp)
 	})
+}
+
+// drawHints draws none for a version without them, where kmsg would write them anyway.
+func drawHints(t *rapid.T, understood bool) Hints {
+	if !understood {
+		return nil
+	}
+	return Hints{{NodeID: 2, Host: "b", Port: 9092}, {NodeID: 3, Host: "c", Port: 9093, Rack: new("east")}}[:rapid.IntRange(0, 2).Draw(t, "hints")]
 }
 
 func TestFetchRequestsAgreeWithKmsgAtEveryVersion(t *testing.T) {
@@ -106,6 +120,13 @@ func TestFetchRequestsAgreeWithKmsgAtEveryVersion(t *testing.T) {
 		req.Version, req.Rack, req.ClusterID = rapid.Int16Range(4, 18).Draw(t, "version"), "rack", new("cluster")
 		req.MaxWaitMillis, req.MinBytes, req.MaxBytes, req.IsolationLevel = 1, 2, 3, rapid.Int8Range(0, 1).Draw(t, "isolation")
 		want := Fetch{MaxWaitMs: 1, MinBytes: 2, MaxBytes: 3, ReadCommitted: req.IsolationLevel == 1, SessionEpoch: NoSession}
+		req.ReplicaID = rapid.Int32Range(-1, 2).Draw(t, "replica")
+		if want.Replica, want.ReplicaEpoch = kafka.BrokerID(req.ReplicaID), kafka.NoBrokerEpoch; req.Version >= 15 && req.ReplicaID >= 0 {
+			req.ReplicaState.ID, req.ReplicaState.Epoch, want.ReplicaEpoch = req.ReplicaID, 7, 7
+		}
+		if req.Version >= 11 {
+			want.Rack = req.Rack
+		}
 		for _, topic := range drawTopics(t, req.Version) {
 			in := kmsg.FetchRequestTopic{Topic: topic.Name, TopicID: topic.ID}
 			for range drawRows(t) {
@@ -167,10 +188,19 @@ func TestFetchRepliesAgreeWithKmsgAtEveryVersion(t *testing.T) {
 				}
 				if result.Diverged = rapid.Bool().Draw(t, "diverged"); result.Diverged {
 					result.DivergingEpoch, result.DivergingEnd, p.DivergingEpoch.Epoch, p.DivergingEpoch.EndOffset = 2, 15, 2, 15
+				} else if rapid.Bool().Draw(t, "hinted") {
+					result.Hint, p.CurrentLeader.LeaderID, p.CurrentLeader.LeaderEpoch = Hint{true, 2, 9}, 2, 9
+				}
+				if result.Redirected = rapid.Bool().Draw(t, "redirected"); result.Redirected {
+					result.Nearest, p.PreferredReadReplica = 3, 3
 				}
 				reply.Results, rows.Partitions = append(reply.Results, result), append(rows.Partitions, p)
 			}
 			want.Topics = append(want.Topics, rows)
+		}
+		reply.Hints = drawHints(t, version >= firstFetchBrokersVersion)
+		for _, b := range reply.Hints {
+			want.Brokers = append(want.Brokers, kmsg.FetchResponseBroker(b))
 		}
 		out.ReplyFetch(h, &reply)
 		checkReply(t, &out, h, want)

@@ -13,8 +13,12 @@ const (
 	NoSession  int32 = -1
 )
 
-// A Fetch is a consumer's request.
+// A Fetch is the request of a consumer or a follower.
 type Fetch struct {
+	// Replica is negative for a consumer. A follower also says which life of it asks (KIP-903).
+	Replica                       kafka.BrokerID
+	ReplicaEpoch                  kafka.BrokerEpoch
+	Rack                          string
 	MaxWaitMs, MinBytes, MaxBytes int32
 	ReadCommitted                 bool
 	SessionID, SessionEpoch       int32
@@ -51,13 +55,18 @@ type FetchResult struct {
 	Diverged       bool
 	DivergingEpoch kafka.LeaderEpoch
 	DivergingEnd   kafka.Offset
+	// Redirected sends a consumer to the replica Nearest (KIP-392).
+	Redirected bool
+	Nearest    kafka.BrokerID
+	Hint       Hint
 }
 
 // Read decodes a request into f, reusing its memory.
 func (f *Fetch) Read(h *Header, body []byte) error {
 	r := reader{kbin.Reader{Src: body}, h.Flexible}
+	f.Replica, f.ReplicaEpoch = kafka.NoBroker, kafka.NoBrokerEpoch
 	if h.Version <= 14 {
-		r.Int32() // the replica id
+		f.Replica = kafka.BrokerID(r.Int32())
 	}
 	f.MaxWaitMs, f.MinBytes, f.MaxBytes, f.ReadCommitted = r.Int32(), r.Int32(), r.Int32(), r.Int8() == 1
 	f.SessionID, f.SessionEpoch = 0, NoSession
@@ -73,9 +82,17 @@ func (f *Fetch) Read(h *Header, body []byte) error {
 		return err
 	}
 	if h.Version >= 11 {
-		r.text("") // the rack
+		f.Rack = r.text(f.Rack)
+	} else {
+		f.Rack = ""
 	}
-	r.tags()
+	const replicaTag = 1
+	if state := r.tagged(replicaTag); state != nil && h.Version >= 15 {
+		r := kbin.Reader{Src: state}
+		if f.Replica, f.ReplicaEpoch = kafka.BrokerID(r.Int32()), kafka.BrokerEpoch(r.Int64()); !r.Ok() {
+			return ErrMalformed
+		}
+	}
 	return r.err()
 }
 
@@ -118,6 +135,7 @@ type FetchReply struct {
 	SessionID     int32
 	ReadCommitted bool
 	Results       []*FetchResult
+	Hints         Hints
 }
 
 // ReplyFetch appends a reply, and takes the ranges out of its results.
@@ -130,7 +148,7 @@ func (o *Output) ReplyFetch(h *Header, reply *FetchReply) {
 	}
 	rows := reply.Results
 	o.byTopic(h, len(rows), func(i int) *Topic { return &rows[i].Topic }, func(i int) { o.fetchResult(h, rows[i], reply.ReadCommitted) })
-	o.noTags()
+	o.hintedBrokers(reply.Hints, h.Version >= firstFetchBrokersVersion)
 	o.end()
 }
 
@@ -147,12 +165,15 @@ func (o *Output) fetchResult(h *Header, result *FetchResult, readCommitted bool)
 	} else {
 		o.length(-1)
 	}
-	if h.Version >= 11 {
-		o.int32(int32(kafka.NoBroker)) // the preferred read replica
+	if nearest := kafka.NoBroker; h.Version >= 11 {
+		if result.Redirected {
+			nearest = result.Nearest
+		}
+		o.int32(int32(nearest))
 	}
 	o.records(&result.Records)
 	if !result.Diverged || !h.Flexible {
-		o.noTags()
+		o.hint(1, result.Hint, h.Flexible)
 		return
 	}
 	const tags, tag, tagBytes = 1, 0, 4 + 8 + 1

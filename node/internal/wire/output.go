@@ -49,6 +49,13 @@ func (o *Output) Reply(h *Header, resp kmsg.Response) error {
 	return nil
 }
 
+// ReplyBytes appends a reply that is encoded already.
+func (o *Output) ReplyBytes(h *Header, body []byte) {
+	o.begin(h)
+	o.bytes = append(o.bytes, body...)
+	o.end()
+}
+
 // Send gives all that has gathered to the connection.
 func (o *Output) Send(conn env.Conn) {
 	if len(o.bytes) == 0 {

@@ -11,8 +11,10 @@ const MinProduceVersion = 3
 
 // A Produce is a request and, as it is filled in, its reply.
 type Produce struct {
-	Acks int16
-	Rows []ProduceRow
+	Acks      int16
+	TimeoutMs int32 // for the followers
+	Rows      []ProduceRow
+	Hints     Hints
 
 	topic Topic // the last one read
 }
@@ -28,15 +30,15 @@ type ProduceRow struct {
 	BaseOffset     kafka.Offset
 	LogAppendTime  int64
 	LogStartOffset kafka.Offset
+	Hint           Hint
 }
 
 // Read decodes a request into p, reusing its memory.
 func (p *Produce) Read(h *Header, body []byte) error {
 	r := reader{kbin.Reader{Src: body}, h.Flexible}
 	r.text("") // the transactional id; the batches say whether they need one
-	p.Acks = r.Int16()
-	r.Int32() // the timeout, which bounds the wait for followers
-	p.Rows = p.Rows[:0]
+	p.Acks, p.TimeoutMs = r.Int16(), r.Int32()
+	p.Rows, p.Hints = p.Rows[:0], nil
 	for topics := r.length(); topics > 0 && r.Ok(); topics-- {
 		if err := r.topic(h, &p.topic); err != nil {
 			return err
@@ -62,7 +64,7 @@ func (o *Output) ReplyProduce(h *Header, p *Produce) {
 	o.begin(h)
 	o.byTopic(h, len(p.Rows), func(i int) *Topic { return &p.Rows[i].Topic }, func(i int) { o.produceRow(h, &p.Rows[i]) })
 	o.int32(0) // throttle time
-	o.noTags()
+	o.hintedBrokers(p.Hints, h.Version >= firstProduceHintVersion)
 	o.end()
 }
 
@@ -88,5 +90,5 @@ func (o *Output) produceRow(h *Header, row *ProduceRow) {
 		}
 		o.text(message)
 	}
-	o.noTags()
+	o.hint(0, row.Hint, h.Version >= firstProduceHintVersion)
 }

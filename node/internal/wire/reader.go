@@ -91,12 +91,18 @@ func (r *reader) topic(h *Header, t *Topic) error {
 	return nil
 }
 
-func (r *reader) tags() {
+// tags skips a struct's tagged fields.
+func (r *reader) tags() { r.tagged(0) }
+
+// tagged reads a struct's tagged fields, and returns the one that is wanted, or nil.
+func (r *reader) tagged(wanted uint32) (field []byte) {
 	if !r.flexible {
-		return
+		return nil
 	}
 	for count := r.Uvarint(); count > 0 && r.Ok(); count-- {
-		r.Uvarint()
-		r.Span(int(r.Uvarint()))
+		if tag, span := r.Uvarint(), r.Span(int(r.Uvarint())); tag == wanted {
+			field = span
+		}
 	}
+	return field
 }

@@ -1,0 +1,119 @@
+package controller
+
+import (
+	"slices"
+
+	"odradek/node/internal/call"
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
+)
+
+// Register ends a broker's last life, however short the gap was (KIP-380), and
+// starts a new one, fenced. So nothing that it led keeps its leader epoch, which is
+// how others learn that a power cut may have taken the end of its log (KIP-320).
+func (d *Decision) Register(broker metadata.Broker, clean bool) kafka.BrokerEpoch {
+	last := d.Broker(broker.ID)
+	wiped := last != nil && !last.SharesDisk(&broker)
+	broker.Epoch, broker.Fenced, broker.Stopping = 0, true, false
+	for _, b := range d.Brokers {
+		broker.Epoch = max(broker.Epoch, b.Epoch+1)
+	}
+	d.record(metadata.Record{Broker: &broker})
+	d.reviseReplicas(broker.ID, func(r *revision) {
+		r.Offline = metadata.Without(r.Offline, broker.ID)
+		r.Logs = slices.DeleteFunc(slices.Clone(r.Logs), func(l metadata.LogEnd) bool { return l.Broker == broker.ID })
+		if !clean {
+			r.suspect = broker.ID
+		}
+		// If the only complete copy is gone, the next best is worth waiting for.
+		if wiped && slices.Equal(candidates(&r.Partition), []kafka.BrokerID{broker.ID}) {
+			r.LastKnown = r.replicas
+		}
+	})
+	return broker.Epoch
+}
+
+// candidates lists the replicas that have held all that is committed.
+func candidates(p *metadata.Partition) []kafka.BrokerID {
+	return slices.Concat(p.ISR, p.ELR, p.LastKnown)
+}
+
+// Unfence lets a broker lead, and join ISRs, unless it is stopping.
+func (d *Decision) Unfence(id kafka.BrokerID) {
+	if b := *d.Broker(id); b.Fenced && !b.Stopping {
+		b.Fenced = false
+		d.setBroker(b)
+	}
+}
+
+// Fence moves a broker's leaderships, and takes it out of every ISR.
+func (d *Decision) Fence(id kafka.BrokerID) {
+	if b := *d.Broker(id); !b.Fenced {
+		b.Fenced = true
+		d.setBroker(b)
+	}
+}
+
+// Stop fences a broker for the rest of its life.
+func (d *Decision) Stop(id kafka.BrokerID) {
+	if b := *d.Broker(id); !b.Stopping {
+		b.Fenced, b.Stopping = true, true
+		d.setBroker(b)
+	}
+}
+
+func (d *Decision) setBroker(b metadata.Broker) {
+	d.record(metadata.Record{Broker: &b})
+	d.reviseReplicas(b.ID, nil)
+}
+
+func (d *Decision) reviseReplicas(id kafka.BrokerID, edit func(*revision)) {
+	d.reviseAll(d.allTopics(), func(t *metadata.Topic, index int32) bool { return t.Hosts(index, id) }, edit)
+}
+
+// Report takes what the replicas of a broker's current life have to tell. What
+// concerns an earlier state of a partition is dropped.
+func (d *Decision) Report(from kafka.BrokerID, report *call.Report) {
+	var topics []kafka.UUID
+	revise := func(p call.Partition, edit func(*revision)) {
+		if t := d.TopicByID(p.Topic); t != nil && t.Hosts(p.Index, from) {
+			d.revise(p.Topic, p.Index, edit)
+			topics = append(topics, p.Topic)
+		}
+	}
+	for _, p := range report.Offline {
+		revise(p, func(r *revision) { r.Offline, r.suspect = metadata.With(r.Offline, from), from })
+	}
+	for _, l := range report.Logs {
+		revise(l.Partition, func(r *revision) {
+			known := slices.ContainsFunc(r.Logs, func(end metadata.LogEnd) bool { return end.Broker == from })
+			if l.End.Broker == from && l.LeaderEpoch == r.LeaderEpoch && r.Recovering() && !known {
+				r.Logs = append(slices.Clip(r.Logs), l.End)
+			}
+		})
+	}
+	for _, change := range report.ISRs {
+		revise(change.Partition, func(r *revision) {
+			if change.Epoch == r.Epoch && from == r.Leader {
+				d.changeISR(r, &change)
+			}
+		})
+	}
+	topics, _ = distinct(topics, func(id kafka.UUID) kafka.UUID { return id })
+	for _, id := range topics {
+		d.finishMoves(id)
+	}
+}
+
+func (d *Decision) changeISR(r *revision, change *call.ISRChange) {
+	// Even a refusal raises the epoch. Otherwise a late copy of the request could be
+	// granted after the leader has stopped waiting for those that it names.
+	r.Epoch++
+	r.ISR = metadata.Without(r.ISR, metadata.Without(change.Remove, r.Leader)...)
+	for _, life := range change.Add {
+		// What an earlier life had fetched may be gone (KIP-903).
+		if b := d.Broker(life.Broker); b != nil && b.Epoch == life.Epoch {
+			r.ISR = metadata.With(r.ISR, life.Broker)
+		}
+	}
+}
