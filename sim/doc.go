@@ -1,11 +1,11 @@
 // Package sim runs Odradek's own node code, with real Kafka traffic, in a
-// simulated world of crashes, power cuts, pauses and broken connections, and
+// simulated world of crashes, power cuts, pauses, partitions and bad disks, and
 // says whether it kept its promises.
 //
 // A run is a function of its [Plan]. It has a phase of faults, then heals, and
 // then has a bounded time to serve every client again. Four judges watch it:
-// the machines' own assertions, the clients, a witness that reads the disks
-// around each restart, and package checker over the whole history.
+// the machines' own assertions, the clients, an oracle that sees every machine
+// and disk, and package checker over the whole history.
 //
 // A run is pure and uses one goroutine. Package sweep runs many at once.
 //

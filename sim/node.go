@@ -8,6 +8,7 @@ import (
 	"odradek/disksim"
 	"odradek/node"
 	"odradek/node/env"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
 )
@@ -23,64 +24,74 @@ const (
 // A simulatedNode is the operator of one node's host, and its bad luck.
 type simulatedNode struct {
 	*run
+	id      int32
 	host    *world.Host
 	program env.Program
-	witness *witness
+	eye     *oracle.Node
 
 	state    state
 	off      bool          // its host has no power
 	stopping bool          // it has been sent SIGTERM
-	downtime time.Duration // after that
+	downtime time.Duration // after that, or after a halt
 	starts   int           // numbers the starts that are scheduled; only the last counts
-	healed   bool
 	retired  bool
-	ambushes []*ambush
+	ambushes []*cue
+	disk     diskTrouble
 }
 
-// An ambush is a fault that waits for a disk call.
-type ambush struct {
-	plan.Fault
-	matched int
-}
-
-func newNode(r *run, id int) *simulatedNode {
-	n := &simulatedNode{run: r, host: r.world.AddHost(plan.HostName(id), r.plan.Nodes[id-1].Hardware)}
-	n.witness = newWitness(r, n.host)
+func newNode(r *run, id int32) *simulatedNode {
+	n := &simulatedNode{run: r, id: id, host: r.world.AddHost(plan.HostName(id), r.plan.Nodes[id-1].Hardware)}
+	n.eye = r.oracle.AddNode(n.host)
 	settings, err := r.plan.Config(id)
 	if err != nil {
 		r.world.Fail("bad-plan", "%v", err)
 		return n
 	}
 	n.program = node.New(settings)
-	n.start()
+	r.world.After(0, n.start)
 	return n
 }
 
 func (n *simulatedNode) start() {
 	n.world.Tracef("sim", "%s starts", n.host.Name)
 	n.state, n.off, n.stopping = recovering, false, false
-	n.host.Start(n.program, world.Hooks{DiskCall: n.diskCall, Accepting: n.accepting, Halted: n.halted})
+	n.eye.Starting()
+	n.host.Start(n.program, world.Hooks{
+		DiskCall: n.diskCall, DiskError: n.diskError, Accepting: n.accepting, Spawned: n.eye.Watch, Excuses: n.excuses, Halted: n.halted,
+	})
 }
 
-func (n *simulatedNode) accepting(int) {
-	if n.state == recovering {
+func (n *simulatedNode) accepting(port int) {
+	switch {
+	case port == plan.ClientPortNumber:
 		n.state = serving
-		n.witness.recovered()
+		n.eye.Serving()
+	case n.plan.Nodes[n.id-1].Roles == plan.ControllerOnly:
+		n.state = serving
 	}
 }
 
 func (n *simulatedNode) halted(err error) {
-	if err != nil || !n.stopping {
+	switch {
+	case err != nil && n.troubled():
+		n.oracle.Note(plan.HaltedByDisk, n.id)
+	case err != nil || !n.stopping:
 		n.world.Fail("halt", "%s halted by itself, with the error %v", n.host.Name, err)
 	}
-	if n.state == serving {
-		n.witness.stoppedCleanly()
+	n.eye.Ended(err == nil)
+	if err != nil {
+		n.downtime = max(n.downtime, retryDowntime)
 	}
 	n.wentDown(n.downtime)
 }
 
 func (n *simulatedNode) wentDown(downtime time.Duration) {
-	n.state = down
+	// Linux serves the pages of a failed sync from its cache, as if they were on the disk, until a reboot.
+	if n.disk.failedSync && !n.off {
+		n.cutPower()
+	}
+	n.disk.failed, n.disk.failedSync, n.disk.reported = false, false, false
+	n.state, n.downtime = down, 0
 	n.starts++
 	this := n.starts
 	n.world.After(downtime, func() {
@@ -90,12 +101,20 @@ func (n *simulatedNode) wentDown(downtime time.Duration) {
 	})
 }
 
-// heal disarms what has not struck, and cuts downtime short.
-func (n *simulatedNode) heal() {
-	n.healed, n.ambushes, n.downtime = true, nil, 0
-	if n.state == down {
+// revive ends a downtime or a pause.
+func (n *simulatedNode) revive() {
+	if n.downtime = 0; n.state == down {
 		n.wentDown(0)
+	} else {
+		n.host.Resume()
 	}
+}
+
+// heal disarms what has not struck, and cuts short what has.
+func (n *simulatedNode) heal() {
+	n.ambushes, n.disk.armed, n.disk.fullUntil = nil, nil, 0
+	n.replaceDamagedDisk()
+	n.revive()
 }
 
 // retire shuts the node down for good.
@@ -104,44 +123,41 @@ func (n *simulatedNode) retire() {
 	n.host.Stop()
 }
 
-func (n *simulatedNode) inject(f plan.Fault) {
-	if f.On == "" {
-		n.strike(f)
-	} else {
-		n.ambushes = append(n.ambushes, &ambush{Fault: f})
-	}
+// well reports whether the node serves, and nothing is known to be about to stop it.
+func (n *simulatedNode) well() bool {
+	return n.state == serving && !n.stopping && !n.troubled() && !n.host.Paused(0)
 }
 
 func (n *simulatedNode) diskCall(call disksim.Call) (strike func()) {
-	if call.Op == disksim.OpRename && n.state == serving {
-		n.witness.renaming(call.Path)
-	}
-	at := slices.IndexFunc(n.ambushes, func(f *ambush) bool {
-		if f.On != plan.AnyCall && f.On != call.Op || !strings.HasSuffix(call.Path, f.File) {
+	n.eye.DiskCall(call)
+	at := slices.IndexFunc(n.ambushes, func(c *cue) bool {
+		if c.sprung || c.On != plan.AnyCall && c.On != call.Op || !strings.HasSuffix(call.Path, c.File) {
 			return false
 		}
-		f.matched++
-		return f.matched > f.Skip
+		c.passed++
+		return c.passed > c.Skip
 	})
 	if at < 0 {
 		return nil
 	}
-	f := n.ambushes[at].Fault
-	n.ambushes = slices.Delete(n.ambushes, at, at+1)
-	if f.After > 0 || f.Kind != plan.Crash && f.Kind != plan.PowerCut {
-		n.world.After(f.After, func() { n.strike(f) })
+	c := n.ambushes[at]
+	c.sprung, n.ambushes = true, slices.Delete(n.ambushes, at, at+1)
+	if c.After > 0 || c.Kind != plan.Crash && c.Kind != plan.PowerCut && c.Kind != plan.Wipe {
+		n.world.After(c.After, c.strike)
 		return nil
 	}
 	return func() {
-		n.workload.Note(plan.CrashInStep)
-		n.strike(f)
+		n.oracle.Note(plan.CrashInStep, n.id)
+		c.strike()
 	}
 }
 
 // immune reports whether a fault comes too late to do anything.
-func (n *simulatedNode) immune(kind plan.FaultKind) bool {
+func (n *simulatedNode) immune(kind plan.Kind) bool {
 	switch {
-	case n.healed || n.off:
+	case kind == plan.Wipe:
+		return false
+	case n.off:
 		return true
 	case n.state == down:
 		return kind != plan.PowerCut && kind != plan.JumpClock
@@ -149,46 +165,71 @@ func (n *simulatedNode) immune(kind plan.FaultKind) bool {
 	return n.stopping && kind == plan.Restart
 }
 
-func (n *simulatedNode) strike(f plan.Fault) {
-	if n.immune(f.Kind) {
+func (n *simulatedNode) strike(s plan.Step) {
+	// A quorum promises nothing once it has lost too many disks, so that would test nothing.
+	if s.Kind == plan.Wipe && !n.eye.Dispensable() {
+		s.Kind = plan.PowerCut
+	}
+	if n.immune(s.Kind) {
 		return
 	}
-	n.world.Tracef("sim", "fault: %v", f)
-	switch f.Kind {
+	n.world.Tracef("sim", "fault on %s: %v", n.host.Name, s)
+	switch s.Kind {
 	case plan.Crash:
-		n.dying()
-		n.host.Kill()
-		n.wentDown(f.For)
+		n.kill()
+		n.wentDown(s.For)
 	case plan.PowerCut:
 		n.dying()
-		n.off = true
-		n.witness.lostPower(n.host.PowerCut())
-		n.wentDown(f.For)
+		n.cutPower()
+		n.wentDown(s.For)
+	case plan.Wipe:
+		n.wipe(s.For)
 	case plan.Restart:
-		n.stopping, n.downtime = true, f.For
+		n.stopping, n.downtime = true, s.For
 		n.host.Stop()
 	case plan.Pause:
-		n.host.Pause(min(f.For, n.plan.Length-time.Duration(n.world.Now())))
+		n.host.Pause(s.For)
 	case plan.Reset:
-		if n.host.ResetConnections(f.Percent) == 0 {
+		if n.host.ResetConnections(s.Percent) == 0 {
 			return
 		}
 	case plan.JumpClock:
-		n.host.JumpClock(f.By)
+		n.host.JumpClock(s.By)
+	default:
+		if !n.spoilDisk(s) {
+			return
+		}
 	}
-	n.faults[string(f.Kind)]++
+	n.faults[string(s.Kind)]++
+}
+
+func (n *simulatedNode) kill() {
+	if n.state != down {
+		n.dying()
+		n.host.Kill()
+	}
+}
+
+func (n *simulatedNode) cutPower() {
+	n.off = true
+	n.eye.LostPower(n.host.PowerCut())
+}
+
+func (n *simulatedNode) wipe(downtime time.Duration) {
+	n.kill()
+	n.host.Disk.Wipe()
+	n.eye.Wiped()
+	n.wentDown(downtime)
 }
 
 func (n *simulatedNode) dying() {
-	switch n.state {
-	case down:
+	if n.state == down {
 		return
-	case recovering:
-		n.workload.Note(plan.CrashInRecovery)
-	case serving:
-		n.witness.look("/")
+	}
+	if n.eye.Ended(false); n.state == recovering {
+		n.oracle.Note(plan.CrashInRecovery, n.id)
 	}
 	if n.stopping {
-		n.workload.Note(plan.CrashInShutdown)
+		n.oracle.Note(plan.CrashInShutdown, n.id)
 	}
 }

@@ -3,10 +3,14 @@ package sim
 import (
 	"fmt"
 	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"time"
 
 	"odradek/checker"
 	"odradek/node/env"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/workload"
 	"odradek/sim/internal/world"
@@ -18,7 +22,7 @@ const (
 	// settleTime is for a node to notice that its clients have gone.
 	settleTime = 10 * time.Second
 	// progressInterval is how often a stage is asked whether it is over.
-	progressInterval = 50 * time.Millisecond
+	progressInterval = 20 * time.Millisecond
 )
 
 // A Result is the verdict on a run.
@@ -36,14 +40,34 @@ type Result struct {
 	Situations map[string]int      `json:"situations"`
 	Operations int                 `json:"operations"`
 	Violations []checker.Violation `json:"violations"`
+	// Losses break no promise.
+	Losses []Loss `json:"losses,omitempty"`
+}
+
+// A Loss is records that a client was told were written, and that the plan's settings allowed to be lost.
+type Loss struct {
+	Partition string `json:"partition"`
+	Cause     string `json:"cause"`
+	Offset    int64  `json:"offset"` // of the first
+	Records   int    `json:"records"`
+}
+
+func (l Loss) String() string {
+	return fmt.Sprintf("%s lost %d records from offset %d on, as %s allows", l.Partition, l.Records, l.Offset, l.Cause)
 }
 
 type run struct {
 	plan     *plan.Plan
 	world    *world.World
+	oracle   *oracle.Oracle
 	workload *workload.Workload
 	nodes    []*simulatedNode
-	faults   map[string]int
+	random   *rand.Rand // picks targets
+
+	cues          []*cue // that wait for a situation
+	linkFaults    []*linkFault
+	faults        map[string]int
+	ended, healed bool
 }
 
 // Options are ways to watch a run. None of them changes it.
@@ -58,20 +82,24 @@ type Options struct {
 func Run(p Plan, options Options) Result { return newRun(p.plan, options).play() }
 
 func newRun(p *plan.Plan, options Options) *run {
-	r := &run{plan: p, world: world.New(p.Seed, p.Network, options.Trace), faults: map[string]int{}}
+	r := &run{plan: p, world: world.New(p.Seed, p.Network, options.Trace), random: world.Random(p.Seed, "targets"), faults: map[string]int{}}
 	r.world.OnPanic = options.OnPanic
-	r.workload = workload.Start(r.world, r.plan)
-	for i := range r.plan.Nodes {
-		r.nodes = append(r.nodes, newNode(r, i+1))
+	r.oracle = oracle.New(r.world, p)
+	r.workload = workload.Start(r.world, p, r.oracle)
+	r.oracle.OnSituation, r.oracle.OnLeaderBehind = r.arose, r.workload.AskLeader
+	for i := range p.Nodes {
+		r.nodes = append(r.nodes, newNode(r, int32(i+1)))
 	}
-	for _, fault := range r.plan.Faults {
-		r.world.After(fault.At, func() { r.nodes[fault.Node-1].inject(fault) })
+	for i, step := range p.Steps {
+		if !step.Then {
+			r.world.After(step.At, func() { r.arm(i, nil) })
+		}
 	}
 	return r
 }
 
 func (r *run) play() Result {
-	r.wait(r.plan.Length)
+	r.world.Run(r.plan.Length, func() bool { return r.ended })
 	r.heal()
 	r.shutDown()
 	return r.result()
@@ -89,51 +117,80 @@ func (r *run) await(waiting func() string) {
 	}
 }
 
-func (r *run) awaitNodes(verb string, done func(*simulatedNode) bool) {
-	r.await(func() string {
-		for _, n := range r.nodes {
-			if !done(n) {
-				return n.host.Name + " does not " + verb
-			}
+// firstNode says that the first node that is not done does not do something, or is empty.
+func (r *run) firstNode(verb string, done func(*simulatedNode) bool) string {
+	for _, n := range r.nodes {
+		if !done(n) {
+			return n.host.Name + " does not " + verb
 		}
-		return ""
-	})
+	}
+	return ""
+}
+
+func (r *run) unwell() string {
+	if what := r.firstNode("serve", (*simulatedNode).well); what != "" {
+		return what
+	}
+	return r.oracle.Unwell()
 }
 
 func (r *run) heal() {
+	if r.world.Failure() != nil {
+		return
+	}
 	r.world.Tracef("sim", "the faults end")
+	r.healed, r.cues = true, nil
 	r.workload.WindDown()
+	r.lift(func(*linkFault) bool { return true })
 	for _, n := range r.nodes {
 		n.heal()
 	}
-	r.awaitNodes("serve", func(n *simulatedNode) bool { return n.state == serving && !n.stopping })
-	r.await(r.workload.Waiting)
 	// Requests that their clients gave up on may still be on their way.
-	r.wait(time.Second + 10*r.plan.Network.Delay)
+	r.wait(r.world.Network().LastArrival().Sub(r.world.Now()))
+	r.await(r.unwell)
+	r.await(r.workload.Waiting)
+	r.await(r.oracle.Restless)
 	r.workload.Audit()
 	r.await(r.workload.Waiting)
 }
 
 func (r *run) shutDown() {
 	r.workload.Stop()
-	if r.wait(settleTime); r.world.Failure() != nil {
+	r.await(r.oracle.Restless)
+	for _, n := range r.nodes {
+		// Nodes never stop talking to each other, but between two messages they hold nothing.
+		if r.world.Failure() == nil && !r.world.Run(settleTime, n.host.Idle) && r.world.Failure() == nil {
+			n.host.CheckLeaks()
+		}
+	}
+	if r.world.Failure() != nil {
 		return
 	}
-	for _, n := range r.nodes {
-		n.host.CheckLeaks()
-		n.retire()
+	// Brokers go first, as they would wait in vain to hand over without a quorum.
+	for _, voters := range []bool{false, true} {
+		for _, n := range r.nodes {
+			if slices.Contains(r.plan.Voters(), n.id) == voters {
+				n.retire()
+			}
+		}
+		r.await(func() string {
+			return r.firstNode("shut down", func(n *simulatedNode) bool { return n.state == down || !n.retired })
+		})
+		if r.world.Failure() != nil {
+			return
+		}
 	}
-	r.awaitNodes("shut down", func(n *simulatedNode) bool { return n.state == down })
 }
 
 func (r *run) result() Result {
+	violations, losses := r.judge()
 	result := Result{
 		Scenario: r.plan.Scenario, Seed: r.plan.Seed, Faults: r.faults, Situations: map[string]int{},
 		Events: r.world.Events(), SimulatedMs: time.Duration(r.world.Now()).Milliseconds(), Hash: fmt.Sprintf("%016x", r.world.Hash()),
-		Operations: r.workload.Operations(), Violations: append([]checker.Violation{}, r.judge()...),
+		Operations: r.workload.Operations(), Violations: append([]checker.Violation{}, violations...), Losses: losses,
 	}
 	for _, s := range plan.Situations() {
-		if count := r.workload.Situations[s]; count > 0 {
+		if count := r.oracle.Situations[s]; count > 0 {
 			result.Situations[string(s)] = count
 		}
 	}
@@ -141,22 +198,44 @@ func (r *run) result() Result {
 	return result
 }
 
-// judge gives the verdict on the history, and the failure that cut the run short.
-func (r *run) judge() (violations []checker.Violation) {
-	n, failure := r.nodes[0], r.world.Failure()
-	// A run that is stuck still has its logs, and the history often tells why it is.
-	stuck := failure != nil && failure.Kind == workload.Liveness && n.state == serving
-	if stuck {
-		n.witness.look("/")
+// losses lists what the checker was told to excuse.
+func (r *run) losses() (losses []Loss) {
+	for _, p := range r.workload.History.Partitions {
+		for _, t := range p.Truncations {
+			cause := "losing as many copies as min.insync.replicas"
+			if t.Unclean {
+				cause = "an unclean election"
+			}
+			if len(t.Lost) > 0 {
+				losses = append(losses, Loss{p.Name, cause, t.End, len(t.Lost)})
+			}
+		}
+		weak := Loss{Partition: p.Name, Cause: "acks=1", Offset: math.MaxInt64}
+		for _, a := range p.Appends {
+			if a.Outcome == checker.Written && (a.Offset >= int64(len(p.Log)) || p.Log[a.Offset] != a.Values[0]) {
+				weak.Offset, weak.Records = min(weak.Offset, a.Offset), weak.Records+len(a.Values)
+			}
+		}
+		if weak.Records > 0 {
+			losses = append(losses, weak)
+			r.oracle.Note(plan.AcksOneLost, 0)
+		}
 	}
-	if stuck || failure == nil {
-		n.witness.testify()
-		violations = checker.Check(&r.workload.History)
+	return losses
+}
+
+// judge gives the verdict on the history, and the failure that cut the run short.
+func (r *run) judge() (violations []checker.Violation, losses []Loss) {
+	failure := r.world.Failure()
+	// A run that is stuck still has its logs, and the history often tells why it is.
+	if failure == nil || failure.Kind == workload.Liveness {
+		r.oracle.Testify(r.workload.Partition)
+		violations, losses = checker.Check(&r.workload.History), r.losses()
 	}
 	if failure == nil {
 		r.workload.CheckViews()
 		for _, s := range r.plan.Expect {
-			if r.workload.Situations[s] == 0 {
+			if r.oracle.Situations[s] == 0 {
 				r.world.Fail("unmet-expectation", "the run never got into the situation %s", s)
 			}
 		}
@@ -164,7 +243,7 @@ func (r *run) judge() (violations []checker.Violation) {
 	if failure = r.world.Failure(); failure != nil {
 		violations = append(violations, checker.Violation{Kind: checker.Kind(failure.Kind), Message: failure.Message})
 	}
-	return violations
+	return violations, losses
 }
 
 // RunProgram is the simulated twin of realio.Run. It runs program as the first

@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"odradek/checker"
-	"odradek/sim/internal/plan"
 )
 
 func parse(t *testing.T, text string) Plan {
@@ -63,38 +62,6 @@ func TestRunsThatMustFail(t *testing.T) {
 		if diff := cmp.Diff([]checker.Kind{test.want}, kinds(Run(parse(t, test.text), Options{}))); diff != "" {
 			t.Errorf("%s:\n%s", test.text, diff)
 		}
-	}
-}
-
-// The witness is told that a log was longer, or other, than it really was.
-func TestTheWitnessAllowsOnlyAPrefixAndOnlyAfterAPowerCut(t *testing.T) {
-	longer := func(s *sighting) { s.batches = append(s.batches, 0) }
-	tests := []struct {
-		name   string
-		tamper func(*witness, *sighting)
-		want   []checker.Kind
-	}{
-		{"the same log", func(*witness, *sighting) {}, nil},
-		{"a loss in a power cut", func(w *witness, s *sighting) { longer(s); w.powerCut = true }, nil},
-		{"a loss without one", func(_ *witness, s *sighting) { longer(s) }, []checker.Kind{checker.LostWrite}},
-		{"a loss of what was shut down cleanly", func(w *witness, s *sighting) {
-			longer(s)
-			w.powerCut, s.safeBytes = true, len(s.batches)
-		}, []checker.Kind{checker.LostWrite}},
-		{"other bytes", func(w *witness, s *sighting) { s.batches[20]++; w.powerCut = true }, []checker.Kind{"bad-recovery"}},
-	}
-	for _, test := range tests {
-		t.Run(test.name, func(t *testing.T) {
-			r := newRun(parse(t, "length 4s\nnode 1\ntopic orders\nproducer every=100ms").plan, Options{})
-			n := r.nodes[0]
-			r.world.After(2*time.Second, func() {
-				n.strike(plan.Fault{Kind: plan.Crash})
-				test.tamper(n.witness, n.witness.logs[0])
-			})
-			if diff := cmp.Diff(test.want, kinds(r.play())); diff != "" {
-				t.Error(diff)
-			}
-		})
 	}
 }
 

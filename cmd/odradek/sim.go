@@ -132,6 +132,9 @@ func printSimResult(out io.Writer, r sim.Result) {
 	}
 	fmt.Fprintf(out, "%s seed %d: %s, hash %s\n", r.Scenario, r.Seed, verdict, r.Hash)
 	printSimTotals(out, r.SimulatedMs, r.Events, r.Operations, r.Faults, r.Situations)
+	for _, loss := range r.Losses {
+		fmt.Fprintln(out, " ", loss)
+	}
 	for _, v := range r.Violations {
 		fmt.Fprintln(out, v)
 	}

@@ -54,7 +54,7 @@ func (c *Client) CreatePlacedTopic(name string, partitions int32, placement Plac
 		if err == nil {
 			row, err = onlyRow(c, response.Topics)
 		}
-		done(Topic{name, row.TopicID, partitions}, orRefusal(err, row.ErrorCode, row.ErrorMessage))
+		done(Topic{name, row.TopicID, partitions}, c.verdict(err, row.ErrorCode, row.ErrorMessage))
 	}))
 }
 
@@ -68,7 +68,7 @@ func (c *Client) GrowTopic(name string, partitions int32, done func(error)) {
 		if err == nil {
 			row, err = onlyRow(c, response.Topics)
 		}
-		done(orRefusal(err, row.ErrorCode, row.ErrorMessage))
+		done(c.verdict(err, row.ErrorCode, row.ErrorMessage))
 	}))
 }
 
@@ -87,7 +87,7 @@ func (c *Client) DeleteTopic(topic Topic, done func(error)) {
 		if err == nil {
 			row, err = onlyRow(c, response.Topics)
 		}
-		done(orRefusal(err, row.ErrorCode, row.ErrorMessage))
+		done(c.verdict(err, row.ErrorCode, row.ErrorMessage))
 	}))
 }
 
@@ -182,6 +182,14 @@ func (c *Client) sendLookup(l *lookup, leader route) {
 // client's own patience, so that a broker that gives up is heard to.
 func (c *Client) brokerTimeoutMs() int32 {
 	return int32((c.options.RequestTimeout * 3 / 4).Milliseconds())
+}
+
+// verdict is [orRefusal] for a request that a broker forwards. One that cannot reach the controller is left for the next.
+func (c *Client) verdict(err error, code int16, message *string) error {
+	if err = orRefusal(err, code, message); isOneOf(err, kerr.RequestTimedOut, kerr.NotController) {
+		c.bootstraps++
+	}
+	return err
 }
 
 // onlyRow returns the answer to a request about one thing.

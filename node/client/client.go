@@ -157,12 +157,28 @@ func (c *Client) send(address string, l lane, request *call) {
 	if c.closed {
 		return
 	}
-	i := slices.IndexFunc(c.connections, func(k *connection) bool { return k.address == address && k.lane == l })
-	if i < 0 {
-		i, c.connections = len(c.connections), append(c.connections, dial(c, address, l))
+	k := c.connection(address, l)
+	if k == nil {
+		k = dial(c, address, l)
+		c.connections = append(c.connections, k)
 	}
-	c.connections[i].enqueue(request)
+	k.enqueue(request)
 	c.unflushed = true
+}
+
+// hangUp fails the calls on a connection.
+func (c *Client) hangUp(address string, l lane) {
+	if k := c.connection(address, l); k != nil {
+		k.fail(ErrTimeout)
+		c.unflushed = true
+	}
+}
+
+func (c *Client) connection(address string, l lane) *connection {
+	if i := slices.IndexFunc(c.connections, func(k *connection) bool { return k.address == address && k.lane == l }); i >= 0 {
+		return c.connections[i]
+	}
+	return nil
 }
 
 // sendAnywhere is send for a request that any broker can answer.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -14,6 +15,9 @@ import (
 
 // ErrDiverged says that the log has lost records that were fetched from it.
 var ErrDiverged = errors.New("the log was truncated below the position")
+
+// longestQueueing is the longest poll whose end a partition that has moved to its broker waits for.
+const longestQueueing = time.Minute
 
 // Fetched is news of a partition.
 type Fetched struct {
@@ -111,8 +115,12 @@ func (f *fetcher) flush() {
 		}
 	}
 	for _, s := range f.sessions {
-		if !s.busy && len(s.wanted) > 0 {
+		switch {
+		case len(s.wanted) == 0:
+		case !s.busy:
 			f.send(s)
+		case f.client.options.FetchMaxWait > longestQueueing:
+			f.client.hangUp(s.address, fetchLane)
 		}
 	}
 }

@@ -23,7 +23,7 @@ func (c *Client) Reassign(p Partition, replicas []int32, done func(error)) {
 		if err == nil {
 			row, err = onlyRow(c, topic.Partitions)
 		}
-		done(orRefusal(err, row.ErrorCode, row.ErrorMessage))
+		done(c.verdict(err, row.ErrorCode, row.ErrorMessage))
 	}))
 }
 
@@ -53,7 +53,7 @@ func (c *Client) Elect(p Partition, election Election, done func(error)) {
 		if err == nil {
 			row, err = onlyRow(c, topic.Partitions)
 		}
-		done(orRefusal(err, row.ErrorCode, row.ErrorMessage))
+		done(c.verdict(err, row.ErrorCode, row.ErrorMessage))
 	}))
 }
 
@@ -69,6 +69,6 @@ func (c *Client) SetTopicSetting(topic, key, value string, done func(error)) {
 		if err == nil {
 			row, err = onlyRow(c, response.Resources)
 		}
-		done(orRefusal(err, row.ErrorCode, row.ErrorMessage))
+		done(c.verdict(err, row.ErrorCode, row.ErrorMessage))
 	}))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -17,6 +18,7 @@ import (
 const (
 	day      = 24 * time.Hour
 	maxBytes = 1 << 30
+	maxNodes = 7
 )
 
 // A field ties a word of the text to a part of the plan, for reading and writing alike.
@@ -67,11 +69,13 @@ func networkFields(n *netsim.Options) []field {
 	return []field{
 		duration("delay", &n.Delay, time.Microsecond, time.Minute), number("buffer", &n.BufferBytes, 1, maxBytes),
 		number("split", &n.SplitPercent, 0, 99), number("read", &n.ReadBytes, 0, maxBytes),
+		number("rate", &n.BytesPerSecond, 0, maxBytes),
 	}
 }
 
 func (n *Node) fields() []field {
 	return []field{
+		choice("roles", &n.Roles, Combined, BrokerOnly, ControllerOnly), word("rack", &n.Rack),
 		number("shards", &n.Shards, 1, 64), number("dirs", &n.Dirs, 1, 64),
 		duration("sync", &n.Sync, 0, time.Minute), duration("jitter", &n.Jitter, 0, time.Minute),
 		number("drift", &n.DriftPPM, -500_000, 500_000),
@@ -79,7 +83,10 @@ func (n *Node) fields() []field {
 }
 
 func (t *Topic) fields() []field {
-	return []field{number("partitions", &t.Partitions, 1, 1000), number("grow", &t.Grow, 0, 1000), duration("churn", &t.Churn, 0, day)}
+	return []field{
+		number("partitions", &t.Partitions, 1, 1000), number("factor", &t.Factor, 0, maxNodes), ids("replicas", &t.Replicas),
+		number("grow", &t.Grow, 0, 1000), duration("churn", &t.Churn, 0, day),
+	}
 }
 
 func (c *Client) fields() []field {
@@ -104,6 +111,7 @@ func (c *Client) fields() []field {
 
 func (p *Producer) fields() []field {
 	return append(p.Client.fields(),
+		choice("acks", &p.Acks, client.AcksAll, client.AcksLeader, client.AcksNone),
 		choice("codec", &p.Codec, codecs()...), duration("delivery", &p.Delivery, time.Millisecond, time.Minute),
 		number("batches", &p.Batches, 1, 1000), number("records", &p.Records, 1, 10_000), number("bytes", &p.Bytes, 1, 1<<20))
 }
@@ -112,24 +120,59 @@ func (f *Fetcher) fields() []field {
 	return append(f.Client.fields(),
 		duration("wait", &f.Wait, time.Millisecond, 30*time.Second), number("min-bytes", &f.MinBytes, 1, maxBytes),
 		number("max-bytes", &f.MaxBytes, 1, maxBytes), number("partition-bytes", &f.PartitionBytes, 1, maxBytes),
-		choice("sessions", &f.Sessions, true, false))
+		choice("sessions", &f.Sessions, true, false), word("rack", &f.Rack))
 }
 
-func (f *Fault) fields() []field {
-	var own field
-	switch f.Kind {
-	case Crash, PowerCut, Restart, Pause:
-		own = duration("for", &f.For, 0, day)
+// ids is a list of nodes, such as 1,2,3.
+func ids(name string, target *[]int32) field {
+	return field{name, func() string { return idsText(*target) }, func(text string) error {
+		*target = nil
+		for part := range strings.SplitSeq(text, ",") {
+			var id int
+			if err := number(name, &id, 1, maxNodes).set(part); err != nil {
+				return err
+			}
+			*target = append(*target, int32(id))
+		}
+		return nil
+	}}
+}
+
+func idsText(list []int32) string {
+	parts := make([]string, len(list))
+	for i, id := range list {
+		parts[i] = strconv.Itoa(int(id))
+	}
+	return strings.Join(parts, ",")
+}
+
+func (s *Step) fields() []field {
+	lasts := duration("for", &s.For, 0, day)
+	link := []field{choice("way", &s.Way, BothWays, Out, In), choice("port", &s.Port, AnyPort, BrokerPort, ControllerPort), lasts}
+	peer, resets := field{"from", s.Peer.String, s.Peer.parse}, number("resets", &s.Resets, 0, 100)
+	var own []field
+	switch s.Kind {
+	case Crash, PowerCut, Restart, Pause, Wipe, FailSync, FailWrite, DiskFull, FlipBit:
+		own = []field{lasts}
 	case Reset:
-		own = number("percent", &f.Percent, 1, 100)
+		own = []field{number("percent", &s.Percent, 1, 100)}
 	case JumpClock:
-		own = duration("by", &f.By, -365*day, 365*day)
+		own = []field{duration("by", &s.By, -365*day, 365*day)}
+	case Isolate, BlackHole:
+		own = append(link, resets)
+	case Partition:
+		own = slices.Concat([]field{peer}, link, []field{resets})
+	case Slow:
+		own = append([]field{peer, duration("by", &s.By, 0, time.Minute), number("rate", &s.Rate, 0, maxBytes)}, link...)
+	case Reassign:
+		own = []field{ids("to", &s.Replicas)}
+	case SetMinISR:
+		own = []field{number("to", &s.MinISR, 1, maxNodes)}
+	case Cancel, Elect, ElectUnclean, Start, Heal, Wait, End:
 	}
-	return []field{
-		number("node", &f.Node, 1, 1000), own,
-		choice("on", &f.On, append(diskCalls(), AnyCall)...), word("file", &f.File), number("skip", &f.Skip, 0, 1<<20),
-		duration("after", &f.After, 0, day),
-	}
+	return append(own,
+		choice("when", &s.When, append(Situations(), Whole)...), choice("on", &s.On, append(diskCalls(), AnyCall)...),
+		word("file", &s.File), number("skip", &s.Skip, 0, 1<<20), duration("after", &s.After, 0, day))
 }
 
 func codecs() []client.Codec {

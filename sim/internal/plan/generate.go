@@ -42,19 +42,37 @@ func (g *generator) between(least, most time.Duration) time.Duration {
 	return least + time.Duration(g.Int64N(int64((most-least)/ms)+1))*ms
 }
 
-// newGenerator draws everything but the faults.
 func newGenerator(scenario string, seed uint64) *generator {
 	g := &generator{Rand: world.Random(seed, "plan"), Plan: defaultPlan()}
-	g.Scenario, g.Seed, g.Length = scenario, seed, pick(g, 10*sec, 20*sec, 30*sec)
-	g.Network = netsim.Options{Delay: pick(g, 100*us, ms, 5*ms, 20*ms), SplitPercent: pick(g, 0, 0, 20, 60), ReadBytes: pick(g, 0, 0, 0, 0, 1, 7, 100)}
+	g.Scenario, g.Seed = scenario, seed
+	return g
+}
+
+func (g *generator) network(delays ...time.Duration) {
+	g.Network = netsim.Options{Delay: pick(g, delays...), SplitPercent: pick(g, 0, 0, 20, 60), ReadBytes: pick(g, 0, 0, 0, 0, 1, 7, 100)}
 	// A buffer of 200 bytes for each millisecond of delay lets any log be read in time.
 	g.Network.BufferBytes = max(pick(g, 100, 1000, 64<<10), 200*int(g.Network.Delay/ms))
-	g.Nodes = []Node{{Shards: 1 + g.IntN(4), Dirs: 1 + g.IntN(3), Hardware: world.Hardware{
-		Sync: pick(g, ms, 10*ms, 100*ms), Jitter: pick(g, 10*us, 300*us, 3*ms), DriftPPM: pick(g, 0, 100, -50_000, 50_000),
-	}}}
+}
+
+func (g *generator) node(syncs ...time.Duration) Node {
+	return Node{Roles: Combined, Shards: 1 + g.IntN(4), Dirs: 1 + g.IntN(3), Hardware: world.Hardware{
+		Sync: pick(g, syncs...), Jitter: pick(g, 10*us, 300*us, 3*ms), DriftPPM: pick(g, 0, 100, -50_000, 50_000),
+	}}
+}
+
+// loneNode draws everything but the faults, for one node.
+func (g *generator) loneNode() {
+	g.Length = pick(g, 10*sec, 20*sec, 30*sec)
+	g.network(100*us, ms, 5*ms, 20*ms)
+	g.Nodes = []Node{g.node(ms, 10*ms, 100*ms)}
+	g.workload()
+}
+
+func (g *generator) workload() {
 	g.set(checkpointInterval, "", "50", "500", "4000")
 	g.set("connections.max.idle.ms", "", "", "", "2000")
 	g.set("fetch.max.bytes", "", "", "", "1024")
+	g.set("metadata.log.max.record.bytes.between.snapshots", "", "", "1", "1000")
 
 	for _, name := range []string{"orders", "payments"}[:1+g.IntN(2)] {
 		t := g.topic(name)
@@ -71,7 +89,6 @@ func newGenerator(scenario string, seed uint64) *generator {
 	for range 1 + g.IntN(2) {
 		g.Fetchers = append(g.Fetchers, g.fetcher())
 	}
-	return g
 }
 
 // set draws a broker setting. The empty value leaves it at its default.
@@ -149,24 +166,37 @@ func (g *generator) fetcher() Fetcher {
 }
 
 // fault draws the details of a fault that strikes between two steps.
-func (g *generator) fault(kind FaultKind, at time.Duration) Fault {
-	f := defaultFault()
-	f.At, f.Kind, f.Node = at, kind, 1+g.IntN(len(g.Nodes))
+func (g *generator) fault(kind Kind, at time.Duration) Step {
+	f := defaultStep(kind)
+	f.At, f.Target = at, Nodes(1+g.Int32N(int32(len(g.Nodes))))
 	switch kind {
-	case Crash, PowerCut, Restart:
+	case Crash, PowerCut, Restart, Wipe, FailSync, FailWrite, DiskFull:
 		f.For = g.between(ms, pick(g, 50*ms, 500*ms, 3*sec))
+	case FlipBit:
+		f.For, f.File = g.between(500*ms, 3*sec), pick(g, ".log", ".log", MetadataLog)
 	case Pause:
 		f.For = g.between(10*ms, pick(g, 500*ms, 5*sec))
 	case Reset:
 		f.Percent = pick(g, 30, 100)
 	case JumpClock:
 		f.By = g.between(-5*time.Minute, 5*time.Minute).Truncate(sec)
+	case Isolate, BlackHole, Partition:
+		f.For, f.Way, f.Resets = g.between(100*ms, 3*sec), pick(g, BothWays, BothWays, Out, In), pick(g, 0, 0, 50, 100)
+		if kind == Partition {
+			f.Peer = pick(g, Target{Who: Controller}, Target{Who: Clients}, Nodes(1+g.Int32N(int32(len(g.Nodes)))))
+		}
+	case Slow:
+		f.For, f.Way, f.Port = g.between(300*ms, 3*sec), pick(g, BothWays, Out, In), pick(g, AnyPort, BrokerPort, ControllerPort)
+		if f.By = g.between(20*ms, pick(g, 100*ms, 700*ms)); g.oneIn(4) {
+			f.By, f.Rate = 0, pick(g, 2000, 10_000)
+		}
+	default:
 	}
 	return f
 }
 
 // aimed makes a fault wait for a disk call, when there is work under way to spoil.
-func (g *generator) aimed(f Fault) Fault {
+func (g *generator) aimed(f Step) Step {
 	f.On = pick(g, AnyCall, disksim.OpWrite, disksim.OpSync, disksim.OpCreate, disksim.OpRename, disksim.OpMkdir, disksim.OpPin)
 	switch f.Skip = g.IntN(4); f.On {
 	case AnyCall:
@@ -177,14 +207,15 @@ func (g *generator) aimed(f Fault) Fault {
 	}
 	// About when the answer to that work has left, and before anything else makes it safe.
 	if g.oneIn(2) {
-		f.After = g.between(ms, g.Nodes[f.Node-1].Sync+2*g.Network.Delay+5*ms)
+		f.After = g.between(ms, g.Nodes[0].Sync+2*g.Network.Delay+5*ms)
 	}
 	return f
 }
 
 // sequel draws a crash or a power cut for the shutdown or the recovery that a fault causes.
-func (g *generator) sequel(first Fault, kind FaultKind) Fault {
+func (g *generator) sequel(first Step, kind Kind) Step {
 	f := g.fault(kind, first.At)
+	f.Target = first.Target
 	switch g.IntN(4) {
 	case 0:
 		f.On, f.Skip = disksim.OpSyncNow, g.IntN(8)
@@ -196,7 +227,16 @@ func (g *generator) sequel(first Fault, kind FaultKind) Fault {
 	return f
 }
 
+// finish puts the steps in the order of time, each with those that follow it.
 func (g *generator) finish() *Plan {
-	slices.SortStableFunc(g.Faults, func(a, b Fault) int { return cmp.Compare(a.At, b.At) })
+	var chains [][]Step
+	for _, s := range g.Steps {
+		if !s.Then {
+			chains = append(chains, nil)
+		}
+		chains[len(chains)-1] = append(chains[len(chains)-1], s)
+	}
+	slices.SortStableFunc(chains, func(a, b []Step) int { return cmp.Compare(a[0].At, b[0].At) })
+	g.Steps = slices.Concat(chains...)
 	return g.Plan
 }

@@ -14,22 +14,36 @@ import (
 // Parse reads a plan. An error starts with name and the number of the line.
 func Parse(name, text string) (*Plan, error) {
 	p := defaultPlan()
+	if err := p.parseLines(name, text); err != nil {
+		return nil, err
+	}
+	switch voters := len(p.Voters()); {
+	case len(p.Nodes) == 0:
+		return nil, fmt.Errorf("%s: there is no node; add the line \"node 1\"", name)
+	case voters != 1 && voters != 3 && voters != 5:
+		return nil, fmt.Errorf("%s: %d nodes are controllers, but a quorum has 1, 3 or 5; give the others roles=broker", name, voters)
+	case len(p.Brokers()) == 0:
+		return nil, fmt.Errorf("%s: no node is a broker", name)
+	}
+	for i := range p.Nodes {
+		if _, err := p.Config(int32(i + 1)); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Plan) parseLines(name, text string) error {
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		origin := name + ":" + strconv.Itoa(i+1)
 		if words := strings.Fields(line); len(words) > 0 {
 			if err := p.parseLine(origin, words[0], words[1:]); err != nil {
-				return nil, fmt.Errorf("%s: %w", origin, err)
+				return fmt.Errorf("%s: %w", origin, err)
 			}
 		}
 	}
-	if len(p.Nodes) == 0 {
-		return nil, fmt.Errorf("%s: there is no node; add the line \"node 1\"", name)
-	}
-	if _, err := p.Config(1); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return nil
 }
 
 // headFields are the directives that have one value and no name for it.
@@ -37,13 +51,13 @@ func (p *Plan) headFields() []field {
 	parseSeed := func(text string) (uint64, error) { return strconv.ParseUint(text, 10, 64) }
 	return []field{
 		word("scenario", &p.Scenario), bounded("seed", &p.Seed, parseSeed, "a number", 0, math.MaxUint64),
-		duration("length", &p.Length, 0, day),
+		duration("length", &p.Length, 0, day), choice("quorum", &p.Quorum, byVoters, byBootstrap),
 	}
 }
 
 func (p *Plan) parseLine(origin, directive string, words []string) error {
 	switch directive {
-	case "scenario", "seed", "length":
+	case "scenario", "seed", "length", "quorum":
 		if len(words) != 1 {
 			return fmt.Errorf("%s takes one value", directive)
 		}
@@ -67,8 +81,8 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 	case "fetcher":
 		p.Fetchers = append(p.Fetchers, defaultFetcher())
 		return assignAll(p.Fetchers[len(p.Fetchers)-1].fields(), words)
-	case "at":
-		return p.parseFault(words)
+	case "at", "then":
+		return p.parseStep(directive == "then", words)
 	case "expect":
 		for _, text := range words {
 			var s Situation
@@ -83,11 +97,11 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 }
 
 func (p *Plan) parseNode(words []string) error {
-	if len(p.Nodes) > 0 || len(words) == 0 || words[0] != "1" {
-		return errors.New("a plan has one node, and its id is 1")
+	if len(p.Nodes) == maxNodes || len(words) == 0 || words[0] != strconv.Itoa(len(p.Nodes)+1) {
+		return fmt.Errorf("nodes are numbered in order, from 1 to at most %d", maxNodes)
 	}
 	p.Nodes = append(p.Nodes, defaultNode())
-	return assignAll(p.Nodes[0].fields(), words[1:])
+	return assignAll(p.Nodes[len(p.Nodes)-1].fields(), words[1:])
 }
 
 func (p *Plan) parseTopic(words []string) error {
@@ -106,39 +120,15 @@ func (p *Plan) parseTopic(words []string) error {
 		t.Settings[key] = value
 		return nil
 	})
-	if err == nil && t.Churn > 0 && t.Grow > 0 {
+	switch {
+	case err != nil:
+	case t.Churn > 0 && t.Grow > 0:
 		err = errors.New("a topic can grow or churn, but not both")
+	case t.Factor > 0 && len(t.Replicas) > 0:
+		err = errors.New("a topic takes a factor or replicas, but not both")
 	}
 	p.Topics = append(p.Topics, t)
 	return err
-}
-
-func (p *Plan) parseFault(words []string) error {
-	if len(words) < 4 || len(words)%2 != 0 || words[2] != "node" {
-		return errors.New(`a fault reads like "at 5s pause node 1 for 8s"`)
-	}
-	f := defaultFault()
-	if err := duration("at", &f.At, 0, day).set(words[0]); err != nil {
-		return err
-	}
-	if err := choice("fault", &f.Kind, Crash, PowerCut, Restart, Pause, Reset, JumpClock).set(words[1]); err != nil {
-		return err
-	}
-	for pair := range slices.Chunk(words[2:], 2) {
-		if err := assign(f.fields(), pair[0], pair[1]); err != nil {
-			return err
-		}
-	}
-	switch {
-	case f.Node > len(p.Nodes):
-		return fmt.Errorf("there is no node %d above this line", f.Node)
-	case f.At >= p.Length:
-		return fmt.Errorf("the faults end at %v; raise that with a line \"length\" above this one", p.Length)
-	case f.On == "" && (f.File != "" || f.Skip > 0 || f.After > 0):
-		return errors.New(`file, skip and after need a disk call, such as "on write"`)
-	}
-	p.Faults = append(p.Faults, f)
-	return nil
 }
 
 func eachPair(words []string, take func(key, value string) error) error {

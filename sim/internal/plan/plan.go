@@ -5,7 +5,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"odradek/disksim"
 	"odradek/netsim"
 	"odradek/node/client"
 	"odradek/node/config"
@@ -19,6 +18,7 @@ type Plan struct {
 	Length   time.Duration // of the fault phase
 	Network  netsim.Options
 	Nodes    []Node
+	Quorum   string            // the setting by which nodes find the voters
 	Settings []config.Property // of every node
 
 	Topics    []Topic
@@ -26,12 +26,30 @@ type Plan struct {
 	Producers []Producer
 	Fetchers  []Fetcher
 
-	Faults []Fault
+	Steps  []Step
 	Expect []Situation
 }
 
-// A Node is a broker and its host. Its id is its place in the plan, from 1.
+// The ways to name the voters, after controller.quorum.
+const (
+	byVoters    = "voters"
+	byBootstrap = "bootstrap.servers"
+)
+
+// Roles is a value of process.roles.
+type Roles string
+
+// What a node can be.
+const (
+	Combined       Roles = "broker,controller"
+	BrokerOnly     Roles = "broker"
+	ControllerOnly Roles = "controller"
+)
+
+// A Node is a process and its host. Its id is its place in the plan, from 1.
 type Node struct {
+	Roles        Roles
+	Rack         string
 	Shards, Dirs int
 	world.Hardware
 }
@@ -40,6 +58,8 @@ type Node struct {
 type Topic struct {
 	Name       string
 	Partitions int
+	Factor     int           // of replication; 0 is the brokers' default
+	Replicas   []int32       // of every partition, in place of Factor
 	Grow       int           // partitions that are added during the run, one at a time
 	Churn      time.Duration // if set, it is deleted and created again about this often
 	Settings   map[string]string
@@ -57,6 +77,7 @@ type Client struct {
 type Producer struct {
 	Client
 	Codec    client.Codec
+	Acks     client.Acks
 	Delivery time.Duration
 	// The upper bounds of a burst, a batch and a value:
 	Batches, Records, Bytes int
@@ -68,77 +89,20 @@ type Fetcher struct {
 	Wait                               time.Duration
 	MinBytes, MaxBytes, PartitionBytes int
 	Sessions                           bool
-}
-
-// FaultKind is what a [Fault] does.
-type FaultKind string
-
-// The kinds of fault.
-const (
-	Crash     FaultKind = "crash"      // kill -9, and a start after For
-	PowerCut  FaultKind = "power-cut"  // likewise, and the page cache is lost
-	Restart   FaultKind = "restart"    // SIGTERM, and a start For after the exit
-	Pause     FaultKind = "pause"      // every machine freezes For a time
-	Reset     FaultKind = "reset"      // Percent of the connections break
-	JumpClock FaultKind = "jump-clock" // the wall clock moves By a time
-)
-
-// AnyCall is the value of [Fault.On] that every disk call matches.
-const AnyCall disksim.Op = "call"
-
-// A Fault strikes a node at a time. With On set it lies in wait from then on,
-// and strikes inside a disk call, or some time after it.
-type Fault struct {
-	At      time.Duration
-	Kind    FaultKind
-	Node    int
-	For, By time.Duration
-	Percent int
-
-	On    disksim.Op
-	File  string // a suffix of the call's path
-	Skip  int    // matching calls that pass first
-	After time.Duration
-}
-
-// A Situation is something that a run can get into, and that a plan can expect.
-type Situation string
-
-// The situations that are counted.
-const (
-	CrashInStep      Situation = "crash-in-step"     // a process ended inside a disk call
-	CrashInRecovery  Situation = "crash-in-recovery" // or before it served
-	CrashInShutdown  Situation = "crash-in-shutdown" // or after SIGTERM
-	TornTail         Situation = "torn-tail"         // a power cut tore a segment
-	RecordsLost      Situation = "records-lost"      // a log came back shorter
-	BatchRetried     Situation = "batch-retried"     // a batch was acknowledged at a later attempt
-	FiveRetried      Situation = "five-retried"      // and so were five that were in flight together
-	BatchAbandoned   Situation = "batch-abandoned"   // a batch's outcome stayed unknown
-	BatchRefused     Situation = "batch-refused"     // a batch definitely failed
-	FetcherDiverged  Situation = "fetcher-diverged"  // leader epochs told a fetcher of a loss
-	OffsetOutOfRange Situation = "offset-out-of-range"
-	TopicRecreated   Situation = "topic-recreated"
-)
-
-// Situations lists them all.
-func Situations() []Situation {
-	return []Situation{
-		CrashInStep, CrashInRecovery, CrashInShutdown, TornTail, RecordsLost, BatchRetried, FiveRetried,
-		BatchAbandoned, BatchRefused, FetcherDiverged, OffsetOutOfRange, TopicRecreated,
-	}
+	Rack                               string
 }
 
 // The defaults are what a line means when it says nothing.
 
 func defaultPlan() *Plan {
 	return &Plan{
-		Scenario: "custom", Length: 20 * time.Second,
+		Scenario: "custom", Length: 20 * time.Second, Quorum: byVoters,
 		Network: netsim.Options{Delay: time.Millisecond, BufferBytes: 64 << 10}, Admin: defaultClient(),
 	}
 }
 
 func defaultNode() Node {
-	return Node{Shards: 1, Dirs: 1, Hardware: world.Hardware{Sync: 5 * time.Millisecond, Jitter: 100 * time.Microsecond}}
+	return Node{Roles: Combined, Shards: 1, Dirs: 1, Hardware: world.Hardware{Sync: 5 * time.Millisecond, Jitter: 100 * time.Microsecond}}
 }
 
 func defaultTopic() Topic { return Topic{Partitions: 1, Settings: map[string]string{}} }
@@ -155,4 +119,4 @@ func defaultFetcher() Fetcher {
 	return Fetcher{Client: defaultClient(), Wait: 500 * time.Millisecond, MinBytes: 1, MaxBytes: 1 << 20, PartitionBytes: 1 << 20, Sessions: true}
 }
 
-func defaultFault() Fault { return Fault{Percent: 100} }
+func defaultStep(kind Kind) Step { return Step{Kind: kind, Percent: 100, Way: BothWays, Port: AnyPort} }

@@ -36,8 +36,8 @@ func (p *Plan) String() string {
 		fmt.Fprintf(&text, "fetcher%s\n", differences("=", fetcher.fields(), new(defaultFetcher()).fields()))
 	}
 	text.WriteString("\n")
-	for _, f := range p.Faults {
-		fmt.Fprintln(&text, f)
+	for _, s := range p.Steps {
+		fmt.Fprintln(&text, s)
 	}
 	for _, s := range p.Expect {
 		fmt.Fprintln(&text, "expect", s)
@@ -45,10 +45,15 @@ func (p *Plan) String() string {
 	return text.String()
 }
 
-func (f Fault) String() string {
-	defaults := defaultFault()
-	defaults.Kind = f.Kind
-	return fmt.Sprintf("at %v %s%s", f.At, f.Kind, differences(" ", f.fields(), defaults.fields()))
+func (s Step) String() string {
+	text := fmt.Sprintf("at %v %s", s.At, s.Kind)
+	if s.Then {
+		text = "then " + string(s.Kind)
+	}
+	if s.Target.Who != Nobody {
+		text += " " + s.Target.String()
+	}
+	return text + differences(" ", s.fields(), new(defaultStep(s.Kind)).fields())
 }
 
 func differences(separator string, fields, defaults []field) string {

@@ -9,55 +9,106 @@ import (
 	"odradek/node/config"
 )
 
-const port = "9092"
+// The ports of every node.
+const (
+	ClientPortNumber     = 9092
+	ControllerPortNumber = 9093
+)
 
 // HostName is the name of a node's host.
-func HostName(id int) string { return "node" + strconv.Itoa(id) }
+func HostName(id int32) string { return "node" + strconv.Itoa(int(id)) }
 
-// Bootstrap is the address of every node.
-func (p *Plan) Bootstrap() (addresses []string) {
-	for i := range p.Nodes {
-		addresses = append(addresses, HostName(i+1)+":"+port)
+// Address is where clients find a broker.
+func Address(id int32) string { return HostName(id) + ":" + strconv.Itoa(ClientPortNumber) }
+
+// Brokers lists the nodes that hold replicas.
+func (p *Plan) Brokers() []int32 { return p.nodesBut(ControllerOnly) }
+
+// Voters lists the nodes of the metadata quorum.
+func (p *Plan) Voters() []int32 { return p.nodesBut(BrokerOnly) }
+
+func (p *Plan) nodesBut(roles Roles) (ids []int32) {
+	for i, n := range p.Nodes {
+		if n.Roles != roles {
+			ids = append(ids, int32(i+1))
+		}
 	}
-	return addresses
+	return ids
 }
 
 // Config returns a node's settings.
-func (p *Plan) Config(id int) (*config.Server, error) {
+func (p *Plan) Config(id int32) (*config.Server, error) {
 	node := p.Nodes[id-1]
 	var dirs []string
 	for i := range node.Dirs {
 		dirs = append(dirs, "/disk"+strconv.Itoa(i+1)+"/data")
 	}
-	fixed := []config.Property{
-		{Key: "node.id", Value: strconv.Itoa(id)},
-		{Key: "listeners", Value: "PLAINTEXT://:" + port},
-		{Key: "log.dirs", Value: strings.Join(dirs, ",")},
-		{Key: "num.io.threads", Value: strconv.Itoa(node.Shards)},
+	fixed := append(p.wiring(node),
+		config.Property{Key: "node.id", Value: strconv.Itoa(int(id))},
+		config.Property{Key: "log.dirs", Value: strings.Join(dirs, ",")},
+		config.Property{Key: "num.io.threads", Value: strconv.Itoa(node.Shards)},
 		// Old versions of Metadata cannot opt out, and would create topics without their settings.
-		{Key: "auto.create.topics.enable", Value: "false"},
+		config.Property{Key: "auto.create.topics.enable", Value: "false"})
+	if node.Rack != "" {
+		fixed = append(fixed, config.Property{Key: "broker.rack", Value: node.Rack})
 	}
 	for _, s := range p.Settings {
 		if s.Key == "log.dir" || s.Key == "broker.id" || slices.ContainsFunc(fixed, func(f config.Property) bool { return f.Key == s.Key }) {
-			return nil, fmt.Errorf("%s: the simulator sets %s itself; the directive node takes shards and dirs", s.Origin, s.Key)
+			return nil, fmt.Errorf("%s: the simulator sets %s itself; the directive node takes roles, rack, shards and dirs", s.Origin, s.Key)
 		}
 	}
 	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: HostName(id)}, slices.Concat(p.Settings, fixed))
 	return settings, err
 }
 
+// wiring is the settings that join a node to the others. A lone node needs none but its listener.
+func (p *Plan) wiring(node Node) []config.Property {
+	var listeners, voters []string
+	if node.Roles != ControllerOnly {
+		listeners = append(listeners, "PLAINTEXT://:"+strconv.Itoa(ClientPortNumber))
+	}
+	if len(p.Nodes) == 1 {
+		return []config.Property{{Key: "listeners", Value: listeners[0]}}
+	}
+	if node.Roles != BrokerOnly {
+		listeners = append(listeners, "CONTROLLER://:"+strconv.Itoa(ControllerPortNumber))
+	}
+	for _, id := range p.Voters() {
+		voter := HostName(id) + ":" + strconv.Itoa(ControllerPortNumber)
+		if p.Quorum == byVoters {
+			voter = strconv.Itoa(int(id)) + "@" + voter
+		}
+		voters = append(voters, voter)
+	}
+	return []config.Property{
+		{Key: "process.roles", Value: string(node.Roles)},
+		{Key: "listeners", Value: strings.Join(listeners, ",")},
+		{Key: "controller.listener.names", Value: "CONTROLLER"},
+		{Key: "controller.quorum." + p.Quorum, Value: strings.Join(voters, ",")},
+	}
+}
+
 // Durable reports whether a topic promises that a power cut loses nothing acknowledged.
 func (p *Plan) Durable(topic string) bool {
-	messages := ""
+	return p.topicSetting(topic, "flush.messages", "log.flush.interval.messages") == "1"
+}
+
+// ElectsUncleanly reports whether a topic would rather lose records than wait for a replica that has them.
+func (p *Plan) ElectsUncleanly(topic string) bool {
+	const key = "unclean.leader.election.enable"
+	return p.topicSetting(topic, key, key) == "true"
+}
+
+func (p *Plan) topicSetting(topic, key, brokerKey string) (value string) {
+	if own, ok := p.Topic(topic).Settings[key]; ok {
+		return own
+	}
 	for _, s := range p.Settings {
-		if s.Key == "log.flush.interval.messages" {
-			messages = s.Value
+		if s.Key == brokerKey {
+			value = s.Value
 		}
 	}
-	if own, ok := p.Topic(topic).Settings["flush.messages"]; ok {
-		messages = own
-	}
-	return messages == "1"
+	return value
 }
 
 // Topic returns the topic with a name, or the zero Topic.

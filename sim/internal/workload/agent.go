@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -29,6 +30,7 @@ type agent struct {
 	number int // in the history
 	host   *world.Host
 	every  time.Duration
+	acks   client.Acks
 
 	env     *env.Env
 	random  *rand.Rand
@@ -40,16 +42,25 @@ type agent struct {
 }
 
 func (l *Workload) newAgent(name string, settings plan.Client, options client.Options, r role) *agent {
-	a := &agent{Workload: l, role: r, number: len(l.agents), every: settings.Every}
+	a := &agent{Workload: l, role: r, number: len(l.agents), every: settings.Every, acks: options.Acks}
 	a.host = l.world.AddHost(name, world.Hardware{Jitter: 50 * time.Microsecond})
 	l.agents = append(l.agents, a)
-	options.Bootstrap, options.ID, options.MaxVersions = l.plan.Bootstrap(), name, settings.Versions
+	brokers := l.plan.Brokers()
+	for i := range brokers { // each client starts at another
+		options.Bootstrap = append(options.Bootstrap, plan.Address(brokers[(i+len(l.agents))%len(brokers)]))
+	}
+	options.ID, options.MaxVersions = name, settings.Versions
 	options.RequestTimeout, options.RetryBackoff = settings.Timeout, settings.Backoff
 	a.host.Start(func(e *env.Env) env.Machine {
 		a.env, a.random, a.client = e, rand.New(e.Random), client.New(e, options)
 		return a
-	}, world.Hooks{})
+	}, world.Hooks{Excuses: a.excuses})
 	return a
+}
+
+// excuses lets a client complain of a batch whose bit was flipped, as a broker sends those unread.
+func (a *agent) excuses(line string) bool {
+	return a.oracle.EverDamaged() && strings.Contains(line, "batch at offset")
 }
 
 func (a *agent) Step(event *env.Event) { a.client.Step(event) }
@@ -75,10 +86,15 @@ func (a *agent) fail(kind, format string, args ...any) {
 
 // mayRetry fails the run if a request was refused for good, which none should be.
 func (a *agent) mayRetry(what string, err error) {
-	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable && refusal != kerr.FencedLeaderEpoch {
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok && !refusal.Retriable && refusal != kerr.FencedLeaderEpoch && !a.tooFewBrokers(refusal) {
 		a.fail("refused", "%s: %v", what, err)
 	}
 	a.actSoon(200 * time.Millisecond)
+}
+
+// tooFewBrokers reports whether a refusal may only mean that some brokers are away, or have yet to register.
+func (a *agent) tooFewBrokers(refusal *kerr.Error) bool {
+	return len(a.plan.Nodes) > 1 && (refusal == kerr.InvalidReplicationFactor || refusal == kerr.InvalidReplicaAssignment)
 }
 
 // produce sends one batch of new values, and records it.
@@ -105,40 +121,46 @@ func (a *agent) produce(p client.Partition, count, maxBytes int, done func(clien
 }
 
 func (a *agent) outcome(ack client.Ack) checker.Outcome {
+	if errors.Is(ack.FirstErr, kerr.NotEnoughReplicas) || errors.Is(ack.FirstErr, kerr.NotEnoughReplicasAfterAppend) {
+		a.oracle.Note(plan.NotEnoughReplicas, 0)
+	}
+	refusal, refused := errors.AsType[*kerr.Error](ack.Err)
 	switch {
+	case ack.Err == nil && a.acks == client.AcksNone:
+		return checker.Unknown
+	case ack.Err == nil && a.acks == client.AcksLeader:
+		return checker.Written
 	case ack.Err == nil:
 		if ack.Attempts > 1 {
-			a.Note(plan.BatchRetried)
+			a.oracle.Note(plan.BatchRetried, 0)
 		}
 		return checker.Acknowledged
 	case errors.Is(ack.Err, client.ErrTimeout), errors.Is(ack.Err, kerr.MessageTooLarge), errors.Is(ack.Err, kerr.RecordListTooLarge):
 	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those
+	case a.acks != client.AcksAll && (!refused || refusal.Retriable): // it is not retried
 	default:
 		a.fail("refused", "produce: %v", ack.Err)
 	}
 	if ack.Unknown {
-		a.Note(plan.BatchAbandoned)
+		a.oracle.Note(plan.BatchAbandoned, 0)
 		return checker.Unknown
 	}
-	a.Note(plan.BatchRefused)
+	a.oracle.Note(plan.BatchRefused, 0)
 	return checker.Failed
 }
 
-// askForEnd records a ListOffsets. With one node, every answer is fresh.
+// askForEnd records a ListOffsets.
 func (a *agent) askForEnd(p client.Partition, done func(int64, error)) {
 	call := a.Now()
-	a.client.ListOffset(p, client.Latest, func(end int64, err error) {
-		if history := a.Partition(p); err == nil {
-			a.world.Tracef(a.host.Name, "%s ends at %d", history.Name, end)
-			history.Latests = append(history.Latests, checker.Latest{Call: call, Return: a.Now(), End: end, Fresh: true})
-		}
-		done(end, err)
+	a.client.FindOffset(p, client.Latest, func(found client.Found, err error) {
+		a.recordEnd(p, call, found, err)
+		done(found.Offset, err)
 	})
 }
 
-// listTopics records a listing. With one node, every listing is current.
+// listTopics records a listing.
 func (a *agent) listTopics(done func([]client.Topic, error)) {
-	listing := checker.Listing{Call: a.Now()}
+	listing := checker.Listing{Call: a.Now(), Stale: !a.oracle.Current()}
 	a.client.ListTopics(func(topics []client.Topic, err error) {
 		if err == nil {
 			for _, t := range topics {
@@ -165,7 +187,8 @@ func (a *agent) beginChange(t client.Topic, deletion bool) (acknowledge func(cli
 // that exists is success too, though without an id.
 func (a *agent) createTopic(t plan.Topic, done func(created client.Topic, ok bool)) {
 	acknowledge := a.beginChange(client.Topic{Name: t.Name}, false)
-	a.client.CreateTopic(t.Name, int32(t.Partitions), t.Settings, func(created client.Topic, err error) {
+	placement := client.Placement{Factor: int16(t.Factor), Replicas: t.Replicas}
+	a.client.CreatePlacedTopic(t.Name, int32(t.Partitions), placement, t.Settings, func(created client.Topic, err error) {
 		exists := errors.Is(err, kerr.TopicAlreadyExists)
 		if err == nil {
 			acknowledge(created)

@@ -27,7 +27,7 @@ type auditor struct {
 // Audit starts the auditor. Once it is done, the fetchers must reach the ends that it found.
 func (l *Workload) Audit() {
 	a := &auditor{found: map[client.Partition]int64{}, probed: -1, what: "the list of topics"}
-	a.agent = l.newAgent("auditor", plan.Client{Every: time.Hour, Timeout: time.Hour}, client.Options{FetchMaxWait: longPoll}, a)
+	a.agent = l.newAgent("auditor", plan.Client{Every: time.Hour, Timeout: time.Hour, Backoff: 20 * time.Millisecond}, client.Options{FetchMaxWait: longPoll}, a)
 }
 
 func (a *auditor) waiting() string { return a.what }

@@ -16,13 +16,16 @@ const actsPerLife = 4
 
 // A churner creates a topic, uses it, deletes it and starts over. It names the
 // topic by id, so a record that turns up under another id is the broker's doing.
-// It deletes with its batches and fetches still under way.
+// It deletes with its batches and fetches still under way. As the only writer,
+// it can pipeline its first batches, which race the news of the topic to its leaders.
 type churner struct {
 	*agent
 	topic plan.Topic
 
 	current  client.Topic // without an id between two lives
 	readers  []*reader
+	past     []client.TopicID
+	used     bool // this life has had a batch
 	deleting bool
 	busy     bool
 }
@@ -30,7 +33,7 @@ type churner struct {
 func (l *Workload) startChurner(t plan.Topic) {
 	c := &churner{topic: t}
 	settings := plan.Client{Every: max(t.Churn/actsPerLife, time.Millisecond), Timeout: l.plan.Admin.Timeout, Backoff: 100 * time.Millisecond}
-	c.agent = l.newAgent("churn-"+t.Name, settings, client.Options{DeliveryTimeout: settings.Timeout}, c)
+	c.agent = l.newAgent("churn-"+t.Name, settings, client.Options{DeliveryTimeout: settings.Timeout, PipelineAtOnce: true}, c)
 }
 
 func (c *churner) act() {
@@ -40,13 +43,25 @@ func (c *churner) act() {
 		c.create()
 	case c.deleting:
 		c.remove()
-	case !c.winding:
+	case c.winding:
+	case !c.used:
+		c.used = true
+		for range 2 + c.random.IntN(4) {
+			c.produce(c.readers[0].partition, 1, 50, c.noteEarly)
+		}
+	default:
 		for range 1 + c.random.IntN(3) {
 			c.produce(c.readers[c.random.IntN(len(c.readers))].partition, 1+c.random.IntN(3), 50, func(client.Ack) {})
 		}
 		if c.random.IntN(actsPerLife) == 0 {
 			c.remove()
 		}
+	}
+}
+
+func (c *churner) noteEarly(ack client.Ack) {
+	if ack.Err == nil && ack.Offset == 0 && (errors.Is(ack.FirstErr, kerr.UnknownTopicID) || errors.Is(ack.FirstErr, kerr.NotLeaderForPartition)) {
+		c.oracle.Note(plan.FirstBatchEarly, 0)
 	}
 }
 
@@ -58,7 +73,7 @@ func (c *churner) create() {
 			return
 		}
 		c.listTopics(func(topics []client.Topic, _ error) {
-			if i := slices.IndexFunc(topics, func(t client.Topic) bool { return t.Name == c.topic.Name }); i >= 0 {
+			if i := slices.IndexFunc(topics, func(t client.Topic) bool { return t.Name == c.topic.Name && !slices.Contains(c.past, t.ID) }); i >= 0 {
 				created = topics[i]
 			}
 			c.adopt(created)
@@ -72,33 +87,31 @@ func (c *churner) adopt(t client.Topic) {
 		return
 	}
 	if len(c.readers) > 0 {
-		c.Note(plan.TopicRecreated)
+		c.oracle.Note(plan.TopicRecreated, 0)
 	}
 	for _, r := range c.readers {
 		c.client.StopFetching(r.partition)
 	}
-	c.readers = nil
+	c.readers, c.used = nil, false
+	c.actSoon(0)
 	for i := range t.Partitions {
 		c.readers = append(c.readers, c.newReader(client.Partition{Topic: t.Name, Index: i, TopicID: t.ID}, nil))
 	}
 }
 
 func (c *churner) remove() {
-	retry := c.deleting
 	c.busy, c.deleting = true, true
+	c.oracle.AllowDeletion(c.current.ID)
 	acknowledge := c.beginChange(c.current, true)
 	c.client.DeleteTopic(c.current, func(err error) {
 		c.busy = false
-		switch gone := errors.Is(err, kerr.UnknownTopicID); {
-		case err == nil:
+		if err == nil {
 			acknowledge(c.current)
-		case !gone:
+		} else if !errors.Is(err, kerr.UnknownTopicID) { // which says that an earlier attempt got through, perhaps the broker's own
 			c.mayRetry("delete "+c.topic.Name, err)
 			return
-		case !retry:
-			c.fail("lost-topic", "%s %s was gone before it was deleted", c.topic.Name, idText(c.current.ID))
 		}
-		c.current, c.deleting = client.Topic{}, false
+		c.past, c.current, c.deleting = append(c.past, c.current.ID), client.Topic{}, false
 		c.actSoon(0)
 	})
 }

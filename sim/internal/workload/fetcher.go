@@ -29,13 +29,14 @@ func (l *Workload) startFetcher(name string, settings plan.Fetcher) {
 	f := &fetcher{settings: settings}
 	f.agent = l.newAgent(name, settings.Client, client.Options{
 		FetchMaxWait: settings.Wait, FetchMinBytes: int32(settings.MinBytes), FetchMaxBytes: int32(settings.MaxBytes),
-		FetchPartitionMaxBytes: int32(settings.PartitionBytes), NoFetchSessions: !settings.Sessions,
+		FetchPartitionMaxBytes: int32(settings.PartitionBytes), NoFetchSessions: !settings.Sessions, Rack: settings.Rack,
 	}, f)
 }
 
 func (f *fetcher) act() {
 	for _, p := range f.steady[len(f.readers):] {
-		f.readers = append(f.readers, f.newReader(p, nil))
+		r := f.newReader(p, nil)
+		r.blind, f.readers = !f.knowsEpochs(), append(f.readers, r)
 	}
 	if f.dropped != nil {
 		f.dropped.seek(f.dropped.position)
@@ -60,21 +61,25 @@ func (f *fetcher) waiting() string {
 		return ""
 	}
 	for i, p := range f.steady {
-		if i >= len(f.readers) || f.readers[i].position != f.ends[p] {
+		if i >= len(f.readers) || f.readers[i].position < f.ends[p] || f.readers[i].position > f.oracle.End(p) {
 			return "the end of " + f.Partition(p).Name
 		}
 	}
 	return ""
 }
 
-// checkViews holds a fetcher that knows leader epochs to its promise: it has
-// noticed every loss, so all that it believes is in the log.
-func (f *fetcher) checkViews() error {
+func (f *fetcher) knowsEpochs() bool {
 	below := func(key kmsg.Key, version int16) bool {
 		capped, ok := f.settings.Versions[key]
 		return ok && capped < version
 	}
-	if below(kmsg.Metadata, metadataWithEpochs) || below(kmsg.Fetch, fetchWithEpochs) {
+	return !below(kmsg.Metadata, metadataWithEpochs) && !below(kmsg.Fetch, fetchWithEpochs)
+}
+
+// checkViews holds a fetcher that knows leader epochs to its promise: it has
+// noticed every loss, so all that it believes is in the log.
+func (f *fetcher) checkViews() error {
+	if !f.knowsEpochs() {
 		return nil
 	}
 	for _, r := range f.readers {

@@ -17,7 +17,7 @@ type producer struct {
 
 func (l *Workload) startProducer(name string, settings plan.Producer) {
 	p := &producer{settings: settings}
-	p.agent = l.newAgent(name, settings.Client, client.Options{Compression: settings.Codec, DeliveryTimeout: settings.Delivery}, p)
+	p.agent = l.newAgent(name, settings.Client, client.Options{Compression: settings.Codec, Acks: settings.Acks, DeliveryTimeout: settings.Delivery}, p)
 }
 
 // act sends a burst: to one partition, which fills its window, or to any, which
@@ -39,7 +39,7 @@ func (p *producer) act() {
 				retried[partition] = 0
 			}
 			if retried[partition] == 5 {
-				p.Note(plan.FiveRetried)
+				p.oracle.Note(plan.FiveRetried, 0)
 			}
 		})
 	}

@@ -17,6 +17,7 @@ type reader struct {
 	partition client.Partition
 	history   *checker.Partition
 	onRecords func()
+	blind     bool // its versions carry no leader epochs
 
 	position      int64
 	view          []client.Record // since the last seek, less what it knows to be lost
@@ -51,6 +52,9 @@ func (r *reader) take(f client.Fetched) {
 	if len(f.Records) > 0 && f.Records[0].Offset != r.position {
 		a.fail(string(checker.PollSkip), "%s: asked for offset %d and got %d", r.history.Name, r.position, f.Records[0].Offset)
 	}
+	if len(f.Records) > 0 && f.FromFollower {
+		a.oracle.Note(plan.FollowerRead, 0)
+	}
 	for _, record := range f.Records {
 		if !intact(record) {
 			a.fail("altered-record", "%s: offset %d has key %q and headers %q", r.history.Name, record.Offset, record.Key, record.Headers)
@@ -65,20 +69,21 @@ func (r *reader) take(f client.Fetched) {
 }
 
 // recover goes on after the log turned out shorter than what was read of it,
-// which only a loss that the settings allow can explain.
+// which only a loss that the settings allow can explain, or a deposed leader that a
+// client without epochs has gone back to.
 func (r *reader) recover(f client.Fetched) {
 	a, diverged := r.agent, errors.Is(f.Err, client.ErrDiverged)
 	switch {
 	case !diverged && !errors.Is(f.Err, kerr.OffsetOutOfRange):
 		a.fail("refused", "fetch %s at %d: %v", r.history.Name, r.position, f.Err)
-	case len(r.history.Truncations) == 0:
+	case !a.oracle.MayHaveLost(r.partition) && !(r.blind && len(a.plan.Brokers()) > 1):
 		a.fail("unread", "%s was read up to %d, and then: %v", r.history.Name, r.position, f.Err)
 	case diverged:
-		a.Note(plan.FetcherDiverged)
+		a.oracle.Note(plan.FetcherDiverged, 0)
 		r.position, r.moved = f.Position, true
 		r.view = slices.DeleteFunc(r.view, func(record client.Record) bool { return record.Offset >= f.Position })
 	default:
-		a.Note(plan.OffsetOutOfRange)
+		a.oracle.Note(plan.OffsetOutOfRange, 0)
 		r.seek(0)
 	}
 }

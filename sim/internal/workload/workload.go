@@ -6,7 +6,9 @@ import (
 	"strconv"
 
 	"odradek/checker"
+	"odradek/netsim"
 	"odradek/node/client"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
 )
@@ -16,14 +18,14 @@ const Liveness = "liveness"
 
 // A Workload is what the clients of a run share.
 type Workload struct {
-	History    checker.History
-	Situations map[plan.Situation]int
+	History checker.History
 
-	world  *world.World
-	plan   *plan.Plan
-	agents []*agent
+	world    *world.World
+	plan     *plan.Plan
+	oracle   *oracle.Oracle
+	agents   []*agent
+	operator *operator
 
-	clock      checker.Time
 	partitions map[client.Partition]*checker.Partition
 	// steady are the partitions of the topics that do not churn. Those of the plan
 	// are here before their topic exists, so that clients race its creation.
@@ -34,8 +36,8 @@ type Workload struct {
 }
 
 // Start starts the clients of a plan.
-func Start(w *world.World, p *plan.Plan) *Workload {
-	l := &Workload{world: w, plan: p, Situations: map[plan.Situation]int{}, partitions: map[client.Partition]*checker.Partition{}}
+func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
+	l := &Workload{world: w, plan: p, oracle: o, partitions: map[client.Partition]*checker.Partition{}}
 	for _, t := range p.Topics {
 		if t.Churn > 0 {
 			l.startChurner(t)
@@ -52,6 +54,7 @@ func Start(w *world.World, p *plan.Plan) *Workload {
 	for i, settings := range p.Fetchers {
 		l.startFetcher("fetcher"+strconv.Itoa(i+1), settings)
 	}
+	l.startOperator()
 	return l
 }
 
@@ -76,11 +79,16 @@ func (l *Workload) Stop() {
 	}
 }
 
-// Now advances the history's clock, so that no two of its events are concurrent by accident.
-func (l *Workload) Now() checker.Time {
-	l.clock++
-	return l.clock
+// Hosts lists where the clients run.
+func (l *Workload) Hosts() (hosts []*netsim.Host) {
+	for _, a := range l.agents {
+		hosts = append(hosts, a.host.Network())
+	}
+	return hosts
 }
+
+// Now is the time of the history.
+func (l *Workload) Now() checker.Time { return l.oracle.Now() }
 
 // Partition returns the history of a partition. The topic id counts only for
 // topics that churn, since old clients cannot know it.
@@ -106,12 +114,6 @@ func (l *Workload) Operations() int {
 		count += len(p.Appends) + len(p.Polls) + len(p.Latests)
 	}
 	return count
-}
-
-// Note counts a situation.
-func (l *Workload) Note(s plan.Situation) {
-	l.world.Tracef("sim", "situation: %s", s)
-	l.Situations[s]++
 }
 
 // grown lets the clients use partitions that have been added to a topic.

@@ -75,6 +75,13 @@ func (h *Host) Start(program env.Program, hooks Hooks) {
 // Stop asks the process to shut down, as SIGTERM does.
 func (h *Host) Stop() { h.process.first.Notify(env.Event{Kind: env.Stop}) }
 
+// Poke makes the process's first machine run, if there is one.
+func (h *Host) Poke() {
+	if h.process != nil {
+		h.process.first.Notify(env.Event{Kind: env.Timer})
+	}
+}
+
 // Kill ends the process, as kill -9 does.
 func (h *Host) Kill() {
 	h.process = nil

@@ -1,0 +1,113 @@
+package oracle
+
+import (
+	"slices"
+
+	"odradek/checker"
+	"odradek/node/client"
+	"odradek/node/view"
+	"odradek/sim/internal/plan"
+	"odradek/sim/internal/world"
+)
+
+// An Oracle watches one run.
+type Oracle struct {
+	// Situations counts what has been noted.
+	Situations map[plan.Situation]int
+	// OnSituation is told of each, with the node that it is about, or 0.
+	OnSituation func(s plan.Situation, node int32)
+	// OnLeaderBehind is told of a new leader whose high watermark is below the end of its log.
+	OnLeaderBehind func(p client.Partition, leader int32)
+
+	world *world.World
+	plan  *plan.Plan
+	clock checker.Time
+	nodes []*Node
+
+	newest     view.Cluster
+	images     map[int64]view.Cluster // by position
+	partitions []*partition           // all there ever were
+	byID       map[view.PartitionID]*partition
+	doomed     []client.TopicID   // somebody has asked to delete them
+	unclean    []client.Partition // or for an unclean election in them
+
+	quorum
+	everDamaged bool
+}
+
+// New returns an oracle that watches no node yet.
+func New(w *world.World, p *plan.Plan) *Oracle {
+	return &Oracle{
+		Situations: map[plan.Situation]int{}, world: w, plan: p,
+		images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
+	}
+}
+
+// Now advances the history's clock, so that no two of its events are concurrent by accident.
+func (o *Oracle) Now() checker.Time {
+	o.clock++
+	return o.clock
+}
+
+// Note counts a situation. The node is 0 if it is about none.
+func (o *Oracle) Note(s plan.Situation, node int32) {
+	o.world.Tracef("sim", "situation: %s, node %d", s, node)
+	o.Situations[s]++
+	o.OnSituation(s, node)
+}
+
+// AllowDeletion says that a topic may vanish from now on.
+func (o *Oracle) AllowDeletion(id client.TopicID) { o.doomed = append(o.doomed, id) }
+
+// AllowUncleanElection says that an operator has asked for one.
+func (o *Oracle) AllowUncleanElection(p client.Partition) { o.unclean = append(o.unclean, p) }
+
+// EverDamaged reports whether a bit has been flipped, which a consumer may then be the first to see.
+func (o *Oracle) EverDamaged() bool { return o.everDamaged }
+
+// find returns the last partition that fits, or nil.
+func (o *Oracle) find(wanted client.Partition) *partition {
+	for _, p := range slices.Backward(o.partitions) {
+		if p.id.Index == wanted.Index && p.id.Topic == wanted.Topic && (wanted.TopicID == client.TopicID{} || wanted.TopicID == p.id.TopicID) {
+			return p
+		}
+	}
+	return nil
+}
+
+// State returns what the controller has decided of a partition last, if it exists.
+func (o *Oracle) State(wanted client.Partition) (view.Partition, bool) {
+	if p := o.find(wanted); p != nil && !p.deleted {
+		return p.state, true
+	}
+	return view.Partition{}, false
+}
+
+// End returns where a partition's committed log ends.
+func (o *Oracle) End(wanted client.Partition) int64 {
+	if p := o.find(wanted); p != nil {
+		return endOf(p.era().batches)
+	}
+	return 0
+}
+
+// MayHaveLost reports whether records that were read may rightly be gone.
+func (o *Oracle) MayHaveLost(wanted client.Partition) bool {
+	p := o.find(wanted)
+	return p != nil && (len(p.eras) > 1 || slices.Contains(o.doomed, p.id.TopicID))
+}
+
+// LedSince reports whether a broker has been the newest leader, and has known it, all the time since then.
+func (o *Oracle) LedSince(wanted client.Partition, broker int32, since checker.Time) bool {
+	p := o.find(wanted)
+	if p == nil || p.deleted || p.state.Leader != broker {
+		return false
+	}
+	r := p.replica(broker)
+	return r.leads() && r.state.LeaderEpoch == p.state.LeaderEpoch && r.ledSince <= since
+}
+
+// Current reports whether every broker that serves has the newest metadata.
+func (o *Oracle) Current() bool {
+	return !slices.ContainsFunc(o.nodes, func(n *Node) bool { return n.serving && n.position < o.newest.Position })
+}

@@ -1,0 +1,51 @@
+package oracle
+
+import (
+	"cmp"
+	"math"
+
+	"odradek/checker"
+	"odradek/node/client"
+)
+
+// Testify gives each partition's history its final log and the losses that were allowed.
+func (o *Oracle) Testify(historyOf func(client.Partition) *checker.Partition) {
+	for _, p := range o.partitions {
+		history := historyOf(client.Partition{Topic: p.id.Topic, Index: p.id.Index, TopicID: p.id.TopicID})
+		history.Log = p.values(p.finalLog())
+		for i, e := range p.eras[1:] {
+			before := p.eras[i].batches
+			history.Truncations = append(history.Truncations, checker.Truncation{
+				At: e.began, Until: cmp.Or(e.settled, math.MaxInt64), Unclean: e.unclean,
+				End: endOf(before[:e.inherited]), Lost: p.values(before[e.inherited:]),
+			})
+		}
+	}
+}
+
+// finalLog is that of the last leader, which may have acknowledged and lost its
+// partition in one run, so that its last high watermark was never shown.
+func (p *partition) finalLog() []*batch {
+	log, epoch := p.era().batches, int32(-1)
+	for _, r := range p.replicas {
+		if committed := p.era().batches; r.state.Leader == r.node.id && r.state.LeaderEpoch > epoch && inCommon(r.log.batches, committed, 0) == len(committed) {
+			log, epoch = r.log.batches, r.state.LeaderEpoch
+		}
+	}
+	return log
+}
+
+func (p *partition) values(batches []*batch) (values []string) {
+	var data []byte
+	for _, b := range batches {
+		data = append(data, b.bytes...)
+	}
+	records, err := client.Decode(p.nodes[0].host.Memory(), data)
+	if err != nil {
+		p.fail("bad-batch", "it stores what no consumer can read: %v", err)
+	}
+	for _, r := range records {
+		values = append(values, string(r.Value))
+	}
+	return values
+}

@@ -1,0 +1,249 @@
+package plan
+
+import (
+	"slices"
+	"time"
+
+	"odradek/disksim"
+)
+
+// A chase is a chain of faults, each of which waits for what the one before has
+// caused. Faults at random times would seldom meet inside the few milliseconds
+// in which a replicated log is vulnerable.
+type chase struct {
+	*generator
+	at        time.Duration
+	partition Target
+	begun     bool
+}
+
+// chases draws a few kinds of chase, and then a few of each.
+func (g *generator) chases() {
+	all := []func(*chase){
+		(*chase).anyFault, (*chase).anyFault, (*chase).failovers, (*chase).laggardThenFailover, (*chase).delayedJoin, (*chase).delayedJoin,
+		(*chase).lastStanding, (*chase).everyNode, (*chase).controllers, (*chase).deafBroker, (*chase).thereAndBack, (*chase).branches,
+		(*chase).reassignment, (*chase).operation, (*chase).badDisk,
+	}
+	chosen := []func(*chase){pick(g, all...), pick(g, all...), pick(g, all...)}
+	for range 2 + g.IntN(int(g.Length/(2*sec))+1) {
+		t := g.Topics[0]
+		if g.oneIn(4) {
+			t = pick(g, g.Topics...)
+		}
+		c := &chase{generator: g, at: g.between(formingTime, g.Length-sec), partition: Target{Who: ThePartition, Topic: t.Name}}
+		if g.oneIn(4) {
+			c.partition.Index = g.Int32N(int32(t.Partitions))
+		}
+		if g.oneIn(20) {
+			c.at = g.between(0, formingTime) // the founding is like no other time
+		}
+		pick(g, chosen...)(c)
+	}
+}
+
+// add appends a step, and returns it for its details.
+func (c *chase) add(kind Kind, target Target) *Step {
+	s := c.fault(kind, c.at)
+	if s.Target, s.Then = target, c.begun; s.Then {
+		s.At = 0
+	}
+	c.Steps, c.begun = append(c.Steps, s), true
+	return &c.Steps[len(c.Steps)-1]
+}
+
+// soonAfter makes a step follow a situation: at once, or about a round trip or a few later.
+func (c *chase) soonAfter(s *Step, situation Situation) *Step {
+	s.When, s.After = situation, pick(c.generator, 0, c.between(0, 4*c.Network.Delay+5*ms), c.between(0, 300*ms))
+	return s
+}
+
+// link adds a fault of one port, between a target and all other nodes.
+func (c *chase) link(kind Kind, target Target, port Port, least, most time.Duration) *Step {
+	s := c.add(kind, target)
+	if s.Port, s.For = port, c.between(least, most); kind == Slow {
+		s.Peer = Target{Who: All}
+	}
+	return s
+}
+
+func (c *chase) leader() Target   { return c.partition.as(Leader) }
+func (c *chase) follower() Target { return c.partition.as(Follower) }
+
+func (c *chase) outage() Kind {
+	return pick(c.generator, Crash, Crash, PowerCut, PowerCut, Restart, Pause, Isolate, BlackHole, Wipe)
+}
+
+func (c *chase) loss() Kind { return pick(c.generator, PowerCut, PowerCut, Wipe) }
+
+func (c *chase) anyone() Target {
+	return pick(c.generator, c.leader(), c.follower(), Target{Who: Controller}, Nodes(1+c.Int32N(int32(len(c.Nodes)))))
+}
+
+func (c *chase) anyFault() {
+	kind := pick(c.generator, c.outage(), c.outage(), Reset, JumpClock, Partition, Partition, Slow, Slow)
+	if s := c.add(kind, c.anyone()); c.oneIn(2) {
+		*s = c.aimed(*s)
+	}
+	if slices.Contains([]Kind{Crash, PowerCut, Restart, Wipe}, kind) && c.oneIn(2) {
+		s := c.sequel(Step{Target: Target{Who: Same}}, pick(c.generator, Crash, PowerCut))
+		s.Then = true
+		c.Steps = append(c.Steps, s)
+	}
+}
+
+// failovers fails each new leader before it has settled.
+func (c *chase) failovers() {
+	if s := c.add(c.outage(), c.leader()); c.oneIn(2) {
+		s.On, s.File, s.After = disksim.OpWrite, ".log", c.between(0, 3*c.Network.Delay+ms)
+	}
+	for range 1 + c.IntN(3) {
+		c.soonAfter(c.add(c.outage(), Target{Who: It}), LeaderElected)
+	}
+}
+
+// laggardThenFailover gives the next leader an old high watermark, and the followers different ends.
+func (c *chase) laggardThenFailover() {
+	for range 1 + c.IntN(2) {
+		c.link(pick(c.generator, Slow, Slow, Isolate), c.follower(), BrokerPort, 500*ms, 2*sec)
+	}
+	c.add(pick(c.generator, Crash, Restart, PowerCut), c.leader()).After = c.between(100*ms, sec)
+	if c.oneIn(2) {
+		c.soonAfter(c.add(c.outage(), c.leader()), pick(c.generator, ISRGrew, ISRExpanding, FollowerTruncated))
+	}
+}
+
+// delayedJoin holds up the request that adds a replica to the ISR, or its answer, and spoils the replica meanwhile.
+func (c *chase) delayedJoin() {
+	c.add(pick(c.generator, Crash, Restart), c.follower()).For = c.between(100*ms, 400*ms)
+	delay := c.link(Slow, c.leader(), ControllerPort, 1500*ms, 3*sec)
+	delay.When, delay.By, delay.Rate = ISRShrank, c.between(100*ms, 600*ms), 0
+	if c.oneIn(2) {
+		spoil := c.add(pick(c.generator, Wipe, Wipe, PowerCut, Restart), Target{Who: It})
+		spoil.When, spoil.For = ISRExpanding, c.between(ms, 30*ms)
+		c.link(Isolate, Target{Who: Same}, BrokerPort, 500*ms, 1500*ms)
+	} else {
+		c.link(Isolate, Target{Who: It}, pick(c.generator, BrokerPort, BrokerPort, AnyPort), 300*ms, 1500*ms).When = ISRExpanding
+	}
+	if c.oneIn(2) {
+		c.soonAfter(c.add(c.outage(), c.leader()), ISRGrew)
+	}
+}
+
+// lastStanding leaves a leader alone in its ISR, and then takes what it has not synced.
+func (c *chase) lastStanding() {
+	if c.oneIn(2) {
+		c.link(Isolate, c.leader(), BrokerPort, sec, 3*sec)
+	} else {
+		c.add(pick(c.generator, Crash, Restart), c.follower()).For = c.between(500*ms, 2*sec)
+		c.soonAfter(c.add(pick(c.generator, Crash, Restart), c.follower()), ISRShrank).For = c.between(500*ms, 2*sec)
+	}
+	last := c.add(pick(c.generator, c.loss(), c.loss(), c.outage()), c.leader())
+	last.When, last.After = pick(c.generator, ISRShrank, BelowMinISR), c.between(0, 600*ms)
+	if c.oneIn(4) {
+		c.add(ElectUnclean, c.partition).After = c.between(100*ms, sec)
+	}
+}
+
+// everyNode takes the whole cluster down, and brings it back in any order.
+func (c *chase) everyNode() {
+	rest := pick(c.generator, Crash, Crash, PowerCut, Restart)
+	if c.oneIn(2) {
+		c.add(c.loss(), pick(c.generator, c.leader(), c.follower())).For = c.between(ms, sec)
+	}
+	for i := range c.Nodes {
+		c.add(rest, Nodes(int32(i+1))).For = c.between(ms, sec)
+	}
+	if c.oneIn(3) {
+		c.soonAfter(c.add(c.loss(), Target{Who: It}), LeaderElected)
+	}
+}
+
+// controllers fails voters in the middle of a decision, and their successors too.
+func (c *chase) controllers() {
+	first := c.add(c.outage(), pick(c.generator, Target{Who: Controller}, Target{Who: Controller}, Target{Who: Standby}))
+	switch c.IntN(3) {
+	case 0:
+		c.soonAfter(first, DecisionPending)
+	case 1:
+		first.On, first.File, first.After = disksim.OpSync, MetadataLog, c.between(0, 2*c.Network.Delay+ms)
+	}
+	for range c.IntN(3) {
+		c.soonAfter(c.add(c.outage(), pick(c.generator, Target{Who: It}, Target{Who: Standby})), pick(c.generator, ControllerElected, DecisionPending))
+	}
+}
+
+// deafBroker keeps the news from a broker that goes on fetching and serving.
+func (c *chase) deafBroker() {
+	c.link(pick(c.generator, Isolate, Isolate, Slow), pick(c.generator, c.follower(), c.follower(), c.leader()), ControllerPort, sec, 4*sec)
+	if c.oneIn(2) {
+		bounce := c.add(pick(c.generator, Crash, Restart, PowerCut), c.leader())
+		bounce.After, bounce.For = c.between(0, 500*ms), c.between(ms, 100*ms)
+		c.add(Elect, c.partition).When = ISRGrew
+	}
+}
+
+// thereAndBack has a leader lose its tail to a successor, and lead again before the producers have found that.
+func (c *chase) thereAndBack() {
+	for range 2 {
+		away := c.add(Partition, c.follower())
+		away.Peer, away.Way, away.For = Target{Who: Clients}, BothWays, c.between(1500*ms, 3*sec)
+	}
+	c.link(Isolate, c.leader(), BrokerPort, 200*ms, 500*ms)
+	depose := c.add(pick(c.generator, Restart, Crash, Isolate), Target{Who: Same})
+	if depose.After, depose.For = c.between(100*ms, 200*ms), c.between(ms, 100*ms); depose.Kind == Isolate {
+		depose.For = c.between(sec, 2*sec)
+	}
+	if c.oneIn(2) {
+		c.add(Elect, c.partition).When = ISRGrew
+	} else {
+		c.add(Restart, c.leader()).When = ISRGrew
+	}
+}
+
+// branches passes the lead between replicas that cannot fetch from each other.
+func (c *chase) branches() {
+	c.link(Isolate, Target{Who: All}, BrokerPort, 1500*ms, 3*sec).Way = BothWays
+	for range 2 + c.IntN(3) {
+		s := c.add(Restart, c.leader())
+		s.After, s.For = c.between(200*ms, 700*ms), c.between(ms, 100*ms)
+	}
+}
+
+func (c *chase) reassignment() {
+	c.add(Reassign, c.partition).Replicas = c.someBrokers(pick(c.generator, 1, 2, 3, 3, 3, 4))
+	switch c.IntN(4) {
+	case 0:
+		c.soonAfter(c.add(Cancel, c.partition), Reassigning)
+	case 1:
+		c.soonAfter(c.add(Reassign, c.partition), pick(c.generator, Reassigning, Reassigned)).Replicas = c.someBrokers(3)
+	case 2:
+		c.soonAfter(c.add(c.outage(), pick(c.generator, Target{Who: It}, c.leader(), Target{Who: Controller})), pick(c.generator, Reassigning, Reassigned))
+	}
+}
+
+func (c *chase) operation() {
+	c.add(c.outage(), pick(c.generator, c.leader(), c.follower()))
+	s := c.soonAfter(c.add(pick(c.generator, SetMinISR, SetMinISR, Elect, ElectUnclean), c.partition), pick(c.generator, ISRShrank, ISRGrew))
+	if s.Kind == SetMinISR {
+		s.MinISR = 1 + c.IntN(3)
+	}
+	if c.oneIn(2) {
+		c.add(c.outage(), c.leader()).After = c.between(0, 500*ms)
+	}
+}
+
+func (c *chase) badDisk() {
+	s := c.add(pick(c.generator, FailSync, FailWrite, DiskFull, FlipBit), c.anyone())
+	if s.Kind == FailSync || s.Kind == FailWrite {
+		s.File = pick(c.generator, "", ".log", ".log", MetadataLog)
+	}
+	if s.Kind != FlipBit {
+		return
+	}
+	// The followers that fetch the damage find it, or a recovery does.
+	if s.File != MetadataLog && c.oneIn(2) {
+		s.Target, s.On = c.leader(), disksim.OpWrite
+	} else {
+		c.add(pick(c.generator, Crash, Restart), Target{Who: Same}).For = c.between(ms, 100*ms)
+	}
+}

@@ -1,0 +1,88 @@
+package plan
+
+// A Situation is something that a run can get into. A plan can expect it, and a
+// step can wait for it. Most are about a node, which the comments name first.
+type Situation string
+
+// Whole is a state, which only a step can wait for: every node is up, and every
+// partition has a leader and a full ISR.
+const Whole Situation = "whole"
+
+// The situations of a process and its disk.
+const (
+	CrashInStep      Situation = "crash-in-step"      // a process ended inside a disk call
+	CrashInRecovery  Situation = "crash-in-recovery"  // or before it served
+	CrashInShutdown  Situation = "crash-in-shutdown"  // or after SIGTERM
+	TornTail         Situation = "torn-tail"          // a power cut tore a segment
+	RecordsLost      Situation = "records-lost"       // a replica came back shorter
+	HaltedByDisk     Situation = "halted-by-disk"     // a node stopped itself over a failed or damaged disk
+	ReplicaOffline   Situation = "replica-offline"    // a replica could not be recovered
+	ReplicaRefilled  Situation = "replica-refilled"   // a wiped replica is in the ISR again
+	DeletedTopicKept Situation = "deleted-topic-kept" // a node started with a log whose name a new topic has
+)
+
+// The situations of clients.
+const (
+	BatchRetried       Situation = "batch-retried"        // a batch was acknowledged at a later attempt
+	FiveRetried        Situation = "five-retried"         // and so were five that were in flight together
+	BatchAbandoned     Situation = "batch-abandoned"      // a batch's outcome stayed unknown
+	BatchRefused       Situation = "batch-refused"        // a batch definitely failed
+	FirstBatchEarly    Situation = "first-batch-early"    // the first of several reached a leader that had not heard of its partition
+	NotEnoughReplicas  Situation = "not-enough-replicas"  // a batch was refused for a small ISR
+	FetcherDiverged    Situation = "fetcher-diverged"     // leader epochs told a fetcher of a loss
+	OffsetOutOfRange   Situation = "offset-out-of-range"  // or its offset did
+	OffsetNotAvailable Situation = "offset-not-available" // a new leader would not yet say where the log ends
+	FollowerRead       Situation = "follower-read"        // a fetcher got records from a follower
+	TopicRecreated     Situation = "topic-recreated"
+	AcksOneLost        Situation = "acks-one-lost"  // a record that was written with acks=1 is gone
+	CommittedLost      Situation = "committed-lost" // so is a committed one, as the settings allow
+)
+
+// The situations of replication.
+const (
+	LeaderElected     Situation = "leader-elected"     // a replica has become the leader
+	ELRElected        Situation = "elr-elected"        // from the eligible leader replicas
+	LogsCompared      Situation = "logs-compared"      // from those that restarted uncleanly
+	UncleanElection   Situation = "unclean-election"   // or from none of these
+	ZombieLeader      Situation = "zombie-leader"      // a replica still leads while its successor commits
+	ISRShrank         Situation = "isr-shrank"         // a replica has left the ISR
+	BelowMinISR       Situation = "below-min-isr"      // and too few are left
+	ISRExpanding      Situation = "isr-expanding"      // a replica's leader has asked to add it
+	ISRGrew           Situation = "isr-grew"           // a replica has joined
+	JoinerAwaited     Situation = "joiner-awaited"     // one that may have joined holds the high watermark back
+	JoinerRebooted    Situation = "joiner-rebooted"    // one that may yet join has registered anew
+	JoinerShort       Situation = "joiner-short"       // one has a new leader's high watermark, but not the start of its epoch
+	FencedFollower    Situation = "fenced-follower"    // a fenced broker has fetched records
+	StaleFollower     Situation = "stale-follower"     // a follower has missed its leader's re-election
+	RestartedAhead    Situation = "restarted-ahead"    // a replica started with committed records above its high watermark
+	FollowerTruncated Situation = "follower-truncated" // a follower cut its log
+	BranchDropped     Situation = "branch-dropped"     // by an epoch that its leader has skipped
+	BatchRewritten    Situation = "batch-rewritten"    // a leader stored a batch that it had cut as a follower
+	Reassigning       Situation = "reassigning"        // a replica is being added
+	Reassigned        Situation = "reassigned"         // a replica has been taken away
+)
+
+// The situations of the controller.
+const (
+	ControllerElected Situation = "controller-elected" // a voter has succeeded another
+	ZombieController  Situation = "zombie-controller"  // a voter still leads after that
+	DecisionPending   Situation = "decision-pending"   // the controller has appended an entry
+	DecisionOrphaned  Situation = "decision-orphaned"  // and stepped down before it was committed
+	VoterLostTail     Situation = "voter-lost-tail"    // a power cut took unsynced bytes of a voter's log
+	VoterRejoined     Situation = "voter-rejoined"     // a wiped voter has a vote again
+	BrokerFenced      Situation = "broker-fenced"
+	QuickBounce       Situation = "quick-bounce" // a broker started before its last life was fenced
+)
+
+// Situations lists them all.
+func Situations() []Situation {
+	return []Situation{
+		CrashInStep, CrashInRecovery, CrashInShutdown, TornTail, RecordsLost, HaltedByDisk, ReplicaOffline, ReplicaRefilled, DeletedTopicKept,
+		BatchRetried, FiveRetried, BatchAbandoned, BatchRefused, FirstBatchEarly, NotEnoughReplicas, FetcherDiverged, OffsetOutOfRange,
+		OffsetNotAvailable, FollowerRead, TopicRecreated, AcksOneLost, CommittedLost,
+		LeaderElected, ELRElected, LogsCompared, UncleanElection, ZombieLeader, ISRShrank, BelowMinISR, ISRExpanding, ISRGrew,
+		JoinerAwaited, JoinerRebooted, JoinerShort, FencedFollower, StaleFollower, RestartedAhead, FollowerTruncated, BranchDropped,
+		BatchRewritten, Reassigning, Reassigned,
+		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
+	}
+}

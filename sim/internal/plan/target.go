@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Who is a way to name nodes.
+type Who string
+
+// The ways. Most are resolved only when their step's time has come.
+const (
+	Nobody       Who = ""
+	Listed       Who = "node"
+	All          Who = "all"
+	Controller   Who = "controller" // the voter that leads
+	Standby      Who = "standby"    // another voter
+	Leader       Who = "leader"
+	Follower     Who = "follower" // another replica, from the ISR if it has one
+	It           Who = "it"       // the node that the awaited situation is about
+	Same         Who = "same"     // the target of the step before
+	Clients      Who = "clients"
+	ThePartition Who = "partition" // no node: what an operation is about
+)
+
+// A Target is what a step acts on.
+type Target struct {
+	Who   Who
+	Nodes []int32 // if Listed
+	// The partition of Leader, Follower and ThePartition:
+	Topic string
+	Index int32
+}
+
+// Nodes names nodes by their ids.
+func Nodes(ids ...int32) Target { return Target{Who: Listed, Nodes: ids} }
+
+// as names another part of the same partition.
+func (t Target) as(who Who) Target { return Target{Who: who, Topic: t.Topic, Index: t.Index} }
+
+func (t *Target) String() string {
+	partition := t.Topic + "-" + strconv.Itoa(int(t.Index))
+	switch t.Who {
+	case Listed:
+		return "node " + idsText(t.Nodes)
+	case Leader, Follower:
+		return string(t.Who) + "(" + partition + ")"
+	case ThePartition:
+		return partition
+	default:
+		return string(t.Who)
+	}
+}
+
+func (t *Target) parse(text string) error {
+	if list, ok := strings.CutPrefix(text, "node "); ok {
+		*t = Target{Who: Listed}
+		return ids("node", &t.Nodes).set(list)
+	}
+	if *t = (Target{Who: Who(text)}); slices.Contains([]Who{All, Controller, Standby, It, Same, Clients}, t.Who) {
+		return nil
+	}
+	t.Who = ThePartition
+	partition := text
+	for _, who := range []Who{Leader, Follower} {
+		if rest, ok := strings.CutPrefix(text, string(who)+"("); ok && strings.HasSuffix(rest, ")") {
+			t.Who, partition = who, strings.TrimSuffix(rest, ")")
+		}
+	}
+	dash := strings.LastIndexByte(partition, '-')
+	index, err := strconv.ParseInt(partition[dash+1:], 10, 32)
+	if dash < 1 || err != nil {
+		return fmt.Errorf("%q is not a target such as \"node 1\", leader(orders-0), follower(orders-0), controller or all", text)
+	}
+	t.Topic, t.Index = partition[:dash], int32(index)
+	return nil
+}
+
+func (p *Plan) checkTarget(s *Step, t Target) error {
+	switch {
+	case t.Who == Listed && int(slices.Max(t.Nodes)) > len(p.Nodes):
+		return fmt.Errorf("there is no node %d above this line", slices.Max(t.Nodes))
+	case t.Topic != "" && p.Topic(t.Topic).Name == "":
+		return fmt.Errorf("there is no topic %s above this line", t.Topic)
+	case t.Who == It && (s.When == "" || s.When == Whole):
+		return errors.New(`"it" needs a situation, such as "when leader-elected"`)
+	case t.Who == Same && !s.Then:
+		return errors.New(`"same" needs "then"`)
+	}
+	return nil
+}

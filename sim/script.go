@@ -1,0 +1,214 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"odradek/netsim"
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// lookInterval is how often a step looks again for a state, or for a target that is not there.
+const lookInterval = 10 * time.Millisecond
+
+// A cue is a step of the plan that has been armed.
+type cue struct {
+	plan.Step
+	run   *run
+	index int
+
+	same    []int32 // the targets of the step before
+	it      int32
+	targets []int32
+	passed  int // situations or disk calls
+	sprung  bool
+}
+
+// A linkFault is the obstacles that one step has raised.
+type linkFault struct {
+	*cue
+	obstacles []*netsim.Obstacle
+}
+
+func (r *run) arm(index int, same []int32) {
+	c := &cue{Step: r.plan.Steps[index], run: r, index: index, same: same}
+	switch c.When {
+	case "":
+		c.approach()
+	case plan.Whole:
+		c.poll(func() bool { return r.unwell() == "" }, c.approach)
+	default:
+		r.cues = append(r.cues, c)
+	}
+}
+
+// arose wakes the cues that wait for a situation. They strike after the run in which it did.
+func (r *run) arose(s plan.Situation, node int32) {
+	var woken []*cue
+	r.cues = slices.DeleteFunc(r.cues, func(c *cue) bool {
+		if c.When != s {
+			return false
+		}
+		if c.On == "" && c.passed < c.Skip {
+			c.passed++
+			return false
+		}
+		c.it, woken = node, append(woken, c)
+		return true
+	})
+	for _, c := range woken {
+		r.world.After(0, c.approach)
+	}
+}
+
+func (c *cue) poll(ready func() bool, then func()) {
+	switch {
+	case c.run.healed:
+	case ready():
+		then()
+	default:
+		c.run.world.After(lookInterval, func() { c.poll(ready, then) })
+	}
+}
+
+func (c *cue) aim() bool {
+	c.targets = c.resolve(c.Target)
+	return len(c.targets) > 0 || c.Target.Who == plan.Nobody || c.Kind.IsOperation()
+}
+
+func (c *cue) approach() {
+	switch {
+	case c.On != "":
+		c.poll(c.aim, func() {
+			for _, id := range c.targets {
+				n := c.run.nodes[id-1]
+				n.ambushes = append(n.ambushes, c)
+			}
+		})
+	case c.After > 0:
+		c.run.world.After(c.After, func() { c.poll(c.aim, c.strike) })
+	default:
+		c.poll(c.aim, c.strike)
+	}
+}
+
+func (c *cue) resolve(t plan.Target) (ids []int32) {
+	r := c.run
+	partition, _ := r.oracle.State(client.Partition{Topic: t.Topic, Index: t.Index})
+	anyBut := func(unwanted int32, choices ...[]int32) []int32 {
+		for _, among := range choices {
+			if among = slices.DeleteFunc(slices.Clone(among), func(id int32) bool { return id == unwanted }); len(among) > 0 {
+				return among[r.random.IntN(len(among)):][:1]
+			}
+		}
+		return nil
+	}
+	switch t.Who {
+	case plan.Listed:
+		ids = slices.Clone(t.Nodes)
+	case plan.All:
+		for _, n := range r.nodes {
+			ids = append(ids, n.id)
+		}
+	case plan.Controller:
+		ids = []int32{r.oracle.Controller()}
+	case plan.Standby:
+		ids = anyBut(r.oracle.Controller(), r.plan.Voters())
+	case plan.Leader:
+		ids = []int32{partition.Leader}
+	case plan.Follower:
+		ids = anyBut(partition.Leader, partition.ISR, partition.Replicas)
+	case plan.It:
+		ids = []int32{c.it}
+	case plan.Same:
+		ids = slices.Clone(c.same)
+	default:
+	}
+	return slices.DeleteFunc(ids, func(id int32) bool { return id <= 0 })
+}
+
+func (c *cue) strike() {
+	r := c.run
+	if r.healed {
+		return
+	}
+	switch c.Kind {
+	case plan.Isolate, plan.BlackHole, plan.Partition, plan.Slow:
+		c.obstruct()
+	case plan.Reassign, plan.Cancel, plan.Elect, plan.ElectUnclean, plan.SetMinISR:
+		r.faults[string(c.Kind)]++
+		r.workload.Operate(c.Step)
+	case plan.Heal:
+		r.lift(func(f *linkFault) bool {
+			return slices.ContainsFunc(f.targets, func(id int32) bool { return slices.Contains(c.targets, id) })
+		})
+	case plan.Start:
+		for _, id := range c.targets {
+			r.nodes[id-1].revive()
+		}
+	case plan.End:
+		r.ended = true
+	case plan.Wait:
+		r.world.Tracef("sim", "%v", c.Step)
+	default:
+		for _, id := range c.targets {
+			r.nodes[id-1].strike(c.Step)
+		}
+	}
+	if next := c.index + 1; next < len(r.plan.Steps) && r.plan.Steps[next].Then {
+		if len(c.targets) == 0 {
+			c.targets = c.same
+		}
+		r.arm(next, c.targets)
+	}
+}
+
+func (c *cue) obstruct() {
+	r := c.run
+	hosts := func(ids []int32) (hosts []*netsim.Host) {
+		for _, id := range ids {
+			hosts = append(hosts, r.nodes[id-1].host.Network())
+		}
+		return hosts
+	}
+	peer := c.Peer
+	if peer.Who == plan.Nobody {
+		peer.Who = plan.All
+	}
+	peers := c.resolve(peer)
+	near, far := hosts(c.targets), hosts(peers)
+	if peer.Who == plan.Clients || c.Peer.Who == plan.Nobody && c.Kind != plan.Isolate {
+		far = append(far, r.workload.Hosts()...)
+	}
+	r.world.Tracef("sim", "fault on the links of %v with %v: %v", c.targets, peers, c.Step)
+	port := map[plan.Port]int{plan.BrokerPort: plan.ClientPortNumber, plan.ControllerPort: plan.ControllerPortNumber}[c.Port]
+	f := &linkFault{cue: c}
+	raise := func(from, to []*netsim.Host) {
+		o := &netsim.Obstacle{From: from, To: to, Port: port, Blocks: c.Kind != plan.Slow, Delay: c.By, BytesPerSecond: c.Rate}
+		f.obstacles = append(f.obstacles, o)
+		r.world.Network().Raise(o)
+	}
+	if c.Way != plan.In {
+		raise(near, far)
+	}
+	if c.Way != plan.Out {
+		raise(far, near)
+	}
+	r.faults[string(c.Kind)]++
+	r.linkFaults = append(r.linkFaults, f)
+	r.world.After(c.For, func() { r.lift(func(other *linkFault) bool { return other == f }) })
+}
+
+func (r *run) lift(chosen func(*linkFault) bool) {
+	r.linkFaults = slices.DeleteFunc(r.linkFaults, func(f *linkFault) bool {
+		if !chosen(f) {
+			return false
+		}
+		r.world.Tracef("sim", "the links of %v heal: %v", f.targets, f.Step)
+		for _, o := range f.obstacles {
+			r.world.Network().Lift(o, f.Resets)
+		}
+		return true
+	})
+}
