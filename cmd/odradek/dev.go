@@ -35,13 +35,17 @@ func newDevCommand() *cobra.Command {
 			if last := math.MaxUint16 - o.Nodes + 1; o.FirstPort < 0 || o.FirstPort > last {
 				return usagef("--port must be from 0 to %d", last)
 			}
-			if o.Log, err = newLogger(command.ErrOrStderr(), level, format); err != nil {
+			ctx, log := untilInterrupted(command), command.ErrOrStderr()
+			if !command.Flags().Changed("log-level") {
+				log = untilDone{log, ctx.Done()}
+			}
+			if o.Log, err = newLogger(log, level, format); err != nil {
 				return err
 			}
 			if o.Overrides, err = parseOverrides(overrides); err != nil {
 				return err
 			}
-			return runDev(untilInterrupted(command), o, command.OutOrStdout())
+			return runDev(ctx, o, command.OutOrStdout())
 		},
 	}
 	flags := command.Flags()
@@ -53,6 +57,21 @@ func newDevCommand() *cobra.Command {
 	flags.StringVar(&level, "log-level", "warn", "debug, info, warn or error")
 	flags.StringVar(&format, "log-format", "text", "text or json")
 	return command
+}
+
+// untilDone keeps quiet about nodes that stop together and warn of each other's absence.
+type untilDone struct {
+	out  io.Writer
+	done <-chan struct{}
+}
+
+func (u untilDone) Write(line []byte) (int, error) {
+	select {
+	case <-u.done:
+		return len(line), nil
+	default:
+		return u.out.Write(line)
+	}
 }
 
 func runDev(ctx context.Context, o cluster.Options, out io.Writer) (err error) {

@@ -20,9 +20,11 @@ func TestMain(m *testing.M) {
 
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: "testdata/script",
+		Dir:   "testdata/script",
+		Setup: setUpState,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"node": startNode, "deadend": deadEnd, "exits": exits, "text": writeText,
+			"cluster": startCluster, "broker": switchBroker, "eventually": eventually, "dev": startDev, "interrupt": interruptDev,
 		},
 	})
 }

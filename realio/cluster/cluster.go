@@ -12,6 +12,7 @@ import (
 	"go.uber.org/multierr"
 
 	"odradek/node/config"
+	"odradek/node/env"
 	"odradek/realio"
 )
 
@@ -53,10 +54,22 @@ func Start(ctx context.Context, o Options) (*Cluster, error) {
 		return nil, errors.New("a cluster needs at least one node, and a directory")
 	}
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	nodes, err := plan(o)
-	if err != nil {
-		return nil, err
+	for attempt := 1; ; attempt++ {
+		nodes, err := plan(o)
+		if err != nil {
+			return nil, err
+		}
+		// A port that was free a moment ago may be another's by now, or still be
+		// held by a child that this process has just forked.
+		if c, err := launch(ctx, nodes); !errors.Is(err, env.ErrAddressInUse) || attempt == maxAttempts {
+			return c, err
+		}
 	}
+}
+
+const maxAttempts = 5
+
+func launch(ctx context.Context, nodes []*node) (*Cluster, error) {
 	c := &Cluster{nodes: nodes, failed: make(chan struct{})}
 	for _, n := range nodes {
 		c.run(n)

@@ -86,7 +86,8 @@ func properties(o Options, id int, address string, controllers []string) (given 
 		{"log.dirs", dirOf(o, id)},
 		{"default.replication.factor", strconv.Itoa(replicas)},
 		{"min.insync.replicas", strconv.Itoa(max(replicas-1, 1))},
-		{"controlled.shutdown.enable", "false"}, // when all stop together, none can take over
+		{"controlled.shutdown.enable", "false"},          // when all stop together, none can take over
+		{"leader.imbalance.check.interval.seconds", "5"}, // and the last to stop would lead everything for minutes
 	} {
 		given = append(given, config.Property{Key: pair[0], Value: pair[1], Origin: "the cluster"})
 	}
@@ -94,7 +95,6 @@ func properties(o Options, id int, address string, controllers []string) (given 
 }
 
 // findAddresses returns a free one for each broker, and then one for each voter.
-// They are free no more than a moment later, so the nodes still check.
 func findAddresses(o Options) (addresses []string, err error) {
 	for i := range o.Nodes + votersAmong(o.Nodes) {
 		address := net.JoinHostPort(host, "0")
