@@ -1,5 +1,5 @@
-// Package node is an Odradek node as pure state machines: one control machine,
-// a shard for each share of the partitions, and one machine for each connection.
+// Package node is an Odradek node as pure state machines: one control machine, a
+// voter, a shard for each share of the partitions, and one machine for each connection.
 //
 // Nothing under this directory has a goroutine, a lock, a clock, a socket or a
 // file of its own, or depends on the order of a map. All of that comes from

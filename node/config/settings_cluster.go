@@ -3,7 +3,7 @@ package config
 // clusterSettings become the fields of [Cluster].
 var clusterSettings = marked(inEffect,
 	integer("controller.quorum.election.timeout.ms", "1000").atLeast(10).
-		means("A voter that hears nothing from its leader stands for election after one to two times this."),
+		means("A voter that hears nothing from its leader stands for election after about this long."),
 	integer("controller.quorum.request.timeout.ms", "2000").atLeast(1).
 		means("How long past its due a broker waits for the controller's answer, before it tries another voter."),
 	long("metadata.log.max.record.bytes.between.snapshots", "20971520").atLeast(1).

@@ -2,10 +2,12 @@ package controller
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"pgregory.net/rapid"
 
 	"odradek/node/config"
 	"odradek/node/internal/kafka"
@@ -15,13 +17,18 @@ import (
 // What a client can see of decisions is tested in scenarios/protocol, beside
 // Apache Kafka. These tests cover what one node cannot show.
 
-func threeBrokers(t *testing.T, properties ...config.Property) *Decision {
+func load(t *testing.T, properties ...config.Property) *config.Server {
 	t.Helper()
 	settings, _, err := config.Load(config.Host{Cores: 1, Name: "host"}, properties)
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := Decide(metadata.Empty(settings), rand.NewPCG(1, 2))
+	return settings
+}
+
+func threeBrokers(t *testing.T, properties ...config.Property) *Decision {
+	t.Helper()
+	d := Decide(metadata.Empty(load(t, properties...)), rand.NewPCG(1, 2))
 	for id := range kafka.BrokerID(3) {
 		d.Register(metadata.Broker{ID: id}, false)
 		d.Unfence(id)
@@ -49,6 +56,36 @@ func TestReplicasAndLeadersAreSpreadEvenly(t *testing.T) {
 	if led != [3]int{2, 2, 2} || held != [3]int{4, 4, 4} {
 		t.Errorf("the brokers lead %v and hold %v", led, held)
 	}
+}
+
+func TestReplicasAreInAsManyRacksAsThereAreAndOnLiveBrokersFirst(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		d := Decide(metadata.Empty(load(t)), rand.NewPCG(rapid.Uint64().Draw(rt, "seed"), 2))
+		liveRacks, live := map[string]bool{}, 0
+		for id, rack := range rapid.SliceOfN(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 9).Draw(rt, "racks") {
+			if d.Register(metadata.Broker{ID: kafka.BrokerID(id), Rack: rack}, false); id == 0 || rapid.IntRange(0, 3).Draw(rt, "live") > 0 {
+				d.Unfence(kafka.BrokerID(id))
+				liveRacks[rack], live = true, live+1
+			}
+		}
+		factor := rapid.IntRange(1, len(d.Brokers)).Draw(rt, "factor")
+		placed, err := d.place(2*live, factor)
+		if err != nil {
+			rt.Fatal(err)
+		}
+		led := map[kafka.BrokerID]int{}
+		for _, replicas := range placed {
+			racks := map[string]bool{}
+			for _, id := range filter(replicas, d.Live) {
+				racks[d.Broker(id).Rack] = true
+			}
+			led[replicas[0]]++
+			if len(slices.Compact(slices.Sorted(slices.Values(replicas)))) != factor || len(filter(replicas, d.Live)) != min(factor, live) ||
+				len(racks) != min(factor, len(liveRacks)) || !d.Live(replicas[0]) || led[replicas[0]] > 2 {
+				rt.Fatalf("%v is no good among %v", replicas, placed)
+			}
+		}
+	})
 }
 
 func TestAnUnevenAssignmentIsRefused(t *testing.T) {

@@ -94,6 +94,39 @@ func TestFormattingSurvivesAPowerCutAtAnyCall(t *testing.T) {
 	}
 }
 
+func TestAShutdownIsCleanOnlyForItsOwnLifeAndWithAllItsLogs(t *testing.T) {
+	e, disk := newEnv(t, files{"/new/a/meta.properties": meta("c", "1", ours), "/new/a/" + metadataName + "/raft.wal": "", "/new/a/t-0/00.log": ""})
+	layout, err := Claim(e, twoDirs(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	d, self := metadata.Empty(twoDirs(t)).Draft(), []kafka.BrokerID{1}
+	expect := func(want bool, records ...metadata.Record) {
+		t.Helper()
+		for _, r := range records {
+			if err := d.Apply(r); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if got := layout.Clean(disk, d.Image); got != want {
+			t.Errorf("clean is %v", got)
+		}
+	}
+	life := func(epoch kafka.BrokerEpoch) metadata.Record {
+		return metadata.Record{Broker: &metadata.Broker{ID: 1, Epoch: epoch}}
+	}
+	eligible := func(index int32) metadata.Record {
+		return metadata.Record{Partition: &metadata.PartitionRecord{Topic: kafka.UUID{1}, Index: index, Partition: metadata.Partition{ELR: self}}}
+	}
+	expect(false, life(4))
+	if err := layout.MarkClean(disk, 4); err != nil {
+		t.Fatal(err)
+	}
+	expect(true, metadata.Record{Topic: &metadata.TopicRecord{Name: "t", ID: kafka.UUID{1}, Replicas: [][]kafka.BrokerID{self, self}}}, eligible(0))
+	expect(false, life(5))
+	expect(false, life(4), eligible(1))
+}
+
 func TestOnlyProofOfDeletionRemovesData(t *testing.T) {
 	live, deleted, unknown := kafka.UUID{1}, kafka.UUID{2}, kafka.UUID{3}
 	topicID := func(id kafka.UUID) string { return "version: 0\ntopic_id: " + id.String() }

@@ -101,8 +101,35 @@ func TestImagesNeverChangeAndKnowTheirDifferences(t *testing.T) {
 			if diff := cmp.Diff(want, last.ChangedSince(image), cmpopts.EquateEmpty()); diff != "" {
 				t.Fatalf("since image %d: %s", i, diff)
 			}
+			checkRestore(t, image, last)
 		}
 	})
+}
+
+// checkRestore brings an image up to date by a snapshot instead of by records.
+func checkRestore(t *rapid.T, old, last *Image) {
+	before := modelOf(old)
+	snapshot, err := last.Snapshot()
+	if err != nil {
+		t.Fatal(err)
+	}
+	restored, err := old.Restore(snapshot)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(last.View(), restored.View()) + cmp.Diff(before, modelOf(old)); diff != "" {
+		t.Fatal(diff)
+	}
+	for name, topic := range before {
+		if !cmp.Equal(topic, modelOf(last)[name]) && !slices.Contains(restored.ChangedSince(old), name) {
+			t.Fatalf("the change of %s is not among %v", name, restored.ChangedSince(old))
+		}
+	}
+	for _, r := range last.removals {
+		if !restored.Deleted(r.id) {
+			t.Fatalf("the deletion of %s is forgotten", r.name)
+		}
+	}
 }
 
 func TestADeletionThatIsForgottenIsStillADifference(t *testing.T) {
@@ -150,6 +177,28 @@ func TestTheStoredFormatIsStable(t *testing.T) {
 	topic := image.Colliding("a_b")
 	if topic.Settings.FlushMessages != 1 || topic.Partitions[0].LeaderEpoch != 4 || image.Broker(1).Epoch != 3 || image.NextProducerID != 1000 {
 		t.Errorf("read %+v with %+v", image, topic)
+	}
+}
+
+// So is this, which has every field.
+const storedSnapshot = "\x01" + `{"position":7,"cluster":{"id":"c","features":[]},` +
+	`"brokers":[{"id":1,"epoch":3,"incarnation":"AAAAAAAAAAQAAAAAAAAAAA","protocol":1,"endpoints":[{"listener":"L","host":"::1","port":9}],` +
+	`"inter_broker":"L","min_isr":2,"fenced":true,"stopping":true}],` +
+	`"settings":[{"broker":-1,"overrides":[{"name":"message.max.bytes","value":"5"}]},{"broker":1,"overrides":[{"name":"log.roll.ms","value":"6"}]}],` +
+	`"next_producer_id":1000,"topics":[{"name":"t","id":"AAAAAAAAAAEAAAAAAAAAAA","replicas":[[2,1]],"moves":[{"index":0,"from":[1],"to":[2]}],` +
+	`"partitions":[{"leader":-1,"leader_epoch":4,"epoch":5,"min_isr":1,"isr":[],"elr":[1],"last_known":[2],"offline":[2],"logs":[{"broker":2,"epoch":3,"offset":8}]}]}],` +
+	`"deleted":["AAAAAAAAAAIAAAAAAAAAAA"]}`
+
+func TestTheSnapshotFormatIsStable(t *testing.T) {
+	image, err := emptyImage(t).Restore([]byte(storedSnapshot))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if again, err := image.Snapshot(); err != nil || string(again) != storedSnapshot {
+		t.Errorf("wrote %s, %v", again, err)
+	}
+	if settings := image.Topic("t").Settings; settings.MaxMessageBytes != 5 || settings.SegmentMs != 6 || image.Broker(1).Address() != "[::1]:9" {
+		t.Errorf("read %+v with %+v", image, settings)
 	}
 }
 
