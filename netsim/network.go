@@ -124,6 +124,15 @@ func (h *Host) Reset(percent int) (broken int) {
 	return broken
 }
 
+// KeepAlive breaks the streams whose other end has vanished, as TCP's probes do in the end.
+func (h *Host) KeepAlive() {
+	for _, c := range slices.Clone(h.conns) {
+		if c.peer != nil && c.peer.vanished {
+			c.fail(env.ErrReset)
+		}
+	}
+}
+
 // receive handles a packet now, or when the power is back.
 func (h *Host) receive(handle func()) {
 	if h.off {

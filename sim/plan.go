@@ -36,6 +36,14 @@ func Scenarios() (all []Scenario) {
 	return all
 }
 
+// Situations lists the names under which a [Result] counts rare states.
+func Situations() (names []string) {
+	for _, s := range plan.Situations() {
+		names = append(names, string(s))
+	}
+	return names
+}
+
 // FindScenario returns the scenario with a name.
 func FindScenario(name string) (Scenario, error) {
 	var names []string

@@ -158,6 +158,7 @@ func (r *run) shutDown() {
 	r.workload.Stop()
 	r.await(r.oracle.Restless)
 	for _, n := range r.nodes {
+		n.host.Network().KeepAlive()
 		// Nodes never stop talking to each other, but between two messages they hold nothing.
 		if r.world.Failure() == nil && !r.world.Run(settleTime, n.host.Idle) && r.world.Failure() == nil {
 			n.host.CheckLeaks()

@@ -66,14 +66,22 @@ func TestRunsThatMustFail(t *testing.T) {
 }
 
 func BenchmarkSwarm(b *testing.B) {
-	var events int64
-	var took []time.Duration
-	for b.Loop() {
-		start := time.Now()
-		events += Run(Scenarios()[0].Plan(uint64(len(took)+1)), Options{}).Events
-		took = append(took, time.Since(start))
+	for _, name := range []string{"swarm-1", "swarm-3", "swarm-5"} {
+		b.Run(name, func(b *testing.B) {
+			scenario, err := FindScenario(name)
+			if err != nil {
+				b.Fatal(err)
+			}
+			var events int64
+			var took []time.Duration
+			for b.Loop() {
+				start := time.Now()
+				events += Run(scenario.Plan(uint64(len(took)+1)), Options{}).Events
+				took = append(took, time.Since(start))
+			}
+			slices.Sort(took)
+			b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
+			b.ReportMetric(float64(events)/b.Elapsed().Seconds(), "events/s")
+		})
 	}
-	slices.Sort(took)
-	b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
-	b.ReportMetric(float64(events)/b.Elapsed().Seconds(), "events/s")
 }

@@ -71,6 +71,7 @@ func TestOutputsAndExitCodes(t *testing.T) {
 	}{
 		{[]string{"list"}, 0, "\ntorn-tail ", ""},
 		{[]string{"run", "--scenario", "gc-pause", "--seed", "2"}, 0, "gc-pause seed 2: ok", ""},
+		{[]string{"run", "--scenario", "acks-one-loss"}, 0, "as acks=1 allows", ""},
 		{[]string{"run", "--trace"}, 0, "node1/main", ""},
 		{[]string{"run", "--trace", "--json"}, 0, `"violations":[]`, "node1/main"},
 		{[]string{"run", "--plan", failing, "--json"}, 1, `"ok":false`, "broke a promise"},

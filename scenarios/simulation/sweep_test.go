@@ -1,8 +1,10 @@
 package simulation
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"odradek/scenarios/internal/rig"
@@ -11,16 +13,25 @@ import (
 )
 
 func seedsOf(scenario string) uint64 {
-	switch swarm := scenario == sim.DefaultScenario; {
-	case swarm && rig.Long:
-		return 2000
-	case swarm || rig.Long:
-		return 100
+	short, long := uint64(2), uint64(50)
+	switch scenario {
+	case "swarm":
+		short, long = 100, 500
+	case "swarm-1":
+		short, long = 40, 2000
+	case "swarm-3":
+		short, long = 50, 6000
+	case "swarm-5":
+		short, long = 30, 4000
 	}
-	return 2
+	if rig.Long {
+		return long
+	}
+	return short
 }
 
 func TestEveryScenarioKeepsItsPromises(t *testing.T) {
+	swarms, reached := 0, map[string]int{}
 	for _, scenario := range sim.Scenarios() {
 		t.Run(scenario.Name, func(t *testing.T) {
 			seeds := seedsOf(scenario.Name)
@@ -31,26 +42,37 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			if uint64(report.Runs) != seeds {
 				t.Errorf("%d of %d seeds ran", report.Runs, seeds)
 			}
-			if scenario.Name == sim.DefaultScenario {
-				checkReach(t, report)
+			if strings.HasPrefix(scenario.Name, sim.DefaultScenario) {
+				swarms++
+				maps.Copy(reached, report.Faults)
+				maps.Copy(reached, report.Situations)
 			}
 		})
 	}
+	if swarms == 4 { // or -run has left some out
+		checkReach(t, reached)
+	}
 }
 
-// checkReach keeps the swarm from passing because it has grown gentle.
-func checkReach(t *testing.T, report sweep.Report) {
-	for _, fault := range []string{"crash", "power-cut", "restart", "pause", "reset", "jump-clock"} {
-		if report.Faults[fault] == 0 {
-			t.Errorf("no seed had the fault %s", fault)
+// checkReach keeps the swarms from passing because they have grown gentle.
+func checkReach(t *testing.T, reached map[string]int) {
+	faults := []string{
+		"crash", "power-cut", "wipe", "restart", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "flip-bit",
+		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr",
+	}
+	for _, name := range append(faults, sim.Situations()...) {
+		if reached[name] == 0 {
+			t.Errorf("no seed of a swarm got to %s", name)
 		}
 	}
-	for _, situation := range []string{
-		"crash-in-step", "crash-in-recovery", "crash-in-shutdown", "torn-tail", "records-lost", "batch-retried", "five-retried",
-		"batch-abandoned", "batch-refused", "fetcher-diverged", "offset-out-of-range", "topic-recreated",
-	} {
-		if report.Situations[situation] == 0 {
-			t.Errorf("no seed got into the situation %s", situation)
+}
+
+func TestTheScenariosThatExpectALossShowIt(t *testing.T) {
+	for name, cause := range map[string]string{"acks-one-loss": "acks=1", "unclean-election-loss": "an unclean election"} {
+		scenario, err := sim.FindScenario(name)
+		rig.Must(t, err)
+		if r := sim.Run(scenario.Plan(1), sim.Options{}); !r.OK || len(r.Losses) != 1 || r.Losses[0].Cause != cause {
+			t.Errorf("%s has the losses %v and the violations %v", name, r.Losses, r.Violations)
 		}
 	}
 }

@@ -54,41 +54,52 @@ type storedLog struct {
 	batches []*batch // up to the first flaw
 	flawed  string   // the segment with that flaw
 
-	appended, rewritten bool // since then
+	// Since then:
+	appended  []string // segments
+	rewritten bool
 }
 
 func (l *storedLog) touch(call disksim.Call) {
-	if n := len(l.batches); call.Op == disksim.OpWrite && n > 0 && l.batches[n-1].segment == call.Path && l.flawed == "" {
-		l.appended = true
-	} else {
+	last := ""
+	if n := len(l.batches); n > 0 {
+		last = l.batches[n-1].segment
+	}
+	switch {
+	case l.flawed != "" || call.Path < last:
+		l.rewritten = true
+	case call.Op == disksim.OpWrite:
+		l.appended = append(l.appended, call.Path)
+	case call.Op != disksim.OpCreate || call.Path == last:
 		l.rewritten = true
 	}
 }
 
-func (l *storedLog) stale() bool { return l.appended || l.rewritten }
+func (l *storedLog) stale() bool { return len(l.appended) > 0 || l.rewritten }
 
 // read catches up with the disk, and returns the batches that the log no longer has.
 // On a damaged disk, a batch that has its old header counts as what it was.
 func (l *storedLog) read(disk *disksim.Disk, damaged bool) (dropped []*batch) {
-	old := l.batches
-	switch {
-	case l.rewritten:
-		l.batches, l.flawed = make([]*batch, 0, len(old)+8), ""
-		for _, segment := range disk.Paths(l.dir) {
-			if strings.HasSuffix(segment, segmentSuffix) && l.flawed == "" {
-				l.extend(disk, segment, 0, old, damaged)
-			}
-		}
-		dropped = old[inCommon(old, l.batches, 0):]
-	case l.appended:
-		last := old[len(old)-1]
-		l.extend(disk, last.segment, last.position+len(last.bytes), nil, false)
+	old, segments := l.batches, l.appended
+	if l.rewritten {
+		l.batches, l.flawed, segments = make([]*batch, 0, len(old)), "", disk.Paths(l.dir)
 	}
-	l.appended, l.rewritten = false, false
+	for _, segment := range segments {
+		if strings.HasSuffix(segment, segmentSuffix) && l.flawed == "" {
+			l.extend(disk, segment, old, damaged)
+		}
+	}
+	if l.rewritten {
+		dropped = old[inCommon(old, l.batches, 0):]
+	}
+	l.appended, l.rewritten = l.appended[:0], false
 	return dropped
 }
 
-func (l *storedLog) extend(disk *disksim.Disk, segment string, position int, old []*batch, damaged bool) {
+func (l *storedLog) extend(disk *disksim.Disk, segment string, old []*batch, damaged bool) {
+	position := 0
+	if n := len(l.batches); n > 0 && l.batches[n-1].segment == segment {
+		position = l.batches[n-1].position + len(l.batches[n-1].bytes)
+	}
 	content, _ := disk.Peek(segment)
 	for position < len(content) {
 		var known *batch

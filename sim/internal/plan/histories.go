@@ -29,15 +29,18 @@ const (
 		fetcher every=500ms timeout=1s`
 	orders  = "\ntopic orders replicas=1,2,3\n"
 	acksOne = "\nproducer acks=1 every=50ms batches=1 timeout=500ms backoff=20ms\n"
-	// opening lets some records be committed first.
-	opening = "\nat 0s wait when whole\nthen wait leader(orders-0) on write file .log skip 3 after 100ms\n"
+	// opening gives node 1 the lead, if it came too late for it, and lets some records be committed.
+	opening = `
+		at 0s elect orders-0 when whole
+		then wait node 1 on write file .log skip 3 after 200ms
+		then wait when whole`
 	closing = "\nthen end after 500ms"
 )
 
 // scripted makes a scenario of a cast and a script. The seed draws the machines and the noise.
 func scripted(name, about, cast, script string) Scenario {
 	return Scenario{name, about, func(g *generator) {
-		if err := g.parseLines(name, commonLines+"\n"+cast+opening+script+closing); err != nil {
+		if err := g.parseLines(name, commonLines+"\n"+cast+opening+"\n"+script+closing); err != nil {
 			panic(err)
 		}
 		g.Network = netsim.Options{Delay: pick(g, 200*us, ms, 4*ms), BufferBytes: 64 << 10, SplitPercent: pick(g, 0, 20)}
@@ -105,12 +108,12 @@ func replicationHistories() []Scenario {
 			then heal node 1
 			then wait when whole
 			expect joiner-awaited`),
-		scripted("isr-of-one", "a leader loses its followers and then the controller; it must acknowledge nothing alone", threeBrokers+orders, `
+		scripted("isr-of-one", "a leader loses its followers and then the controller; it must acknowledge nothing alone", threeBrokers+orders+"producer every=100ms batches=1 timeout=500ms delivery=300ms", `
 			then partition node 1 from node 2,3 for 1h
 			then isolate node 1 for 1h when below-min-isr after 2s
 			then heal node 1 when leader-elected after 1s
 			then wait when whole
-			expect not-enough-replicas elr-elected`),
+			expect below-min-isr not-enough-replicas elr-elected`),
 		scripted("last-replica-standing", "the last replica of an ISR loses its unsynced records, and must not lead again (KIP-966)", threeBrokers+orders, `
 			then partition node 1 from node 2,3 for 1h
 			then power-cut node 1 for 50ms when below-min-isr after 300ms
@@ -168,8 +171,9 @@ func controllerHistories() []Scenario {
 			expect fenced-follower`),
 		scripted("rebooted-replica-aba", "a replica is wiped while the request to add it is under way, which must then fail (KIP-903)",
 			threeBrokers+orders+"set broker.session.timeout.ms=6000 controller.quorum.request.timeout.ms=4000", `
-			then crash node 3 for 500ms
+			then partition node 3 from node 1 for 1h
 			then isolate node 1 way out port controller for 1h when isr-shrank after 200ms
+			then heal node 3
 			then wipe node 3 for 10ms when isr-expanding
 			then partition node 3 from node 1 for 1h
 			then heal node 1 when joiner-rebooted after 400ms
