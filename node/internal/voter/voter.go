@@ -33,6 +33,8 @@ type Machine struct {
 	store *quorum.Quorum
 	log   *decisionLog
 	reign *reign // nil unless it is the active controller
+	// lastTerm has had its reign. A second would not know what the first has proposed.
+	lastTerm uint64
 
 	unrouted []*pending  // calls that wait for an election's outcome
 	resignee env.Address // who waits for Resigned
@@ -109,7 +111,11 @@ func (m *Machine) advance() error {
 	if err := m.store.Advance(); err != nil {
 		return err
 	}
-	if m.followLeadership(); m.reign != nil {
+	before := m.reign
+	if m.followLeadership(); m.reign != before {
+		return m.advance()
+	}
+	if m.reign != nil {
 		if err := m.reign.answer(); err != nil {
 			return err
 		}
@@ -129,11 +135,11 @@ func (m *Machine) followLeadership() {
 		m.reign.end()
 		m.reign = nil
 	}
-	if m.reign == nil && leading {
+	if leading && term != m.lastTerm {
 		if len(m.settings.Voters) > 1 || !m.settings.IsBroker {
 			m.env.Log.Info("became the active controller", "term", term)
 		}
-		m.reign = newReign(m, term)
+		m.reign, m.lastTerm = newReign(m, term), term
 	}
 }
 
