@@ -160,7 +160,7 @@ func (r *reign) register(d *controller.Decision, asked *call.Registration) *call
 		return &call.Reply{Epoch: last.Epoch, ProducerIDs: d.AllocateProducerIDs()}
 	case last.Epoch != asked.Follows:
 		return &call.Reply{Code: kafka.StaleBrokerEpoch, Message: "another life of the broker has registered meanwhile"}
-	case !last.Fenced && !s.succeededBy(last, b):
+	case (!last.Fenced || s.connected(r.env.Clock.Now())) && !s.succeededBy(last, b):
 		return s.refuseRival(last, b)
 	default:
 		s.stopProbing()
@@ -169,6 +169,9 @@ func (r *reign) register(d *controller.Decision, asked *call.Registration) *call
 	epoch := d.Register(*b, asked.Clean)
 	return &call.Reply{Epoch: epoch, ProducerIDs: d.AllocateProducerIDs()}
 }
+
+// connected is true also of a broker that is fenced because it is still recovering its logs.
+func (s *session) connected(now env.Time) bool { return s.from != nil && now < s.expires }
 
 // succeededBy reports whether a new process shows that the last has ended, before
 // its session has: it holds the lock on the same disk, or the same ports.
