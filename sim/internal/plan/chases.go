@@ -22,7 +22,7 @@ func (g *generator) chases() {
 	all := []func(*chase){
 		(*chase).anyFault, (*chase).anyFault, (*chase).failovers, (*chase).laggardThenFailover, (*chase).delayedJoin, (*chase).delayedJoin,
 		(*chase).lastStanding, (*chase).everyNode, (*chase).controllers, (*chase).deafBroker, (*chase).thereAndBack, (*chase).branches,
-		(*chase).reassignment, (*chase).operation, (*chase).badDisk,
+		(*chase).reassignment, (*chase).operation, (*chase).badDisk, (*chase).badDisk, (*chase).lateNews,
 	}
 	chosen := []func(*chase){pick(g, all...), pick(g, all...), pick(g, all...)}
 	for range 2 + g.IntN(int(g.Length/(2*sec))+1) {
@@ -182,6 +182,20 @@ func (c *chase) deafBroker() {
 	}
 }
 
+// lateNews makes a broker the last to hear of new topics, and slow to say that it has not.
+func (c *chase) lateNews() {
+	if c.Topics[len(c.Topics)-1].Churn == 0 {
+		c.addChurn()
+		c.Topics[len(c.Topics)-1].Factor = min(len(c.Brokers()), 3)
+	}
+	c.Topics[len(c.Topics)-1].Churn = 300 * ms
+	s := c.add(Slow, Nodes(c.someBrokers(2)...))
+	s.For, s.By, s.Rate, s.Way, s.Port = c.between(2*sec, 4*sec), c.between(30*ms, 120*ms), 0, In, ControllerPort
+	replies := *s
+	replies.At, replies.Then, replies.Peer, replies.Way, replies.Port = 0, true, Target{Who: Clients}, Out, BrokerPort
+	c.Steps = append(c.Steps, replies)
+}
+
 // thereAndBack has a leader lose its tail to a successor, and lead again before the producers have found that.
 func (c *chase) thereAndBack() {
 	for range 2 {
@@ -233,7 +247,7 @@ func (c *chase) operation() {
 }
 
 func (c *chase) badDisk() {
-	s := c.add(pick(c.generator, FailSync, FailWrite, DiskFull, FlipBit), c.anyone())
+	s := c.add(pick(c.generator, FailSync, FailWrite, DiskFull, FlipBit, FlipBit), c.anyone())
 	if s.Kind == FailSync || s.Kind == FailWrite {
 		s.File = pick(c.generator, "", ".log", ".log", MetadataLog)
 	}

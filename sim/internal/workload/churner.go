@@ -11,8 +11,12 @@ import (
 	"odradek/sim/internal/plan"
 )
 
-// actsPerLife is about how many bursts one life of a topic gets.
-const actsPerLife = 4
+const (
+	// actsPerLife is about how many bursts one life of a topic gets.
+	actsPerLife = 4
+	// openingGap is the most between a life's first batches, for the news to fall into.
+	openingGap = 40 * time.Millisecond
+)
 
 // A churner creates a topic, uses it, deletes it and starts over. It names the
 // topic by id, so a record that turns up under another id is the broker's doing.
@@ -25,7 +29,7 @@ type churner struct {
 	current  client.Topic // without an id between two lives
 	readers  []*reader
 	past     []client.TopicID
-	used     bool // this life has had a batch
+	opening int // batches that this life has yet to begin with
 	deleting bool
 	busy     bool
 }
@@ -44,11 +48,10 @@ func (c *churner) act() {
 	case c.deleting:
 		c.remove()
 	case c.winding:
-	case !c.used:
-		c.used = true
-		for range 2 + c.random.IntN(4) {
-			c.produce(c.readers[0].partition, 1, 50, c.noteEarly)
-		}
+	case c.opening > 0:
+		c.opening--
+		c.produce(c.readers[0].partition, 1, 50, c.noteEarly)
+		c.actSoon(time.Duration(c.random.Int64N(int64(openingGap))))
 	default:
 		for range 1 + c.random.IntN(3) {
 			c.produce(c.readers[c.random.IntN(len(c.readers))].partition, 1+c.random.IntN(3), 50, func(client.Ack) {})
@@ -92,7 +95,7 @@ func (c *churner) adopt(t client.Topic) {
 	for _, r := range c.readers {
 		c.client.StopFetching(r.partition)
 	}
-	c.readers, c.used = nil, false
+	c.readers, c.opening = nil, 2+c.random.IntN(4)
 	c.actSoon(0)
 	for i := range t.Partitions {
 		c.readers = append(c.readers, c.newReader(client.Partition{Topic: t.Name, Index: i, TopicID: t.ID}, nil))
