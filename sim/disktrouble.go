@@ -44,7 +44,7 @@ func (n *simulatedNode) spoilDisk(s plan.Step) bool {
 	case plan.DiskFull:
 		n.disk.fullUntil = n.world.Now().Add(s.For)
 	case plan.FlipBit:
-		if !n.eye.Dispensable() || !n.eye.FlipBit(n.random, s.File, s.On != "") {
+		if !n.eye.Dispensable() || !n.eye.FlipBit(n.random, s.File) {
 			return false
 		}
 		n.world.After(s.For, n.replaceDamagedDisk)

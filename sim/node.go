@@ -142,6 +142,9 @@ func (n *simulatedNode) diskCall(call disksim.Call) (strike func()) {
 	}
 	c := n.ambushes[at]
 	c.sprung, n.ambushes = true, slices.Delete(n.ambushes, at, at+1)
+	if c.Kind == plan.FlipBit {
+		c.File = call.Path
+	}
 	if c.After > 0 || c.Kind != plan.Crash && c.Kind != plan.PowerCut && c.Kind != plan.Wipe {
 		n.world.After(c.After, c.strike)
 		return nil

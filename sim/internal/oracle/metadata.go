@@ -122,6 +122,9 @@ func (p *partition) adopt(is view.Partition) {
 	if len(now) > 0 && !overlap(before, now) && is.LeaderEpoch > was.LeaderEpoch {
 		p.electedUnproven(&was, p.replica(now[0]))
 	}
+	if candidates := len(now) + len(is.LastKnown); candidates < p.copies && len(p.era().batches) > 0 {
+		p.fail("too-few-candidates", "%d replicas have what is committed, but the controller remembers %d: %+v", p.copies, candidates, is)
+	}
 	p.noteChanges(&was)
 	p.checkCandidates()
 	if is.Leader > 0 && p.replica(is.Leader).node.serving {

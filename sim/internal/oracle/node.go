@@ -155,17 +155,17 @@ func (n *Node) StillHas(file string) bool {
 // Damaged reports whether the disk has a flipped bit.
 func (n *Node) Damaged() bool { return n.damaged }
 
-// FlipBit damages the metadata log, or else the records of a batch: the newest, or one that
-// is well behind it. It reports whether it found anything to damage.
-func (n *Node) FlipBit(random *rand.Rand, file string, newest bool) bool {
+// FlipBit damages the metadata log, or else the records of a batch: the newest of the
+// segment that is named, or else an early one of any. It reports whether it found anything to damage.
+func (n *Node) FlipBit(random *rand.Rand, file string) bool {
 	from, size := 0, 0
 	if strings.HasSuffix(file, plan.MetadataLog) {
 		// Damage to the last frames would pass for a torn tail, which no log can tell from it.
 		content, _ := n.host.Disk.Peek(n.voter.file)
 		file, size = n.voter.file, len(content)/4
-	} else if r := n.victim(random); r != nil {
+	} else if r := n.victim(random, file); r != nil {
 		b := r.log.batches[random.IntN((len(r.log.batches)+1)/2)]
-		if newest {
+		if path.IsAbs(file) {
 			b = r.log.batches[len(r.log.batches)-1]
 		}
 		file, from, size, r.lossy = b.segment, b.position+batchHeaderBytes, len(b.bytes)-batchHeaderBytes, true
@@ -177,8 +177,10 @@ func (n *Node) FlipBit(random *rand.Rand, file string, newest bool) bool {
 	return true
 }
 
-func (n *Node) victim(random *rand.Rand) *replica {
-	open := slices.DeleteFunc(slices.Clone(n.replicas), func(r *replica) bool { return !r.shown || len(r.log.batches) == 0 })
+func (n *Node) victim(random *rand.Rand, file string) *replica {
+	open := slices.DeleteFunc(slices.Clone(n.replicas), func(r *replica) bool {
+		return !r.shown || len(r.log.batches) == 0 || path.IsAbs(file) && r.log.dir != path.Dir(file)
+	})
 	if len(open) == 0 {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"odradek/disksim"
+	"odradek/node/client"
 )
 
 // A chase is a chain of faults, each of which waits for what the one before has
@@ -66,6 +67,15 @@ func (c *chase) link(kind Kind, target Target, port Port, least, most time.Durat
 	return s
 }
 
+// hastyProducer makes sure of records that a leader takes without its followers.
+func (c *chase) hastyProducer() {
+	if !slices.ContainsFunc(c.Producers, func(p Producer) bool { return p.Acks == client.AcksLeader }) {
+		p := c.producer()
+		p.Acks, p.Every, p.Timeout, p.Backoff, p.Batches = client.AcksLeader, 100*ms, 500*ms, 20*ms, 2
+		c.Producers = append(c.Producers, p)
+	}
+}
+
 func (c *chase) leader() Target   { return c.partition.as(Leader) }
 func (c *chase) follower() Target { return c.partition.as(Follower) }
 
@@ -118,9 +128,10 @@ func (c *chase) delayedJoin() {
 	delay := c.link(Slow, c.leader(), ControllerPort, 1500*ms, 3*sec)
 	delay.When, delay.By, delay.Rate = ISRShrank, c.between(100*ms, 600*ms), 0
 	if c.oneIn(2) {
-		spoil := c.add(pick(c.generator, Wipe, Wipe, PowerCut, Restart), Target{Who: It})
+		delay.Way, delay.By = Out, max(delay.By, 250*ms)
+		spoil := c.add(pick(c.generator, Wipe, Wipe, Wipe, PowerCut), Target{Who: It})
 		spoil.When, spoil.For = ISRExpanding, c.between(ms, 30*ms)
-		c.link(Isolate, Target{Who: Same}, BrokerPort, 500*ms, 1500*ms)
+		c.link(Isolate, Target{Who: Same}, BrokerPort, 500*ms, 1500*ms).Way = BothWays
 	} else {
 		c.link(Isolate, Target{Who: It}, pick(c.generator, BrokerPort, BrokerPort, AnyPort), 300*ms, 1500*ms).When = ISRExpanding
 	}
@@ -216,10 +227,12 @@ func (c *chase) thereAndBack() {
 
 // branches passes the lead between replicas that cannot fetch from each other.
 func (c *chase) branches() {
-	c.link(Isolate, Target{Who: All}, BrokerPort, 1500*ms, 3*sec).Way = BothWays
-	for range 2 + c.IntN(3) {
+	c.link(Isolate, Target{Who: All}, BrokerPort, 2*sec, 4*sec).Way = BothWays
+	c.hastyProducer()
+	for range 3 + c.IntN(2) {
 		s := c.add(Restart, c.leader())
-		s.After, s.For = c.between(200*ms, 700*ms), c.between(ms, 100*ms)
+		s.On, s.File, s.For = disksim.OpWrite, ".log", c.between(ms, 100*ms)
+		s.After = pick(c.generator, ms, c.between(ms, 500*ms))
 	}
 }
 

@@ -29,7 +29,8 @@ type churner struct {
 	current  client.Topic // without an id between two lives
 	readers  []*reader
 	past     []client.TopicID
-	opening int // batches that this life has yet to begin with
+	opening  int // batches that this life has yet to begin with
+	unopened int // of those, the ones that are not answered
 	deleting bool
 	busy     bool
 }
@@ -49,9 +50,10 @@ func (c *churner) act() {
 		c.remove()
 	case c.winding:
 	case c.opening > 0:
-		c.opening--
-		c.produce(c.readers[0].partition, 1, 50, c.noteEarly)
+		c.opening, c.unopened = c.opening-1, c.unopened+1
+		c.produce(c.readers[0].partition, 1, 50, c.opened)
 		c.actSoon(time.Duration(c.random.Int64N(int64(openingGap))))
+	case c.unopened > 0: // their order shows only in their answers
 	default:
 		for range 1 + c.random.IntN(3) {
 			c.produce(c.readers[c.random.IntN(len(c.readers))].partition, 1+c.random.IntN(3), 50, func(client.Ack) {})
@@ -62,8 +64,8 @@ func (c *churner) act() {
 	}
 }
 
-func (c *churner) noteEarly(ack client.Ack) {
-	if ack.Err == nil && ack.Offset == 0 && (errors.Is(ack.FirstErr, kerr.UnknownTopicID) || errors.Is(ack.FirstErr, kerr.NotLeaderForPartition)) {
+func (c *churner) opened(ack client.Ack) {
+	if c.unopened--; ack.Err == nil && ack.Offset == 0 && (errors.Is(ack.FirstErr, kerr.UnknownTopicID) || errors.Is(ack.FirstErr, kerr.NotLeaderForPartition)) {
 		c.oracle.Note(plan.FirstBatchEarly, 0)
 	}
 }
