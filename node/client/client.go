@@ -15,6 +15,9 @@ import (
 // errors of franz-go's package kerr.
 var ErrTimeout = errors.New("timed out")
 
+// errHungUp ends a call that the client has lost interest in. It says nothing of the broker.
+var errHungUp = errors.New("hung up")
+
 // Options configures a [Client]. Only Bootstrap must be set. The other defaults
 // are those of Kafka's Java client.
 type Options struct {
@@ -169,7 +172,7 @@ func (c *Client) send(address string, l lane, request *call) {
 // hangUp fails the calls on a connection.
 func (c *Client) hangUp(address string, l lane) {
 	if k := c.connection(address, l); k != nil {
-		k.fail(ErrTimeout)
+		k.fail(errHungUp)
 		c.unflushed = true
 	}
 }

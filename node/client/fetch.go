@@ -187,7 +187,9 @@ func (f *fetcher) send(s *session) {
 			_ = f.client.complain(err)
 		}
 		for _, slot := range s.slots {
-			f.reroute(slot.cursor)
+			if !errors.Is(err, errHungUp) {
+f.reroute(slot.cursor)
+}
 		}
 		s.advance(0)
 	})
