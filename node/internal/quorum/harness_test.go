@@ -286,7 +286,7 @@ func (v *voter) pause(d time.Duration) {
 		v.After(d, func() {
 			held := l.held
 			l.paused, l.held = false, nil
-			v.world.random.Shuffle(len(held), func(i, j int) { held[i], held[j] = held[j], held[i] })
+			v.random.Shuffle(len(held), func(i, j int) { held[i], held[j] = held[j], held[i] })
 			for _, input := range held {
 				l.step(input)
 			}
@@ -295,7 +295,7 @@ func (v *voter) pause(d time.Duration) {
 }
 
 func (v *voter) propose() string {
-	l, text := v.life, fmt.Sprintf("decision %d %s", len(v.proposals), strings.Repeat("x", v.world.random.IntN(60)))
+	l, text := v.life, fmt.Sprintf("decision %d %s", len(v.proposals), strings.Repeat("x", v.random.IntN(60)))
 	l.step(func() (err error) {
 		v.proposals[text], err = l.Propose([]byte(text))
 		return err
@@ -354,7 +354,7 @@ func (l *life) step(input func() error) {
 		case cause == nil:
 		case cause != any(disksim.ErrCrash):
 			panic(cause)
-		case v.world.random.IntN(2) == 0:
+		case v.random.IntN(2) == 0:
 			v.kill()
 		default:
 			v.cutPower()
