@@ -33,8 +33,9 @@ lint: $(TOOLS)/golangci-lint
 	$(TOOLS)/golangci-lint run
 
 # Odradek beside Apache Kafka. Run it with nothing else running.
+# BENCH="-nodes 3 odradek" runs a part.
 bench: peers
-	CGO_ENABLED=0 go run ./scenarios/bench
+	CGO_ENABLED=0 go run ./scenarios/bench $(BENCH)
 
 peers:
 	scenarios/install-peers.sh

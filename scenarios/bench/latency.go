@@ -21,17 +21,17 @@ func (s *session) measureLatency() error {
 	}
 	var took []time.Duration
 	arrivals := make(chan time.Time, records)
-	err = s.together(2, func(conn *rawclient.Conn, client int32) error {
+	err = together(slices.Repeat(topic.leaders, 2), func(conn *rawclient.Conn, client int32) error {
 		if client == 1 {
 			defer close(arrivals)
-			return consume(conn, topic, 0, records, func() { arrivals <- time.Now() })
+			return consume(conn, topic.Topic, 0, records, func() { arrivals <- time.Now() })
 		}
 		req := topic.Produce(produceVersion, 0, orders(1, 100, kgo.NoCompression()).Bytes())
 		for range records {
 			time.Sleep(pause)
 			sent := time.Now()
 			if err := errors.Join(conn.Send(req), acknowledged(conn, req)); err != nil {
-				s.broker.Kill() // or the consumer would wait for ever
+				s.cluster.Kill() // or the consumer would wait for ever
 				return err
 			}
 			took = append(took, (<-arrivals).Sub(sent))
@@ -48,8 +48,6 @@ func (s *session) measureLatency() error {
 	return nil
 }
 
-const restartFigure = "serving again after kill -9 under load, ms"
-
 // measureRestart kills the broker under load, with all that the benchmark has
 // written on its disk, and times it until the loaded partitions take a record
 // again. The worst try counts. The load is about 100 MB/s: above what the disk
@@ -65,25 +63,25 @@ func (s *session) measureRestart(w workload) error {
 	var worst time.Duration
 	for range tries {
 		interrupted := make(chan error)
-		go func() { interrupted <- s.produce(topic, w) }()
+		go func() { interrupted <- produce(topic, w) }()
 		time.Sleep(loadTime)
 		killed := time.Now()
-		s.broker.Kill()
+		s.cluster.Kill()
 		if <-interrupted == nil {
 			return errors.New("the load ended before the kill")
 		}
-		if err := s.broker.Start(); err != nil {
+		if err := s.cluster.Start(); err != nil {
 			return err
 		}
-		err := s.together(w.producers, func(conn *rawclient.Conn, partition int32) error {
+		err := together(topic.leaders, func(conn *rawclient.Conn, partition int32) error {
 			req := topic.Produce(produceVersion, partition, orders(1, 100, kgo.NoCompression()).Bytes())
-			return errors.Join(conn.AwaitServed(topic, w.producers), conn.Send(req), acknowledged(conn, req))
+			return errors.Join(conn.AwaitLeading(topic.Topic, partition), conn.Send(req), acknowledged(conn, req))
 		})
 		if err != nil {
 			return err
 		}
 		worst = max(worst, time.Since(killed))
 	}
-	s.note(restartFigure, milliseconds(worst))
+	s.noteWithin("serving again after kill -9 under load, ms", milliseconds(worst), milliseconds(time.Second))
 	return nil
 }

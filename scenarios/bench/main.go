@@ -1,18 +1,19 @@
-// Bench measures one Odradek node and one Apache Kafka broker, one after the
-// other, with the same client on the same machine. It prints a Markdown table,
-// and exits with 1 if Odradek is behind Kafka by more than the noise, or takes
-// over a second to serve again after kill -9. It needs Linux.
+// Bench measures Odradek and Apache Kafka, one after the other, with the same
+// client on the same machine: first one node, then a cluster of three. It prints
+// a Markdown table, and exits with 1 if Odradek is behind Kafka by more than the
+// noise, or an outage lasts over its limit. It needs Linux.
 //
-//	go run ./scenarios/bench [odradek] [kafka]
+//	go run ./scenarios/bench [-nodes 1|3] [odradek] [kafka]
 //
 // docs/performance.md has the method.
 package main
 
 import (
-	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strings"
 
 	"odradek/scenarios/internal/rig"
@@ -21,29 +22,37 @@ import (
 // kafkaJVM is the heap and the collector that Kafka's start script chooses.
 var kafkaJVM = strings.Fields("-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:MaxInlineLevel=15")
 
-const (
-	// noise is how far two runs of one broker differ where both only wait for the kernel.
-	noise        = 1.2
-	maxRestartMs = 1000
-)
+// noise is how far two runs of one broker differ where both only wait for the kernel.
+const noise = 1.2
 
 // A figure is one measurement. Lower is better.
 type figure struct {
-	name  string
-	value float64
+	name         string
+	value, limit float64
 }
 
 func main() {
 	log.SetFlags(0)
-	subjects := os.Args[1:]
+	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
+	flag.Parse()
+	sizes, subjects := []int{1, 3}, flag.Args()
 	if len(subjects) == 0 {
 		subjects = []string{"odradek", "kafka"}
 	}
+	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && !slices.Contains(sizes, *only) {
+		log.Fatal("usage: bench [-nodes 1|3] [odradek] [kafka]")
+	}
+	if *only != 0 {
+		sizes = []int{*only}
+	}
 	results := map[string][]figure{}
-	for _, subject := range subjects {
-		var err error
-		if results[subject], err = measureSubject(subject); err != nil {
-			log.Fatalf("%s: %v", subject, err)
+	for _, nodes := range sizes {
+		for _, subject := range subjects {
+			figures, err := measure(subject, nodes)
+			if err != nil {
+				log.Fatalf("%s: %v", subject, err)
+			}
+			results[subject] = append(results[subject], figures...)
 		}
 	}
 	if missed := report(results["odradek"], results["kafka"]); len(missed) > 0 {
@@ -51,30 +60,41 @@ func main() {
 	}
 }
 
-func measureSubject(subject string) ([]figure, error) {
+func measure(subject string, nodes int) ([]figure, error) {
 	dir, err := os.MkdirTemp("", "odradek-bench-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // the figures matter more
-	var broker *rig.Broker
-	switch subject {
-	case "odradek":
-		broker, err = rig.NewNode(dir)
-	case "kafka":
-		if err = rig.ApacheKafka.Missing(); err == nil {
-			broker, err = rig.NewKafka(dir, kafkaJVM)
-		}
-	default:
-		err = errors.New("the subjects are odradek and kafka")
-	}
+	cluster, err := prepare(dir, subject == "kafka", nodes)
 	if err != nil {
 		return nil, err
 	}
-	defer broker.Kill()
-	s := &session{subject: subject, broker: broker, dir: dir}
-	err = s.measureAll()
+	defer cluster.Kill()
+	s := &session{subject: subject, cluster: cluster, dir: dir}
+	if nodes == 1 {
+		err = s.measureNode()
+	} else {
+		s.prefix = fmt.Sprintf("%d replicas, ", nodes)
+		err = s.measureCluster()
+	}
 	return s.figures, err
+}
+
+func prepare(dir string, kafka bool, nodes int) (*rig.Cluster, error) {
+	if err := rig.ApacheKafka.Missing(); kafka && err != nil {
+		return nil, err
+	}
+	switch {
+	case nodes > 1:
+		return rig.NewCluster(dir, rig.Layout{Brokers: nodes, Kafka: kafka, JVM: kafkaJVM})
+	case kafka:
+		broker, err := rig.NewKafka(dir, kafkaJVM)
+		return rig.Alone(broker), err
+	default:
+		broker, err := rig.NewNode(dir)
+		return rig.Alone(broker), err
+	}
 }
 
 // report prints the table, in which either column may be empty, and returns the rows that miss.
@@ -91,7 +111,7 @@ func report(ours, theirs []figure) (missed []string) {
 	}
 	fmt.Println("| Lower is better | Odradek | Kafka | Ratio |\n|---|--:|--:|--:|")
 	for row, f := range rows {
-		ratio, behind := "", ours != nil && f.name == restartFigure && f.value > maxRestartMs
+		ratio, behind := "", ours != nil && f.value > f.limit
 		if ours != nil && theirs != nil {
 			ratio, behind = fmt.Sprintf("%.3f", f.value/theirs[row].value), behind || f.value > noise*theirs[row].value
 		}

@@ -21,23 +21,53 @@ import (
 // ones warm the JVM and a disturbance can only add time.
 const rounds = 6
 
-// A session is the measuring of one broker.
+// A session is the measuring of one node or of one cluster.
 type session struct {
 	subject string
-	broker  *rig.Broker
+	cluster *rig.Cluster
+	prefix  string // of its figures' names
 	dir     string
 	topics  int
 	figures []figure
 }
 
 func (s *session) note(name string, value float64) {
-	log.Printf("%s: %s: %.1f", s.subject, name, value)
-	s.figures = append(s.figures, figure{name, value})
+	s.noteWithin(name, value, math.Inf(1))
 }
 
-func (s *session) measureAll() error {
+// noteWithin is for a figure that Odradek must keep within a limit, whatever Kafka's is.
+func (s *session) noteWithin(name string, value, limit float64) {
+	log.Printf("%s: %s: %.1f", s.subject, s.prefix+name, value)
+	s.figures = append(s.figures, figure{s.prefix + name, value, limit})
+}
+
+func smallRecords() workload {
+	return workload{name: "1 x 100 B", batch: orders(1, 100, kgo.NoCompression()), producers: 16, inFlight: 1, requests: 5000}
+}
+
+func mediumBatches() workload {
+	return workload{name: "16 KiB", batch: orders(128, 120, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 4000}
+}
+
+func (s *session) measureCluster() error {
+	if err := s.cluster.Start(); err != nil {
+		return err
+	}
+	for _, w := range []workload{smallRecords(), mediumBatches()} {
+		w.requests /= 2 // each is written three times
+		if _, err := s.measureProduce(w); err != nil {
+			return err
+		}
+	}
+	if err := s.measureLatency(); err != nil {
+		return err
+	}
+	return s.measureOutages()
+}
+
+func (s *session) measureNode() error {
 	began := time.Now()
-	if err := s.broker.Start(); err != nil {
+	if err := s.cluster.Start(); err != nil {
 		return err
 	}
 	s.note("start, ms", milliseconds(time.Since(began)))
@@ -45,12 +75,11 @@ func (s *session) measureAll() error {
 	if err := s.noteMemory("idle memory, MiB", "VmRSS"); err != nil {
 		return err
 	}
-	plain := kgo.NoCompression()
-	large := workload{name: "256 KiB", batch: orders(256, 1024, plain), producers: 4, inFlight: 5, requests: 250}
-	var filled rawclient.Topic
+	large := workload{name: "256 KiB", batch: orders(256, 1024, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 250}
+	var filled topic
 	for _, w := range []workload{
-		{name: "1 x 100 B", batch: orders(1, 100, plain), producers: 16, inFlight: 1, requests: 5000},
-		{name: "16 KiB", batch: orders(128, 120, plain), producers: 4, inFlight: 5, requests: 4000},
+		smallRecords(),
+		mediumBatches(),
 		{name: "64 KiB in lz4", batch: orders(512, 120, kgo.Lz4Compression()), producers: 4, inFlight: 5, requests: 3000},
 		large,
 	} {
@@ -72,27 +101,30 @@ func (s *session) measureAll() error {
 }
 
 func (s *session) noteMemory(name, field string) error {
-	kib, err := memoryKiB(s.broker.Pid(), field)
+	kib, err := memoryKiB(s.cluster.Nodes[0].Pid(), field)
 	s.note(name, float64(kib)/1024)
 	return err
 }
 
-func (s *session) newTopic(partitions int) (topic rawclient.Topic, err error) {
-	s.topics++
-	err = s.together(1, func(conn *rawclient.Conn, _ int32) (err error) {
-		topic, err = conn.Create(rawclient.NewTopic(fmt.Sprint("bench-", s.topics), int32(partitions)))
-		return err
-	})
-	return topic, err
+// A topic has a replica on every broker, and its leaders are spread over them.
+type topic struct {
+	rawclient.Topic
+	leaders []*rig.Broker // by partition
 }
 
-// together runs a number of clients at once, each with a connection and a partition of its own.
-func (s *session) together(clients int, work func(conn *rawclient.Conn, partition int32) error) error {
+func (s *session) newTopic(partitions int) (t topic, err error) {
+	s.topics++
+	t.Topic, t.leaders, err = s.cluster.Create(fmt.Sprint("bench-", s.topics), partitions)
+	return t, err
+}
+
+// together runs clients at once, each with a connection of its own to one of the brokers.
+func together(brokers []*rig.Broker, work func(conn *rawclient.Conn, client int32) error) error {
 	var group sync.WaitGroup
-	errs := make([]error, clients)
-	for i := range clients {
+	errs := make([]error, len(brokers))
+	for i, broker := range brokers {
 		group.Go(func() {
-			conn, err := rawclient.Dial(s.broker.Address)
+			conn, err := rawclient.Dial(broker.Address)
 			if err == nil {
 				err = errors.Join(work(conn, int32(i)), conn.Close())
 			}
@@ -103,25 +135,36 @@ func (s *session) together(clients int, work func(conn *rawclient.Conn, partitio
 	return errors.Join(errs...)
 }
 
-// best returns the least wall time, and the least CPU time of the broker, of
-// rounds that each write so many bytes.
+// best returns the least wall time, and the least CPU time of all brokers, of
+// rounds that each produce so many bytes.
 func (s *session) best(writtenBytes int, round func() error) (wall, cpu time.Duration, err error) {
 	wall, cpu = math.MaxInt64, math.MaxInt64
 	for range rounds {
-		if err := s.prepareMemory(writtenBytes); err != nil {
+		if err := s.prepareMemory(writtenBytes * len(s.cluster.Brokers)); err != nil {
 			return 0, 0, err
 		}
-		before, errBefore := cpuTime(s.broker.Pid())
+		before, errBefore := s.cpuTime()
 		began := time.Now()
 		err := round()
 		wall = min(wall, time.Since(began))
-		after, errAfter := cpuTime(s.broker.Pid())
+		after, errAfter := s.cpuTime()
 		if err := errors.Join(errBefore, err, errAfter); err != nil {
 			return 0, 0, err
 		}
 		cpu = min(cpu, after-before)
 	}
 	return wall, cpu, nil
+}
+
+func (s *session) cpuTime() (total time.Duration, err error) {
+	for _, node := range s.cluster.Nodes {
+		used, err := cpuTime(node.Pid())
+		if err != nil {
+			return 0, err
+		}
+		total += used
+	}
+	return total, nil
 }
 
 // prepareMemory ends the last round's write-back, and frees pages that have been

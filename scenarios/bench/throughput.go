@@ -52,9 +52,9 @@ func acknowledged(conn *rawclient.Conn, req *kmsg.ProduceRequest) error {
 }
 
 // produce is one round.
-func (s *session) produce(topic rawclient.Topic, w workload) error {
+func produce(topic topic, w workload) error {
 	batch := w.batch.Bytes()
-	return s.together(w.producers, func(conn *rawclient.Conn, partition int32) (err error) {
+	return together(topic.leaders, func(conn *rawclient.Conn, partition int32) (err error) {
 		req := topic.Produce(produceVersion, partition, batch)
 		frame := rawclient.Frame(req)
 		for step := 0; step < w.requests+w.inFlight && err == nil; step++ {
@@ -70,13 +70,13 @@ func (s *session) produce(topic rawclient.Topic, w workload) error {
 	})
 }
 
-func (s *session) measureProduce(w workload) (rawclient.Topic, error) {
+func (s *session) measureProduce(w workload) (topic, error) {
 	topic, err := s.newTopic(w.producers)
 	if err != nil {
 		return topic, err
 	}
 	requests := w.producers * w.requests
-	wall, cpu, err := s.best(requests*len(w.batch.Bytes()), func() error { return s.produce(topic, w) })
+	wall, cpu, err := s.best(requests*len(w.batch.Bytes()), func() error { return produce(topic, w) })
 	s.note("produce "+w.name+", CPU µs a request", microseconds(cpu)/float64(requests))
 	s.note("produce "+w.name+", wall µs a request", microseconds(wall)/float64(requests))
 	return topic, err
@@ -107,11 +107,11 @@ func consume(conn *rawclient.Conn, topic rawclient.Topic, partition int32, end i
 }
 
 // measureFetch reads back all that a workload wrote.
-func (s *session) measureFetch(topic rawclient.Topic, w workload) error {
+func (s *session) measureFetch(topic topic, w workload) error {
 	batches := rounds * w.requests
 	wall, cpu, err := s.best(0, func() error {
-		return s.together(w.producers, func(conn *rawclient.Conn, partition int32) error {
-			return consume(conn, topic, partition, int64(batches)*int64(w.batch.NumRecords), func() {})
+		return together(topic.leaders, func(conn *rawclient.Conn, partition int32) error {
+			return consume(conn, topic.Topic, partition, int64(batches)*int64(w.batch.NumRecords), func() {})
 		})
 	})
 	gigabytes := float64(w.producers*batches*len(w.batch.Bytes())) / 1e9

@@ -17,9 +17,12 @@ import (
 // A Broker is Odradek or Apache Kafka, as a process that can be started, ended
 // and started again on the same address and data.
 type Broker struct {
-	Address    string // for clients
-	DataDir    string
-	Properties string // the path of its server.properties
+	ID      int32
+	Address string // for clients
+	// ControllerAddress is listened on only where the properties say so.
+	ControllerAddress string
+	DataDir           string
+	Properties        string // the path of its server.properties
 	// Command is what Start runs. Append to it for an --override, or put strace in front.
 	Command []string
 
@@ -27,6 +30,8 @@ type Broker struct {
 	termStatus int    // its exit status after a clean stop
 
 	process *exec.Cmd
+	paused  bool
+	ready   <-chan struct{}
 	ended   chan struct{}
 	exit    error // set before ended is closed
 	log     watchedLog
@@ -34,65 +39,74 @@ type Broker struct {
 
 // NewNode prepares an Odradek node in dir. The properties, each key=value, win over the rig's.
 func NewNode(dir string, properties ...string) (*Broker, error) {
-	binary, err := Binary()
+	b, err := newBroker(dir, 1)
 	if err != nil {
 		return nil, err
 	}
-	b, err := newBroker(dir)
-	if err != nil {
-		return nil, err
-	}
-	b.Command, b.readyMark = []string{binary, "server", b.Properties}, "msg=serving"
-	return b, b.configure(append([]string{"listeners=PLAINTEXT://" + b.Address}, properties...))
+	return b, b.beOdradek(append([]string{"listeners=PLAINTEXT://" + b.Address}, properties...))
 }
 
 // NewKafka prepares and formats an Apache Kafka node in dir. With no flags for
 // the JVM it gets those that start it soonest.
 func NewKafka(dir string, jvm []string, properties ...string) (*Broker, error) {
-	b, err := newBroker(dir)
+	b, err := newBroker(dir, 1)
 	if err != nil {
 		return nil, err
 	}
-	controller, err := FreeAddress()
-	if err != nil {
-		return nil, err
-	}
+	return b, b.beKafka(jvm, append([]string{
+		"process.roles=broker,controller",
+		"listeners=PLAINTEXT://" + b.Address + ",CONTROLLER://" + b.ControllerAddress,
+		"controller.listener.names=CONTROLLER",
+		"controller.quorum.bootstrap.servers=" + b.ControllerAddress,
+		"offsets.topic.replication.factor=1",
+	}, properties...), "--standalone")
+}
+
+func newBroker(dir string, id int32) (*Broker, error) {
+	b := &Broker{ID: id, DataDir: filepath.Join(dir, "data"), Properties: filepath.Join(dir, "server.properties")}
+	var errs [2]error
+	b.Address, errs[0] = FreeAddress()
+	b.ControllerAddress, errs[1] = FreeAddress()
+	return b, errors.Join(errs[0], errs[1], os.MkdirAll(dir, 0o755))
+}
+
+func (b *Broker) beOdradek(properties []string) error {
+	binary, err := Binary()
+	b.Command, b.readyMark = []string{binary, "server", b.Properties}, "msg=serving"
+	return errors.Join(err, b.configure(properties))
+}
+
+func (b *Broker) beKafka(jvm, properties []string, formatFlags ...string) error {
 	if jvm == nil {
 		jvm = quickJVM
 	}
 	jvm = append(slices.Clone(jvm), "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info")
 	b.Command, b.readyMark = java(jvm, "kafka.Kafka", b.Properties).Args, "Kafka Server started"
 	b.termStatus = 128 + int(syscall.SIGTERM)
-	err = b.configure(append([]string{
-		"process.roles=broker,controller",
-		"listeners=PLAINTEXT://" + b.Address + ",CONTROLLER://" + controller,
-		"controller.listener.names=CONTROLLER",
-		"controller.quorum.bootstrap.servers=" + controller,
-		"offsets.topic.replication.factor=1",
-	}, properties...))
-	if err != nil {
-		return nil, err
+	if err := b.configure(properties); err != nil {
+		return err
 	}
-	_, err = Output(Java("kafka.tools.StorageTool", "format", "--standalone", "--cluster-id", "b2RyYWRlay1wZWVyLXJpZw", "--config", b.Properties))
-	return b, err
-}
-
-func newBroker(dir string) (*Broker, error) {
-	address, err := FreeAddress()
-	if err != nil {
-		return nil, err
-	}
-	return &Broker{Address: address, DataDir: filepath.Join(dir, "data"), Properties: filepath.Join(dir, "server.properties")}, os.MkdirAll(dir, 0o755)
+	format := []string{"format", "--cluster-id", "b2RyYWRlay1wZWVyLXJpZw", "--config", b.Properties}
+	_, err := Output(Java("kafka.tools.StorageTool", append(format, formatFlags...)...))
+	return err
 }
 
 func (b *Broker) configure(properties []string) error {
-	lines := append([]string{"node.id=1", "log.dirs=" + b.DataDir}, properties...)
+	lines := append([]string{fmt.Sprint("node.id=", b.ID), "log.dirs=" + b.DataDir}, properties...)
 	return os.WriteFile(b.Properties, []byte(strings.Join(lines, "\n")+"\n"), 0o644)
 }
 
 // Start returns as soon as the broker says that it serves. If it ends instead,
 // the error wraps its [exec.ExitError].
 func (b *Broker) Start() error {
+	if err := b.Launch(); err != nil {
+		return err
+	}
+	return b.AwaitServing()
+}
+
+// Launch is the first half of Start, for a node that cannot serve before others run.
+func (b *Broker) Launch() error {
 	if b.process != nil {
 		return errors.New("the broker is running already")
 	}
@@ -100,18 +114,22 @@ func (b *Broker) Start() error {
 	process.Dir = filepath.Dir(b.Properties)
 	process.Stdout, process.Stderr = &b.log, &b.log
 	process.SysProcAttr = ownGroup()
-	ready := b.log.await(b.readyMark)
+	b.ready = b.log.await(b.readyMark)
 	if err := process.Start(); err != nil {
 		return err
 	}
-	b.process, b.ended = process, make(chan struct{})
+	b.process, b.paused, b.ended = process, false, make(chan struct{})
 	go func() {
 		b.exit = process.Wait()
 		close(b.ended)
 	}()
+	return nil
+}
 
+// AwaitServing is the second half of Start.
+func (b *Broker) AwaitServing() error {
 	select {
-	case <-ready:
+	case <-b.ready:
 		return nil
 	case <-b.ended:
 		b.process = nil
@@ -129,6 +147,9 @@ func (b *Broker) Stop() error {
 		return nil
 	}
 	signalGroup(b.process, syscall.SIGTERM)
+	if b.paused {
+		b.Resume()
+	}
 	select {
 	case <-b.ended:
 		state := b.process.ProcessState
@@ -149,6 +170,24 @@ func (b *Broker) Kill() {
 		<-b.ended
 		b.process = nil
 	}
+}
+
+// Pause is SIGSTOP.
+func (b *Broker) Pause() {
+	signalGroup(b.process, syscall.SIGSTOP)
+	b.paused = true
+}
+
+// Resume is SIGCONT.
+func (b *Broker) Resume() {
+	signalGroup(b.process, syscall.SIGCONT)
+	b.paused = false
+}
+
+// Wipe kills the broker and removes its data.
+func (b *Broker) Wipe() error {
+	b.Kill()
+	return os.RemoveAll(b.DataDir)
 }
 
 // Pid is the id of the running process, which is a wrapper's if Command has one.

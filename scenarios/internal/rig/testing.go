@@ -3,6 +3,7 @@ package rig
 import (
 	"os"
 	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -43,6 +44,28 @@ func StartKafka(t testing.TB, properties ...string) *Broker {
 	return b
 }
 
+// StartCluster returns a cluster that serves, and is treated at the end of the test as [Node] is.
+func StartCluster(t testing.TB, layout Layout) *Cluster {
+	t.Helper()
+	if layout.Kafka {
+		Need(t, ApacheKafka)
+	}
+	c, err := NewCluster(t.TempDir(), layout)
+	Must(t, err)
+	t.Cleanup(func() {
+		if err := c.Stop(); err != nil {
+			t.Error(err)
+		}
+		for _, b := range c.Nodes {
+			if t.Failed() {
+				t.Logf("the log of node %d:\n%s", b.ID, b.Log())
+			}
+		}
+	})
+	Must(t, c.Start())
+	return c
+}
+
 func adopt(t testing.TB, b *Broker, err error) *Broker {
 	t.Helper()
 	Must(t, err)
@@ -56,10 +79,10 @@ func adopt(t testing.TB, b *Broker, err error) *Broker {
 	return b
 }
 
-// Client returns a franz-go client of the broker at an address, for the rest of the test.
-func Client(t testing.TB, address string, options ...kgo.Opt) *kgo.Client {
+// Client returns a franz-go client of the brokers at a list of addresses, for the rest of the test.
+func Client(t testing.TB, addresses string, options ...kgo.Opt) *kgo.Client {
 	t.Helper()
-	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(address))...)
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(strings.Split(addresses, ",")...))...)
 	Must(t, err)
 	t.Cleanup(client.Close)
 	return client
