@@ -1,3 +1,4 @@
-// Package process tests what only a real process can show: kill -9, damaged
-// files, system calls and allocations. It has no code but its tests.
+// Package process tests what only real processes can show: kill -9, signals,
+// damaged files, system calls and allocations, on one node and on clusters. It
+// has no code but its tests.
 package process
