@@ -188,8 +188,8 @@ func (f *fetcher) send(s *session) {
 		}
 		for _, slot := range s.slots {
 			if !errors.Is(err, errHungUp) {
-f.reroute(slot.cursor)
-}
+				f.reroute(slot.cursor)
+			}
 		}
 		s.advance(0)
 	})
