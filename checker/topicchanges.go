@@ -48,7 +48,8 @@ func checkTopicChanges(changes []TopicChange, budget int) []Violation {
 	}
 	var f findings
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		history := append(byName[name], porcupine.Operation{Input: (*TopicChange)(nil), Call: end + 1, Return: end + 1})
+		history := byName[name]
+		history = append(history, porcupine.Operation{Input: (*TopicChange)(nil), Call: end + 1, Return: end + 1})
 		switch ok, decided := linearize(history, nameState{}, budget, stepName); {
 		case !decided:
 			f.report(Undecided, "the search gave up on the changes of the topic %s", name)

@@ -71,11 +71,11 @@ func (p *partition) whole() bool {
 
 func (p *partition) describe(what string) string {
 	s := &p.state
-	text := fmt.Sprintf("%s %s: leader %d in epoch %d, replicas %v, ISR %v, ELR %v, last known %v", p.name, what, s.Leader, s.LeaderEpoch, s.Replicas, s.ISR, s.ELR, s.LastKnown)
+	text := fmt.Appendf(nil, "%s %s: leader %d in epoch %d, replicas %v, ISR %v, ELR %v, last known %v", p.name, what, s.Leader, s.LeaderEpoch, s.Replicas, s.ISR, s.ELR, s.LastKnown)
 	for _, r := range p.replicas {
 		if r.shown {
-			text += fmt.Sprintf("; node %d has %d of %d in epoch %d", r.node.id, r.state.HighWatermark, r.state.End, r.state.LeaderEpoch)
+			text = fmt.Appendf(text, "; node %d has %d of %d in epoch %d", r.node.id, r.state.HighWatermark, r.state.End, r.state.LeaderEpoch)
 		}
 	}
-	return text
+	return string(text)
 }

@@ -164,9 +164,14 @@ func (n *Node) FlipBit(random *rand.Rand, file string) bool {
 		content, _ := n.host.Disk.Peek(n.voter.file)
 		file, size = n.voter.file, len(content)/4
 	} else if r := n.victim(random, file); r != nil {
-		b := r.log.batches[random.IntN((len(r.log.batches)+1)/2)]
-		if path.IsAbs(file) {
-			b = r.log.batches[len(r.log.batches)-1]
+		batches := r.log.batches
+		b := batches[len(batches)-1]
+		if !path.IsAbs(file) {
+			// Mostly in the last segment, since a recovery reads no other.
+			if random.IntN(4) > 0 {
+				batches = batches[slices.IndexFunc(batches, func(other *batch) bool { return other.segment == b.segment }):]
+			}
+			b = batches[random.IntN((len(batches)+1)/2)]
 		}
 		file, from, size, r.lossy = b.segment, b.position+batchHeaderBytes, len(b.bytes)-batchHeaderBytes, true
 	}

@@ -197,11 +197,11 @@ func (c *chase) deafBroker() {
 func (c *chase) lateNews() {
 	if c.Topics[len(c.Topics)-1].Churn == 0 {
 		c.addChurn()
-		c.Topics[len(c.Topics)-1].Factor = min(len(c.Brokers()), 3)
 	}
-	c.Topics[len(c.Topics)-1].Churn = 300 * ms
-	s := c.add(Slow, Nodes(c.someBrokers(2)...))
-	s.For, s.By, s.Rate, s.Way, s.Port = c.between(2*sec, 4*sec), c.between(30*ms, 120*ms), 0, In, ControllerPort
+	t := &c.Topics[len(c.Topics)-1]
+	t.Churn, t.Factor, t.Replicas = 200*ms, 0, c.someBrokers(3)
+	s := c.add(Slow, Nodes(t.Replicas[0]))
+	s.For, s.By, s.Rate, s.Way, s.Port = c.between(2*sec, 4*sec), c.between(40*ms, 150*ms), 0, In, ControllerPort
 	replies := *s
 	replies.At, replies.Then, replies.Peer, replies.Way, replies.Port = 0, true, Target{Who: Clients}, Out, BrokerPort
 	c.Steps = append(c.Steps, replies)
@@ -260,7 +260,7 @@ func (c *chase) operation() {
 }
 
 func (c *chase) badDisk() {
-	s := c.add(pick(c.generator, FailSync, FailWrite, DiskFull, FlipBit, FlipBit), c.anyone())
+	s := c.add(pick(c.generator, FailSync, FailWrite, DiskFull, FlipBit, FlipBit, FlipBit), c.anyone())
 	if s.Kind == FailSync || s.Kind == FailWrite {
 		s.File = pick(c.generator, "", ".log", ".log", MetadataLog)
 	}
@@ -271,6 +271,7 @@ func (c *chase) badDisk() {
 	if s.File != MetadataLog && c.oneIn(2) {
 		s.Target, s.On = c.leader(), disksim.OpWrite
 	} else {
-		c.add(pick(c.generator, Crash, Restart), Target{Who: Same}).For = c.between(ms, 100*ms)
+		c.Topics[0].Settings["flush.messages"] = "1" // or the damage would pass for a torn tail
+		c.add(pick(c.generator, Crash, Crash, Crash, Restart), Target{Who: Same}).For = c.between(ms, 100*ms)
 	}
 }

@@ -159,7 +159,7 @@ func (s *Step) fields() []field {
 	case JumpClock:
 		own = []field{duration("by", &s.By, -365*day, 365*day)}
 	case Isolate, BlackHole:
-		own = append(link, resets)
+		own = slices.Concat(link, []field{resets})
 	case Partition:
 		own = slices.Concat([]field{peer}, link, []field{resets})
 	case Slow:

@@ -130,6 +130,7 @@ func replicationHistories() []Scenario {
 		scripted("first-batch-overtaken", "pipelined batches reach a leader before their partition does; only the first may open the log (KAFKA-15591)",
 			threeBrokers+orders+"topic scratch replicas=1,2,3 churn=200ms", `
 			then slow node 1 by 100ms way in port controller for 1h
+			then slow node 1 from clients by 100ms way out for 1h
 			then wait when first-batch-early skip 2
 			expect first-batch-early`),
 		scripted("producer-state-lost", "a replica cuts a batch and leads again; the retry must not pass for a duplicate (KIP-360)", threeBrokers+orders, `

@@ -15,7 +15,7 @@ const (
 	// actsPerLife is about how many bursts one life of a topic gets.
 	actsPerLife = 4
 	// openingGap is the most between a life's first batches, for the news to fall into.
-	openingGap = 40 * time.Millisecond
+	openingGap = 80 * time.Millisecond
 )
 
 // A churner creates a topic, uses it, deletes it and starts over. It names the
@@ -97,7 +97,7 @@ func (c *churner) adopt(t client.Topic) {
 	for _, r := range c.readers {
 		c.client.StopFetching(r.partition)
 	}
-	c.readers, c.opening = nil, 2+c.random.IntN(4)
+	c.readers, c.opening = nil, 3+c.random.IntN(3)
 	c.actSoon(0)
 	for i := range t.Partitions {
 		c.readers = append(c.readers, c.newReader(client.Partition{Topic: t.Name, Index: i, TopicID: t.ID}, nil))

@@ -76,7 +76,7 @@ func (r *reader) recover(f client.Fetched) {
 	switch {
 	case !diverged && !errors.Is(f.Err, kerr.OffsetOutOfRange):
 		a.fail("refused", "fetch %s at %d: %v", r.history.Name, r.position, f.Err)
-	case !a.oracle.MayHaveLost(r.partition) && !(r.blind && len(a.plan.Brokers()) > 1):
+	case !a.oracle.MayHaveLost(r.partition) && (!r.blind || len(a.plan.Brokers()) == 1):
 		a.fail("unread", "%s was read up to %d, and then: %v", r.history.Name, r.position, f.Err)
 	case diverged:
 		a.oracle.Note(plan.FetcherDiverged, 0)
