@@ -15,8 +15,8 @@ var replicationMutants = []mutant{
 	{"pending-isr", []edit{{"isr/leader.go", "f.inSync || f.joining {", "f.inSync {"}}},
 	{"isr-of-one", []edit{{"isr/leader.go", "return len(l.state.ISR) < l.state.MinISR", "return false"}}},
 	{"high-watermark-below-min-isr", []edit{{"isr/leader.go", "\tif l.UnderMinISR() {\n", "\tif false {\n"}}},
-	{"last-replica-standing", []edit{{"controller/brokers.go", "\t\tif !clean {\n", "\t\tif false {\n"}}},
-	{"clean-mark-of-this-life", []edit{{"datadir/clean.go", "string(mark) != cleanMark(last.Epoch)", "len(mark) == 0"}}},
+	{"last-replica-standing", []edit{{"controller/brokers.go", "} else if !clean {", "} else if false {"}}},
+	{"clean-mark-of-this-life", []edit{{"datadir/clean.go", "if err != nil || !ours {\n\t\treturn nil, false", "if err != nil || !ours {\n\t\treturn nil, err == nil"}}},
 	{"no-unclean-election", []edit{{"controller/election.go", "r.Leader == kafka.NoBroker && r.unclean", "r.Leader == kafka.NoBroker"}}},
 	{"most-complete-log", []edit{
 		{"controller/election.go", "return order > 0 || order == 0 && !d.usable(r, b.Broker)", "return order > 0 && b.Broker == kafka.NoBroker"},

@@ -48,15 +48,13 @@ func (c *connection) describeLogDirs(req *kmsg.DescribeLogDirsRequest) {
 
 // sizes returns those that were asked for, by topic and partition.
 func (call *logDirsCall) sizes() (sizes []replicaSize) {
-	asked := map[kafka.TopicPartition]bool{}
+	asked := kafka.PartitionSet{}
 	for _, t := range call.request.Topics {
-		for _, index := range t.Partitions {
-			asked[kafka.TopicPartition{Topic: t.Topic, Partition: index}] = true
-		}
+		asked.Add(t.Topic, t.Partitions)
 	}
 	for _, e := range call.errands {
 		for _, size := range e.sizes {
-			if call.request.Topics == nil || asked[size.TopicPartition] {
+			if call.request.Topics == nil || asked[size.Topic][size.Partition] {
 				sizes = append(sizes, size)
 			}
 		}

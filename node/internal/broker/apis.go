@@ -47,8 +47,8 @@ func apisOf(listener config.Listener) []api {
 		return []api{
 			apiVersions, describeQuorum, describeCluster,
 			private(peer.Hello, smallRequest, (*connection).toVoter),
-			private(peer.Raft, anyRequest, (*connection).toVoter),
-			private(peer.Controller, anyRequest, (*connection).toVoter),
+			private(peer.Raft, peer.MaxFrameBytes, (*connection).toVoter),
+			private(peer.Controller, peer.MaxFrameBytes, (*connection).toVoter),
 		}
 	}
 	return []api{
@@ -75,6 +75,7 @@ func apisOf(listener config.Listener) []api {
 		describeCluster,
 		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, decoded((*connection).describeTopicPartitions)},
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
+		private(peer.Doubt, smallRequest, (*connection).doubt),
 	}
 }
 
@@ -95,7 +96,11 @@ func decoded[Request kmsg.Request](serve func(*connection, Request)) func(*conne
 // admit judges a frame by its first bytes, before any memory goes to the rest.
 func (c *connection) admit(size int, key int16) (*api, error) {
 	const tlsHandshake = 0x1603
-	switch limit := c.broker.settings.MaxRequestBytes; {
+	limit := c.broker.settings.MaxRequestBytes
+	if c.listener.Controller && key >= int16(peer.Hello) {
+		limit = peer.MaxFrameBytes // a setting for clients must not keep the quorum from committing
+	}
+	switch {
 	case size>>16 == tlsHandshake && size > limit:
 		return nil, fmt.Errorf("the client speaks TLS, but the listener %s is plaintext", c.listener.Name)
 	case size < wire.MinFrameBytes:

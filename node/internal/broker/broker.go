@@ -29,9 +29,14 @@ func New(e *env.Env, settings *config.Server, voter env.Address) *Broker {
 }
 
 // Start returns the broker of a life that the image shows. It spawns the shards.
-// Each recovers its share of the partitions that were found, and mails back [Loaded].
-func (b Broker) Start(e *env.Env, epoch kafka.BrokerEpoch, image *metadata.Image, found []datadir.Found) *Broker {
+// Each recovers its share of the partitions that were found, holds them to the ends
+// that the last life left, and mails back [Loaded].
+func (b Broker) Start(e *env.Env, epoch kafka.BrokerEpoch, image *metadata.Image, found []datadir.Found, ends []datadir.LogEnd) *Broker {
 	b.epoch = epoch
+	leftAt := make(map[partitionKey]kafka.Offset, len(ends))
+	for _, e := range ends {
+		leftAt[partitionKey{e.Topic, e.Index}] = e.End
+	}
 	shares := make([][]datadir.Found, b.settings.IOThreads)
 	for _, f := range found {
 		index := shardIndex(f.Topic, f.Partition, len(shares))
@@ -39,7 +44,7 @@ func (b Broker) Start(e *env.Env, epoch kafka.BrokerEpoch, image *metadata.Image
 	}
 	for index, share := range shares {
 		b.shards = append(b.shards, e.Process.Spawn("shard-"+strconv.Itoa(index), func(e *env.Env) env.Machine {
-			return newShard(e, &b, index, image, share)
+			return newShard(e, &b, index, image, share, leftAt)
 		}))
 	}
 	return &b
@@ -75,7 +80,10 @@ type (
 	// Shutdown asks a shard to sync and close its partitions.
 	Shutdown struct{}
 	// Closed answers Shutdown.
-	Closed struct{ Err error }
+	Closed struct {
+		Ends []datadir.LogEnd
+		Err  error
+	}
 
 	// A Proposal is a request for the controller. It comes back with its
 	// Response once what was decided is committed, and in the posted image, or

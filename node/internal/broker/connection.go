@@ -100,7 +100,7 @@ func (c *connection) receive(message env.Message) {
 	case *readErrand:
 		c.away--
 		c.readBack(m)
-	case *lookupErrand, *sizeErrand, *Proposal, *peer.Letter:
+	case *lookupErrand, *sizeErrand, *doubtErrand, *Proposal, *peer.Letter:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false

@@ -25,11 +25,12 @@ type shard struct {
 	state    shardState
 
 	partitions map[partitionKey]*partition
-	perDir     []int           // how many of them each of log.dirs has
-	found      []datadir.Found // at start, until it is vetted
-	doomed     []datadir.Found // to be deleted, in slices
-	loading    []*partition    // to be opened and recovered, in slices
-	resuming   bool            // a resume is in the mail
+	perDir     []int                         // how many of them each of log.dirs has
+	found      []datadir.Found               // at start, until it is vetted
+	leftAt     map[partitionKey]kafka.Offset // the logs' ends at a clean shutdown, while it starts; shared
+	doomed     []datadir.Found               // to be deleted, in slices
+	loading    []*partition                  // to be opened and recovered, in slices
+	resuming   bool                          // a resume is in the mail
 
 	touched []*partition    // in this run
 	staged  []*appendErrand // whose batches wait for this run's write
@@ -48,9 +49,9 @@ const (
 	stopped
 )
 
-func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found) *shard {
+func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found, leftAt map[partitionKey]kafka.Offset) *shard {
 	return &shard{
-		env: e, broker: b, settings: b.settings, index: index, image: image, found: found,
+		env: e, broker: b, settings: b.settings, index: index, image: image, found: found, leftAt: leftAt,
 		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(),
 	}
 }
@@ -85,6 +86,10 @@ func (s *shard) receive(message env.Message) {
 	case *sizeErrand:
 		s.adopt(m.image)
 		s.measure(m)
+	case *doubtErrand:
+		s.adopt(m.image)
+		s.examine(m)
+		s.env.Mail.Send(m.from, m)
 	case unwatch:
 		if p := s.partitions[m.key]; p != nil {
 			p.watches = slices.DeleteFunc(p.watches, func(w *watch) bool { return w == m.watch })
@@ -120,13 +125,13 @@ func (s *shard) Flush() {
 
 	switch {
 	case s.state == closing && len(s.syncs.running) == 0:
-		s.env.Mail.Send(s.broker.control, Closed{s.finishShutdown()})
+		s.env.Mail.Send(s.broker.control, s.finishShutdown())
 	case s.state >= closing:
 	case len(s.doomed)+len(s.loading) > 0 && !s.resuming:
 		s.resuming = true
 		s.env.Mail.Send(s.env.Mail.Self(), resume{})
 	case len(s.loading) == 0 && s.state == starting:
-		s.state = running
+		s.state, s.leftAt = running, nil
 		s.env.Mail.Send(s.broker.control, Loaded{})
 	}
 }
@@ -234,19 +239,20 @@ func (s *shard) beginShutdown() {
 	}
 }
 
-func (s *shard) finishShutdown() (err error) {
+func (s *shard) finishShutdown() (closed Closed) {
 	s.state = stopped
 	gone := kafka.NotLeaderOrFollower.Errorf("The node is shutting down.")
 	for _, p := range s.sortedPartitions() {
 		if p.unavailable == nil {
-			err = multierr.Append(err, p.replica.Close())
+			closed.Err = multierr.Append(closed.Err, p.replica.Close())
+			closed.Ends = append(closed.Ends, datadir.LogEnd{Topic: p.key.topic, Index: p.key.index, End: p.replica.EndOffset()})
 		}
 		s.withdraw(p, gone)
 	}
 	for _, place := range s.doomed {
-		err = multierr.Append(err, datadir.Delete(s.env, place))
+		closed.Err = multierr.Append(closed.Err, datadir.Delete(s.env, place))
 	}
-	return err
+	return closed
 }
 
 func (s *shard) sortedPartitions() []*partition {

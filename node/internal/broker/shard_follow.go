@@ -105,6 +105,9 @@ func (s *shard) backOff(p *partition, why *kafka.Error) {
 	switch why.Code {
 	case kafka.NotLeaderOrFollower, kafka.FencedLeaderEpoch, kafka.UnknownLeaderEpoch, kafka.UnknownTopicID, kafka.UnknownTopicOrPartition:
 		// One of the two has newer metadata, which the other is about to get.
+	case kafka.CorruptMessage, kafka.StorageError:
+		p.feed.doubt(p)
+		fallthrough
 	default:
 		if now >= p.nextComplaint {
 			p.nextComplaint = now.Add(feedComplaintInterval)

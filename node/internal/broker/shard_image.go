@@ -185,12 +185,21 @@ func (s *shard) load(p *partition) {
 	}
 	switch {
 	case err != nil:
-		s.env.Log.Error("a partition is offline until it is repaired and the node restarts", "partition", p.place.String(), "error", err)
-		s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
-		s.tell().Offline = append(s.tell().Offline, p.name())
+		s.takeOffline(p, err)
 	case done:
 		p.loading, p.unavailable = false, nil
 		s.syncs.uncheckedBytes += p.replica.UncheckedBytes() // or a node that keeps crashing would read ever more
+		if end, left := p.replica.EndOffset(), s.leftAt[p.key]; end < left && s.state == starting {
+			s.env.Log.Warn("a log has lost records since its clean shutdown", "partition", p.place.String(), "end_offset", end, "old_end_offset", left)
+			s.tell().Short = append(s.tell().Short, p.name())
+		}
 		s.assume(p)
 	}
+}
+
+func (s *shard) takeOffline(p *partition, why error) {
+	s.env.Log.Error("a replica is offline until it is repaired and the node restarts; if the partition has others, delete its directory",
+		"partition", p.place.String(), "error", why)
+	s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
+	s.tell().Offline = append(s.tell().Offline, p.name())
 }

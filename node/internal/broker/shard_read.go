@@ -47,7 +47,9 @@ func (s *shard) read(e *readErrand) {
 func (s *shard) mayRead(p *partition, by *reader, offset kafka.Offset) bool {
 	switch {
 	case by.follows():
-		return p.leader != nil && slices.Contains(p.replicas(), by.follower.Broker)
+		// A life that the metadata does not show yet would outrank the real one, if it is false.
+		b := s.image.Broker(by.follower.Broker)
+		return p.leader != nil && slices.Contains(p.replicas(), by.follower.Broker) && b != nil && by.follower.Epoch <= b.Epoch
 	case p.leader != nil:
 		return true
 	}

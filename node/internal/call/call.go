@@ -38,7 +38,7 @@ type Registration struct {
 	// Follows is the life that the broker found in the metadata. If that is no
 	// longer the latest, this is a late request of a process that has ended.
 	Follows kafka.BrokerEpoch `json:"follows"`
-	// Clean says that that life synced all its logs as it ended, and that they are all here.
+	// Clean says that that life synced all its logs as it ended.
 	Clean bool `json:"clean,omitempty"`
 }
 
@@ -47,17 +47,20 @@ type Report struct {
 	ISRs    []ISRChange `json:"isrs,omitempty"`
 	Logs    []LogReport `json:"logs,omitempty"`
 	Offline []Partition `json:"offline,omitempty"`
+	// Short is the logs that have lost records although the broker stopped cleanly.
+	Short []Partition `json:"short,omitempty"`
 }
 
 // Subject lets a shard mail its report.
 func (*Report) Subject() string { return "report" }
 
-// Empty reports whether there is nothing to tell.
-func (r *Report) Empty() bool { return len(r.ISRs)+len(r.Logs)+len(r.Offline) == 0 }
+// Disqualifies reports whether the controller must hear this before it trusts the broker's logs.
+func (r *Report) Disqualifies() bool { return r != nil && len(r.Offline)+len(r.Short) > 0 }
 
 // Add takes in a later report.
 func (r *Report) Add(later *Report) {
-	r.ISRs, r.Logs, r.Offline = append(r.ISRs, later.ISRs...), append(r.Logs, later.Logs...), append(r.Offline, later.Offline...)
+	r.ISRs, r.Logs = append(r.ISRs, later.ISRs...), append(r.Logs, later.Logs...)
+	r.Offline, r.Short = append(r.Offline, later.Offline...), append(r.Short, later.Short...)
 }
 
 // Partition names a partition.
@@ -93,6 +96,10 @@ type Forward struct {
 	Key     int16  `json:"key"`
 	Version int16  `json:"version"`
 	Body    []byte `json:"body"`
+	// Repeated says that an earlier copy may have taken effect. A deletion by name
+	// then reaches only the topics that the broker had Known when it first asked.
+	Repeated bool         `json:"repeated,omitempty"`
+	Known    []kafka.UUID `json:"known,omitempty"`
 }
 
 // A Reply leaves once all that it rests on is committed.

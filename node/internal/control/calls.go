@@ -46,11 +46,20 @@ func (m *Machine) call(now env.Time) error {
 		return nil
 	}
 	// A commit may take long, and the pulls tell whether the controller is alive.
-	return c.send(&c.calls, m.signed(&m.calling.Request), cluster.SessionTimeout+cluster.RequestTimeout)
+	err := c.send(&c.calls, m.signed(&m.calling.Request), cluster.SessionTimeout+cluster.RequestTimeout)
+	if f := m.calling.Forward; f != nil {
+		f.Repeated = true
+	}
+	return err
+}
+
+// trustworthy reports whether the logs are recovered, and the controller knows of all that is wrong with them.
+func (m *Machine) trustworthy() bool {
+	return m.loaded && !m.report.Disqualifies() && (m.calling == nil || !m.calling.Report.Disqualifies())
 }
 
 func (m *Machine) signed(req *call.Request) *call.Request {
-	req.Cluster, req.Broker, req.Epoch, req.Ready = m.layout.ClusterID, m.id, m.epoch, m.phase >= unfencing
+	req.Cluster, req.Broker, req.Epoch, req.Ready = m.layout.ClusterID, m.id, m.epoch, m.trustworthy()
 	return req
 }
 
@@ -98,6 +107,8 @@ func (m *Machine) answered(on *line, reply *call.Reply) error {
 	switch {
 	case o.Register != nil:
 		m.registered(reply)
+	case o.Report.Disqualifies():
+		m.tell(&call.Report{}) // to say that it is ready now
 	case o.Stop:
 		m.awaited = reply.Position
 	case o.ProducerIDs:

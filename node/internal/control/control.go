@@ -34,6 +34,8 @@ type Machine struct {
 	// until is when to register again, or to give up handing over.
 	until         env.Time
 	awaitedShards int
+	loaded        bool
+	ends          []datadir.LogEnd // of the logs at a clean shutdown: the last until the shards start, and then this one
 	closeErr      error
 
 	calling     *outgoing // until it has its reply
@@ -80,7 +82,7 @@ func (m *Machine) receive(message env.Message) error {
 	case broker.Loaded:
 		m.shardLoaded()
 	case broker.Closed:
-		m.shardClosed(mail.Err)
+		m.shardClosed(mail)
 	case voter.Resigned:
 		m.halt(m.closeErr)
 	}

@@ -36,7 +36,26 @@ func (m *Machine) accept(p *broker.Proposal) {
 	if p.Request.Key() != kmsg.InitProducerID.Int16() {
 		f.encoded = &call.Forward{Key: p.Request.Key(), Version: p.Request.GetVersion(), Body: p.Request.AppendTo(nil)}
 	}
+	if req, ok := p.Request.(*kmsg.DeleteTopicsRequest); ok {
+		f.encoded.Known = m.namedTopics(req)
+	}
 	m.forwards = append(m.forwards, f)
+}
+
+func (m *Machine) namedTopics(req *kmsg.DeleteTopicsRequest) (ids []kafka.UUID) {
+	names := slices.Clone(req.TopicNames)
+	for _, t := range req.Topics {
+		if t.Topic != nil {
+			names = append(names, *t.Topic)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if t := m.image.Topic(name); t != nil {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
 }
 
 func (m *Machine) nextForward() *forward {

@@ -84,12 +84,13 @@ func (m *Machine) join() error {
 }
 
 func (m *Machine) registration() *call.Registration {
-	r := &call.Registration{Follows: kafka.NoBrokerEpoch, Clean: m.layout.Clean(m.env.Disk, m.image), Broker: metadata.Broker{
+	r := &call.Registration{Follows: kafka.NoBrokerEpoch, Broker: metadata.Broker{
 		ID: m.id, Incarnation: m.incarnation, Protocol: peer.Version, Rack: m.settings.Rack, MinISR: m.settings.Topic(nil).MinISR,
 		Endpoints: endpoints(m.listeners), InterBroker: m.settings.Cluster.InterBrokerListener, LogDirs: m.layout.LogDirs,
 	}}
 	if last := m.image.Broker(m.id); last != nil {
 		r.Follows = last.Epoch
+		m.ends, r.Clean = m.layout.Clean(m.env.Disk, last.Epoch)
 	}
 	return r
 }
@@ -110,8 +111,8 @@ func (m *Machine) advance(now env.Time) {
 	// An earlier image would have this process act as its last life, with a log that may be shorter.
 	case m.phase == registering && arrived:
 		m.phase, m.awaited, m.awaitedShards = loading, 0, m.settings.IOThreads
-		m.broker = m.broker.Start(m.env, m.epoch, m.image, m.layout.Partitions)
-		m.layout.Partitions = nil
+		m.broker = m.broker.Start(m.env, m.epoch, m.image, m.layout.Partitions, m.ends)
+		m.layout.Partitions, m.ends = nil, nil
 	case m.phase == registering && now >= m.until:
 		m.until = env.Never
 	case m.phase == unfencing && m.image.Live(m.id):
@@ -132,7 +133,7 @@ func (m *Machine) shardReported() bool {
 
 func (m *Machine) shardLoaded() {
 	if m.phase == loading && m.shardReported() {
-		m.phase = unfencing
+		m.phase, m.loaded = unfencing, true
 		m.tell(&call.Report{}) // any call says that it is ready, and the pull may be waiting
 	}
 }
@@ -170,12 +171,12 @@ func (m *Machine) close() {
 	m.broker.Tell(m.env.Mail, broker.Shutdown{})
 }
 
-func (m *Machine) shardClosed(err error) {
-	if m.closeErr = multierr.Append(m.closeErr, err); !m.shardReported() {
+func (m *Machine) shardClosed(closed broker.Closed) {
+	if m.ends, m.closeErr = append(m.ends, closed.Ends...), multierr.Append(m.closeErr, closed.Err); !m.shardReported() {
 		return
 	}
-	if m.closeErr == nil {
-		m.closeErr = m.layout.MarkClean(m.env.Disk, m.epoch)
+	if m.closeErr == nil && m.trustworthy() {
+		m.closeErr = m.layout.MarkClean(m.env.Disk, m.epoch, m.ends)
 	}
 	m.resign()
 }

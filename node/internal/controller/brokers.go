@@ -22,15 +22,21 @@ func (d *Decision) Register(broker metadata.Broker, clean bool) kafka.BrokerEpoc
 	d.reviseReplicas(broker.ID, func(r *revision) {
 		r.Offline = metadata.Without(r.Offline, broker.ID)
 		r.Logs = slices.DeleteFunc(slices.Clone(r.Logs), func(l metadata.LogEnd) bool { return l.Broker == broker.ID })
-		if !clean {
+		if wiped {
+			r.lose(broker.ID)
+		} else if !clean {
 			r.suspect = broker.ID
-		}
-		// If the only complete copy is gone, the next best is worth waiting for.
-		if wiped && slices.Equal(candidates(&r.Partition), []kafka.BrokerID{broker.ID}) {
-			r.LastKnown = r.replicas
 		}
 	})
 	return broker.Epoch
+}
+
+// lose takes it that a replica's log is gone, or a part of it. If that was the
+// only complete one, the next best is worth waiting for.
+func (r *revision) lose(id kafka.BrokerID) {
+	if r.suspect = id; slices.Equal(candidates(&r.Partition), []kafka.BrokerID{id}) {
+		r.LastKnown = r.replicas
+	}
 }
 
 // candidates lists the replicas that have held all that is committed.
@@ -83,6 +89,9 @@ func (d *Decision) Report(from kafka.BrokerID, report *call.Report) {
 	}
 	for _, p := range report.Offline {
 		revise(p, func(r *revision) { r.Offline, r.suspect = metadata.With(r.Offline, from), from })
+	}
+	for _, p := range report.Short {
+		revise(p, func(r *revision) { r.lose(from) })
 	}
 	for _, l := range report.Logs {
 		revise(l.Partition, func(r *revision) {

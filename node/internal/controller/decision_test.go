@@ -114,10 +114,23 @@ func TestDeletionCanBeSwitchedOff(t *testing.T) {
 	d := threeBrokers(t, config.Property{Key: "delete.topic.enable", Value: "false"})
 	create(d, kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: 1, ReplicationFactor: 1})
 	for version, want := range map[int16]kafka.Code{2: kafka.InvalidRequest, 3: kafka.TopicDeletionDisabled} {
-		resp := d.DeleteTopics(&kmsg.DeleteTopicsRequest{Version: version, TopicNames: []string{"t"}})
+		resp := d.DeleteTopics(&kmsg.DeleteTopicsRequest{Version: version, TopicNames: []string{"t"}}, nil)
 		if got := kafka.Code(resp.Topics[0].ErrorCode); got != want || d.Topic("t") == nil {
 			t.Errorf("v%d: got %s, want %s", version, got, want)
 		}
+	}
+}
+
+func TestARepeatedDeletionSparesANewTopicOfTheSameName(t *testing.T) {
+	d, spec := threeBrokers(t), kmsg.CreateTopicsRequestTopic{Topic: "t", NumPartitions: 1, ReplicationFactor: 1}
+	create(d, spec)
+	first := d.Topic("t").ID
+	for _, want := range []kafka.Code{kafka.None, kafka.RequestTimedOut} {
+		resp := d.DeleteTopics(&kmsg.DeleteTopicsRequest{TopicNames: []string{"t"}}, func(id kafka.UUID) bool { return id == first })
+		if got := kafka.Code(resp.Topics[0].ErrorCode); got != want || (d.Topic("t") == nil) != (want == kafka.None) {
+			t.Errorf("got %s, want %s", got, want)
+		}
+		create(d, spec)
 	}
 }
 

@@ -15,7 +15,8 @@ type target struct {
 }
 
 // DeleteTopics deletes each topic that is named once, by its name or by its id.
-func (d *Decision) DeleteTopics(req *kmsg.DeleteTopicsRequest) *kmsg.DeleteTopicsResponse {
+// One that is named is spared unless it was meant.
+func (d *Decision) DeleteTopics(req *kmsg.DeleteTopicsRequest, meant func(kafka.UUID) bool) *kmsg.DeleteTopicsResponse {
 	var asked []target
 	for _, name := range req.TopicNames {
 		asked = append(asked, target{name: name, named: true})
@@ -36,6 +37,9 @@ func (d *Decision) DeleteTopics(req *kmsg.DeleteTopicsRequest) *kmsg.DeleteTopic
 			row.Topic = &one.name
 		}
 		t, err := d.deletable(one, repeated[one], req.Version)
+		if err == nil && one.named && !meant(t.ID) {
+			err = kafka.RequestTimedOut.Errorf("The answer was lost, and the topic of this name may be a new one. Check it before deleting it again.")
+		}
 		if err == nil {
 			row.Topic, row.TopicID = &t.Name, t.ID
 			d.record(metadata.Record{RemoveTopic: &t.ID})

@@ -39,10 +39,13 @@ func (d *Decision) ElectLeaders(req *kmsg.ElectLeadersRequest) *kmsg.ElectLeader
 				rows.Partitions = append(rows.Partitions, row)
 			}
 		}
+		resp.Topics = append(resp.Topics, rows)
+	}
+	topics, _ = distinct(topics, func(t kmsg.ElectLeadersRequestTopic) string { return t.Topic })
+	for _, asked := range topics {
 		if t := d.Topic(asked.Topic); t != nil {
 			d.finishMoves(t.ID)
 		}
-		resp.Topics = append(resp.Topics, rows)
 	}
 	return resp
 }

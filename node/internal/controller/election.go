@@ -19,10 +19,7 @@ func (d *Decision) elect(r *revision) {
 		r.Leader = d.mostComplete(r)
 	}
 	if r.Leader == kafka.NoBroker && r.unclean {
-		if r.Leader = d.firstUsable(r, r.LastKnown); r.Leader == kafka.NoBroker {
-			r.Leader = d.firstUsable(r, r.replicas)
-		}
-		if r.Leader != kafka.NoBroker {
+		if r.Leader = d.leastIncomplete(r); r.Leader != kafka.NoBroker {
 			r.ELR, r.LastKnown = nil, nil // its log is the truth now, and theirs may differ
 			d.Unclean++
 		}
@@ -49,7 +46,7 @@ func (d *Decision) mostComplete(r *revision) kafka.BrokerID {
 	if len(r.replicas) == 1 {
 		return d.firstUsable(r, r.replicas)
 	}
-	best := metadata.LogEnd{Broker: kafka.NoBroker, Epoch: kafka.NoLeaderEpoch, Offset: kafka.NoOffset}
+	best := noLog()
 	var others []metadata.LogEnd
 	for _, id := range r.replicas {
 		at := slices.IndexFunc(r.Logs, func(l metadata.LogEnd) bool { return l.Broker == id })
@@ -73,6 +70,26 @@ func (d *Decision) mostComplete(r *revision) kafka.BrokerID {
 		return kafka.NoBroker
 	}
 	return best.Broker
+}
+
+// leastIncomplete is the best guess among the replicas that are up.
+func (d *Decision) leastIncomplete(r *revision) kafka.BrokerID {
+	best := noLog()
+	for _, log := range r.Logs {
+		if d.usable(r, log.Broker) && d.better(r, log, best) {
+			best = log
+		}
+	}
+	for _, among := range [][]kafka.BrokerID{{best.Broker}, r.LastKnown} {
+		if id := d.firstUsable(r, among); id != kafka.NoBroker {
+			return id
+		}
+	}
+	return d.firstUsable(r, r.replicas)
+}
+
+func noLog() metadata.LogEnd {
+	return metadata.LogEnd{Broker: kafka.NoBroker, Epoch: kafka.NoLeaderEpoch, Offset: kafka.NoOffset}
 }
 
 func (d *Decision) better(r *revision, a, b metadata.LogEnd) bool {

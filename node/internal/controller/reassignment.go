@@ -145,17 +145,15 @@ func (d *Decision) endMove(a *assignment, index int32, replicas []kafka.BrokerID
 
 // ListReassignments lists the moves under way of the partitions that are named, or of all.
 func (d *Decision) ListReassignments(req *kmsg.ListPartitionReassignmentsRequest) *kmsg.ListPartitionReassignmentsResponse {
-	asked := map[kafka.TopicPartition]bool{}
+	asked := kafka.PartitionSet{}
 	for _, t := range req.Topics {
-		for _, index := range t.Partitions {
-			asked[kafka.TopicPartition{Topic: t.Topic, Partition: index}] = true
-		}
+		asked.Add(t.Topic, t.Partitions)
 	}
 	resp := kmsg.NewPtrListPartitionReassignmentsResponse()
 	for t := range d.Topics() {
 		rows := kmsg.ListPartitionReassignmentsResponseTopic{Topic: t.Name}
 		for _, m := range t.Moves {
-			if req.Topics == nil || asked[kafka.TopicPartition{Topic: t.Name, Partition: m.Index}] {
+			if req.Topics == nil || asked[t.Name][m.Index] {
 				adding, removing := t.Moving(m.Index)
 				rows.Partitions = append(rows.Partitions, kmsg.ListPartitionReassignmentsResponseTopicPartition{
 					Partition: m.Index, Replicas: kafka.Numbers(t.Replicas[m.Index]),

@@ -66,7 +66,7 @@ func (s *stage) play() (refusal string) {
 		for _, id := range s.brokers("broker") {
 			map[string]func(kafka.BrokerID){"unfence": s.Unfence, "fence": s.Fence, "stop": s.Stop}[s.line.Cmd](id)
 		}
-	case "isr", "log", "offline":
+	case "isr", "log", "offline", "short":
 		s.report()
 	case "rebalance":
 		s.Rebalance()
@@ -92,6 +92,8 @@ func (s *stage) report() {
 	case "log":
 		end := metadata.LogEnd{Broker: from, Epoch: kafka.LeaderEpoch(s.number("epoch", -1)), Offset: kafka.Offset(s.number("end", 0))}
 		report.Logs = append(report.Logs, call.LogReport{Partition: name, LeaderEpoch: state.LeaderEpoch, End: end})
+	case "short":
+		report.Short = append(report.Short, name)
 	default:
 		report.Offline = append(report.Offline, name)
 	}

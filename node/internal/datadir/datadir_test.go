@@ -94,37 +94,29 @@ func TestFormattingSurvivesAPowerCutAtAnyCall(t *testing.T) {
 	}
 }
 
-func TestAShutdownIsCleanOnlyForItsOwnLifeAndWithAllItsLogs(t *testing.T) {
-	e, disk := newEnv(t, files{"/new/a/meta.properties": meta("c", "1", ours), "/new/a/" + metadataName + "/raft.wal": "", "/new/a/t-0/00.log": ""})
+func TestAShutdownIsCleanOnlyForItsOwnLife(t *testing.T) {
+	e, disk := newEnv(t, nil)
 	layout, err := Claim(e, twoDirs(t))
 	if err != nil {
 		t.Fatal(err)
 	}
-	d, self := metadata.Empty(twoDirs(t)).Draft(), []kafka.BrokerID{1}
-	expect := func(want bool, records ...metadata.Record) {
-		t.Helper()
-		for _, r := range records {
-			if err := d.Apply(r); err != nil {
-				t.Fatal(err)
-			}
+	const stored = "version=1\nbroker.epoch=4\nAQAAAAAAAAAAAAAAAAAAAA 2 30\n"
+	want := []LogEnd{{kafka.UUID{1}, 2, 30}}
+	if err := layout.MarkClean(disk, 4, want); err != nil || string(disk.Files()["/new/a/"+cleanName]) != stored {
+		t.Fatalf("%v: %q", err, disk.Files())
+	}
+	disk.PowerCut()
+	if got, clean := layout.Clean(disk, 4); !clean || !cmp.Equal(got, want) {
+		t.Errorf("clean is %v, with %v", clean, got)
+	}
+	for _, mark := range []string{"", strings.Replace(stored, "=4", "=41", 1), strings.Replace(stored, "=1", "=2", 1), stored + "AQ 1 1\n", stored + "x"} {
+		if err := wholefile.Write(disk, "/new/a/"+cleanName, []byte(mark)); err != nil {
+			t.Fatal(err)
 		}
-		if got := layout.Clean(disk, d.Image); got != want {
-			t.Errorf("clean is %v", got)
+		if _, clean := layout.Clean(disk, 4); clean {
+			t.Errorf("%q passes", mark)
 		}
 	}
-	life := func(epoch kafka.BrokerEpoch) metadata.Record {
-		return metadata.Record{Broker: &metadata.Broker{ID: 1, Epoch: epoch}}
-	}
-	eligible := func(index int32) metadata.Record {
-		return metadata.Record{Partition: &metadata.PartitionRecord{Topic: kafka.UUID{1}, Index: index, Partition: metadata.Partition{ELR: self}}}
-	}
-	expect(false, life(4))
-	if err := layout.MarkClean(disk, 4); err != nil {
-		t.Fatal(err)
-	}
-	expect(true, metadata.Record{Topic: &metadata.TopicRecord{Name: "t", ID: kafka.UUID{1}, Replicas: [][]kafka.BrokerID{self, self}}}, eligible(0))
-	expect(false, life(5))
-	expect(false, life(4), eligible(1))
 }
 
 func TestOnlyProofOfDeletionRemovesData(t *testing.T) {

@@ -35,7 +35,7 @@ func (l *Layout) CheckNoneLost(disk env.Disk, image *metadata.Image) error {
 			_ = file.Close() // only its existence matters
 			continue
 		}
-		if missing := l.missing(image, func(t *metadata.Topic, index int32) bool { return len(t.Replicas[index]) == 1 }); len(missing) > 0 {
+		if missing := l.missing(image); len(missing) > 0 {
 			return fmt.Errorf("%d partitions, such as %s, are missing, and so is the log directory that was at %s; mount it and list it in log.dirs, or to start them empty create the file %s",
 				len(missing), missing[0], dir.Path, consent)
 		}
@@ -56,15 +56,15 @@ func (l *Layout) consentDir() string {
 	return l.settings.LogDirs[0]
 }
 
-// missing lists the broker's replicas that matter and have no directory.
-func (l *Layout) missing(image *metadata.Image, matters func(*metadata.Topic, int32) bool) (missing []kafka.TopicPartition) {
+// missing lists the broker's partitions that have neither a directory nor another replica.
+func (l *Layout) missing(image *metadata.Image) (missing []kafka.TopicPartition) {
 	found := map[kafka.TopicPartition]bool{}
 	for _, f := range l.Partitions {
 		found[f.TopicPartition] = true
 	}
 	for t := range image.Topics() {
 		for index := range int32(len(t.Partitions)) {
-			if tp := (kafka.TopicPartition{Topic: t.Name, Partition: index}); !found[tp] && t.Hosts(index, l.self()) && matters(t, index) {
+			if tp := (kafka.TopicPartition{Topic: t.Name, Partition: index}); !found[tp] && t.Hosts(index, l.self()) && len(t.Replicas[index]) == 1 {
 				missing = append(missing, tp)
 			}
 		}

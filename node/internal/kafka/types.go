@@ -104,6 +104,21 @@ func ParseTopicPartition(text string) (TopicPartition, bool) {
 	return tp, err == nil && CheckTopicName(tp.Topic) == nil && tp.String() == text
 }
 
+// A PartitionSet is the partitions that a request names.
+type PartitionSet map[string]map[int32]bool
+
+// Add looks the name up once, as a client chooses how long it is.
+func (s PartitionSet) Add(topic string, partitions []int32) {
+	set := s[topic]
+	if set == nil {
+		set = map[int32]bool{}
+		s[topic] = set
+	}
+	for _, index := range partitions {
+		set[index] = true
+	}
+}
+
 // maxTopicNameLength leaves room for the partition in a directory's name.
 const maxTopicNameLength = 249
 

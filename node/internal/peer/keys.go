@@ -3,10 +3,14 @@ package peer
 // Version is the newest version of the private APIs that this release speaks.
 const Version = 0
 
+// MaxFrameBytes bounds a message between nodes, such as a snapshot. Memory is
+// taken only as its bytes arrive.
+const MaxFrameBytes = 1 << 30
+
 // A Key names a private API.
 type Key int16
 
-// The private APIs. All but Raft and Nudge have a reply.
+// The private APIs. Only Hello and Controller have a reply.
 const (
 	// Hello asks a voter who it is.
 	Hello Key = 10000 + iota
@@ -16,4 +20,6 @@ const (
 	Controller
 	// Nudge ends the wait of the fetch before it, when a follower has more to ask for.
 	Nudge
+	// Doubt asks a leader to check a batch that its follower has refused.
+	Doubt
 )

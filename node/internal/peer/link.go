@@ -13,8 +13,6 @@ import (
 
 const (
 	clientID = "odradek"
-	// maxReplyBytes bounds a reply. Memory is taken only as its bytes arrive.
-	maxReplyBytes = 1 << 30
 	// maxKeptBytes is the largest buffer that a link keeps for its next request.
 	maxKeptBytes     = 16 << 10
 	sizeBytes        = 4
@@ -78,7 +76,7 @@ func (l *Link) Receive() ([]byte, error) {
 		l.held = false
 	}
 	for {
-		if size, _, ok := l.in.Next(); ok && (size < correlationBytes || size > maxReplyBytes) {
+		if size, _, ok := l.in.Next(); ok && (size < correlationBytes || size > MaxFrameBytes) {
 			return nil, fmt.Errorf("%s sent a frame of %d bytes, which is no node's reply", l.conn.Remote(), size)
 		}
 		if frame := l.in.Frame(); frame != nil {

@@ -55,6 +55,8 @@ type (
 	Slice = log.Slice
 	// Found is the answer to a lookup by time.
 	Found = log.Found
+	// DamageError says that a file does not hold what was written to it.
+	DamageError = log.DamageError
 )
 
 // Open opens a partition, and creates its directory if that is missing. Call
@@ -197,6 +199,9 @@ func (p *Partition) Read(offset kafka.Offset, maxBytes int64) (Slice, error) {
 func (p *Partition) ReadAll(offset kafka.Offset, maxBytes int64) (Slice, error) {
 	return p.log.Read(offset, maxBytes, p.log.Written())
 }
+
+// Verify checks the batch that holds an offset against its CRC.
+func (p *Partition) Verify(offset kafka.Offset) error { return p.log.Verify(offset) }
 
 // OffsetForTime finds the first readable record at or after a time.
 func (p *Partition) OffsetForTime(timestampMs int64) (Found, error) {

@@ -26,7 +26,11 @@ func (r *reign) forwarded(d *controller.Decision, f *call.Forward) *call.Reply {
 	case *kmsg.CreateTopicsRequest:
 		resp = d.CreateTopics(req)
 	case *kmsg.DeleteTopicsRequest:
-		resp = d.DeleteTopics(req)
+		known := map[kafka.UUID]bool{}
+		for _, id := range f.Known {
+			known[id] = true
+		}
+		resp = d.DeleteTopics(req, func(id kafka.UUID) bool { return !f.Repeated || known[id] })
 	case *kmsg.CreatePartitionsRequest:
 		resp = d.CreatePartitions(req)
 	case *kmsg.AlterConfigsRequest:
