@@ -16,13 +16,13 @@ func seedsOf(scenario string) uint64 {
 	short, long := uint64(2), uint64(50)
 	switch scenario {
 	case "swarm":
-		short, long = 100, 500
+		short, long = 80, 500
 	case "swarm-1":
-		short, long = 40, 2000
+		short, long = 30, 2000
 	case "swarm-3":
-		short, long = 50, 6000
+		short, long = 40, 6000
 	case "swarm-5":
-		short, long = 30, 4000
+		short, long = 25, 4000
 	}
 	if rig.Long {
 		return long

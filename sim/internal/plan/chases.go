@@ -6,6 +6,7 @@ import (
 
 	"odradek/disksim"
 	"odradek/node/client"
+	"odradek/node/config"
 )
 
 // A chase is a chain of faults, each of which waits for what the one before has
@@ -23,7 +24,7 @@ func (g *generator) chases() {
 	all := []func(*chase){
 		(*chase).anyFault, (*chase).anyFault, (*chase).failovers, (*chase).laggardThenFailover, (*chase).delayedJoin, (*chase).delayedJoin,
 		(*chase).lastStanding, (*chase).everyNode, (*chase).controllers, (*chase).deafBroker, (*chase).thereAndBack, (*chase).branches,
-		(*chase).reassignment, (*chase).operation, (*chase).badDisk, (*chase).badDisk, (*chase).lateNews,
+		(*chase).reassignment, (*chase).operation, (*chase).badDisk, (*chase).rot, (*chase).lateNews,
 	}
 	chosen := []func(*chase){pick(g, all...), pick(g, all...), pick(g, all...)}
 	for range 2 + g.IntN(int(g.Length/(2*sec))+1) {
@@ -260,18 +261,22 @@ func (c *chase) operation() {
 }
 
 func (c *chase) badDisk() {
-	s := c.add(pick(c.generator, FailSync, FailWrite, DiskFull, FlipBit, FlipBit, FlipBit), c.anyone())
-	if s.Kind == FailSync || s.Kind == FailWrite {
+	if s := c.add(pick(c.generator, FailSync, FailSync, FailWrite, DiskFull), c.anyone()); s.Kind != DiskFull {
 		s.File = pick(c.generator, "", ".log", ".log", MetadataLog)
 	}
-	if s.Kind != FlipBit {
+}
+
+// rot flips a bit where the followers that fetch it will find it, or a recovery will.
+func (c *chase) rot() {
+	s := c.add(FlipBit, pick(c.generator, c.leader(), c.follower()))
+	if s.File != MetadataLog && c.oneIn(3) {
+		s.Target, s.On = c.leader(), disksim.OpWrite
 		return
 	}
-	// The followers that fetch the damage find it, or a recovery does.
-	if s.File != MetadataLog && c.oneIn(2) {
-		s.Target, s.On = c.leader(), disksim.OpWrite
-	} else {
-		c.Topics[0].Settings["flush.messages"] = "1" // or the damage would pass for a torn tail
-		c.add(pick(c.generator, Crash, Crash, Crash, Restart), Target{Who: Same}).For = c.between(ms, 100*ms)
+	// A recovery reads nothing before the last checkpoint, and takes unsynced damage for a torn tail.
+	c.Settings = slices.DeleteFunc(c.Settings, func(p config.Property) bool { return p.Key == checkpointInterval })
+	for _, t := range c.Topics {
+		t.Settings["flush.messages"] = "1"
 	}
+	c.add(pick(c.generator, Crash, Crash, Crash, Restart), Target{Who: Same}).For = c.between(ms, 100*ms)
 }
