@@ -172,16 +172,17 @@ func (c *connection) advance() {
 				return
 			}
 		}
-		if frame := c.in.Frame(); frame == nil {
+		switch frame := c.in.Frame(); {
+		case frame == nil:
 			if !c.fill() {
 				return
 			}
-		} else if c.mayStart(a) {
+		case c.mayStart(a):
 			c.runCost += max(len(frame), minFrameCost)
 			c.start(a, frame)
-		} else if a.key == kmsg.Key(peer.Nudge) && c.fetcher.parked {
+		case a.key == kmsg.Key(peer.Nudge) && c.fetcher.parked:
 			c.answerFetch()
-		} else {
+		default:
 			return
 		}
 	}
