@@ -54,8 +54,13 @@ func (n *simulatedNode) spoilDisk(s plan.Step) bool {
 	return true
 }
 
+// replaceDamagedDisk waits until an offline replica is in the metadata, where an operator would learn of it.
 func (n *simulatedNode) replaceDamagedDisk() {
-	if n.eye.Damaged() {
+	switch {
+	case !n.eye.Damaged():
+	case n.eye.HidesDamage():
+		n.world.After(progressInterval, n.replaceDamagedDisk)
+	default:
 		n.world.Tracef("sim", "%s gets a new disk", n.host.Name)
 		n.wipe(retryDowntime)
 	}

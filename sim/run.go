@@ -128,6 +128,9 @@ func (r *run) firstNode(verb string, done func(*simulatedNode) bool) string {
 }
 
 func (r *run) unwell() string {
+	if what := r.firstNode("report its offline replica", func(n *simulatedNode) bool { return !n.eye.Damaged() || !n.eye.HidesDamage() }); what != "" {
+		return what
+	}
 	if what := r.firstNode("serve", (*simulatedNode).well); what != "" {
 		return what
 	}

@@ -155,6 +155,14 @@ func (n *Node) StillHas(file string) bool {
 // Damaged reports whether the disk has a flipped bit.
 func (n *Node) Damaged() bool { return n.damaged }
 
+// HidesDamage reports whether the broker serves without a damaged replica, and the controller does not know.
+func (n *Node) HidesDamage() bool {
+	return n.serving && slices.ContainsFunc(n.replicas, func(r *replica) bool {
+		s := &r.partition.state
+		return r.lossy && !r.seen && !r.removed && !r.deleted && slices.Contains(s.Replicas, n.id) && !slices.Contains(s.Offline, n.id)
+	})
+}
+
 // FlipBit damages the metadata log, or else the records of a batch: the newest of the
 // segment that is named, or else an early one of any. It reports whether it found anything to damage.
 func (n *Node) FlipBit(random *rand.Rand, file string) bool {

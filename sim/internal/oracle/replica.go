@@ -136,6 +136,10 @@ func (r *replica) changed(was *view.Replica) {
 		if r.leads() && was.LeaderEpoch == r.state.LeaderEpoch {
 			r.fail("lost-write", "node %d cut it back to offset %d while it led", r.node.id, endOf(r.log.batches[:before]))
 		}
+		// New batches are about to be written there, and a power cut could leave the old ones behind them.
+		if !r.node.faulty && dropped[0].isDurable(r.node.host.Disk) {
+			r.fail("unsynced-cut", "node %d cut it back to offset %d, and has not synced that", r.node.id, endOf(r.log.batches[:before]))
+		}
 		r.noteTruncation(dropped)
 	}
 	if r.state.LeaderEpoch < was.LeaderEpoch {
