@@ -5,9 +5,9 @@ var producerMutants = []mutant{
 	{"five-remembered-batches", []edit{{"replica/producers.go", "rememberedBatches = 5", "rememberedBatches = 4"}}},
 	{"producer-state-from-the-tail", []edit{{"log/tail.go", "\t\treplay(b)\n", ""}}},
 	{"producer-state-in-the-checkpoint", []edit{{"replica/partition.go", "decodeProducers(state)", "decodeProducers(log.State{Version: state.Version})"}}},
-	{"producer-turned-away", []edit{{"replica/partition.go", "empty || slices.Contains(p.turnedAway, b.ProducerID())", "empty"}}},
+	{"producer-turned-away", []edit{{"replica/turnedaway.go", "i >= 0 && t[i].epoch ==", "i >= 0 && false && t[i].epoch =="}}},
 	{"unique-producer-ids", []edit{{"controller/decision.go", "metadata.Record{NextProducerID: &end}", "metadata.Record{NextProducerID: &first}"}}},
-	{"first-batch-overtaken", []edit{{"replica/partition.go", "checkOrder(b, wroteNothing)", "checkOrder(b, wroteNothing && false)"}}},
+	{"first-batch-overtaken", []edit{{"replica/partition.go", "checkOrder(b, firstMissing)", "checkOrder(b, 1<<31-1)"}}},
 	{"producer-state-on-followers", []edit{{"replica/follow.go", "\t\tp.noteProducer(b)\n", ""}}},
 	{"producer-state-lost", []edit{{"replica/follow.go", "p.producers.rewind(p.log, to)", "error(nil)"}}},
 }

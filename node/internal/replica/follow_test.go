@@ -258,7 +258,7 @@ func TestARecoveryPointOfVersion1StillOpens(t *testing.T) {
 	}
 }
 
-func TestAProducerThatWasTurnedAwayMustStillStartAtZero(t *testing.T) {
+func TestAProducerThatWasTurnedAwayCannotOvertakeItself(t *testing.T) {
 	s := newShard(t, logtest.Settings())
 	s.produce(1)
 	turnAway := func(id kafka.ProducerID, sequence int32) {
@@ -270,9 +270,11 @@ func TestAProducerThatWasTurnedAwayMustStillStartAtZero(t *testing.T) {
 		turnAway(id, 0)
 	}
 	turnAway(1000, 4)
+	turnAway(1000, 5)
 	s.replicate(1, 0)
-	got := []kafka.Code{s.send(0, 1), s.send(1000, 5), s.send(2, 1), s.send(2, 0), s.send(2, 1)}
-	if want := []kafka.Code{kafka.None, kafka.None, kafka.OutOfOrderSequenceNumber, kafka.None, kafka.None}; !slices.Equal(got, want) || slices.Contains(s.turnedAway, 1) {
+	const refused = kafka.OutOfOrderSequenceNumber
+	got := []kafka.Code{s.send(0, 1), s.send(1000, 5), s.send(1000, 4), s.send(2, 1), s.send(2, 0), s.send(2, 1)}
+	if want := []kafka.Code{kafka.None, refused, kafka.None, refused, kafka.None, kafka.None}; !slices.Equal(got, want) || s.turnedAway.index(1) >= 0 {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -3,7 +3,6 @@ package replica
 import (
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"odradek/node/config"
@@ -119,11 +118,13 @@ func (p *Partition) Append(b record.Batch) (Appended, error) {
 	if first, duplicate := p.producers.findDuplicate(b); duplicate {
 		return first, nil
 	}
-	empty := p.log.EndOffset() == 0
-	wroteNothing := empty || slices.Contains(p.turnedAway, b.ProducerID())
-	if refusal := p.producers.checkOrder(b, wroteNothing); refusal != nil {
-		if empty {
-			p.turnedAway.add(b.ProducerID())
+	firstMissing := p.turnedAway.firstMissing(b)
+	if p.log.EndOffset() == 0 {
+		firstMissing = 0
+	}
+	if refusal := p.producers.checkOrder(b, firstMissing); refusal != nil {
+		if firstMissing == 0 {
+			p.turnedAway.add(b, 0)
 		}
 		return Appended{}, refusal
 	}

@@ -52,17 +52,17 @@ func (ps producers) findDuplicate(b record.Batch) (first Appended, duplicate boo
 }
 
 // checkOrder refuses a batch that is not its producer's next. A producer without
-// state must start at 0 if it is known to have written nothing here.
-func (ps producers) checkOrder(b record.Batch, wroteNothing bool) *kafka.Error {
+// state must not start past a sequence that is known to be missing here.
+func (ps producers) checkOrder(b record.Batch, firstMissing int32) *kafka.Error {
 	if !idempotent(b) {
 		return nil
 	}
 	var want int32
 	switch p := ps[b.ProducerID()]; {
-	case p == nil && !wroteNothing:
-		return nil // its state may have expired, so any sequence will do (KIP-360)
+	case p == nil && b.BaseSequence() <= firstMissing:
+		return nil // its state may have expired, so it may go on where it was (KIP-360)
 	case p == nil:
-		want = 0 // or else its first batch was overtaken, and could never land (KAFKA-15591)
+		want = firstMissing // or else that batch is overtaken, and could never land (KAFKA-15591)
 	case b.ProducerEpoch() < p.last().epoch:
 		return kafka.InvalidProducerEpoch.Errorf("Producer %d sent epoch %d, but has been seen with epoch %d.", b.ProducerID(), b.ProducerEpoch(), p.last().epoch)
 	case b.ProducerEpoch() > p.last().epoch:
