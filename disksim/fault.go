@@ -3,6 +3,8 @@ package disksim
 import (
 	"errors"
 	"io/fs"
+	"math"
+	"path"
 )
 
 var (
@@ -136,4 +138,16 @@ func (d *Disk) FlipBit(name string, bit int64) error {
 func (d *Disk) usedBytes() (used int64) {
 	d.root.walk("/", func(_ string, node *inode) { used += int64(len(node.cached)) })
 	return used
+}
+
+// Erase removes a file or a tree for good, behind the back of a process that has
+// ended. It is not a call: nothing intercepts it.
+func (d *Disk) Erase(name string) {
+	parent, err := d.findDirectory(path.Dir(name))
+	if err != nil {
+		return
+	}
+	parent.sync(math.MaxUint64)
+	delete(parent.entries, path.Base(name))
+	delete(parent.durableEntries, path.Base(name))
 }

@@ -32,6 +32,7 @@ type simulatedNode struct {
 	state    state
 	off      bool          // its host has no power
 	stopping bool          // it has been sent SIGTERM
+	careless bool          // its operator will remove its logs once it has stopped
 	downtime time.Duration // after that, or after a halt
 	starts   int           // numbers the starts that are scheduled; only the last counts
 	retired  bool
@@ -54,7 +55,7 @@ func newNode(r *run, id int32) *simulatedNode {
 
 func (n *simulatedNode) start() {
 	n.world.Tracef("sim", "%s starts", n.host.Name)
-	n.state, n.off, n.stopping = recovering, false, false
+	n.state, n.off, n.stopping, n.careless = recovering, false, false, false
 	n.eye.Starting()
 	n.host.Start(n.program, world.Hooks{
 		DiskCall: n.diskCall, DiskError: n.diskError, Accepting: n.accepting, Spawned: n.eye.Watch, Excuses: n.excuses, Halted: n.halted,
@@ -79,6 +80,9 @@ func (n *simulatedNode) halted(err error) {
 		n.world.Fail("halt", "%s halted by itself, with the error %v", n.host.Name, err)
 	}
 	n.eye.Ended(err == nil)
+	if n.careless {
+		n.eye.LoseLogs()
+	}
 	if err != nil {
 		n.downtime = max(n.downtime, retryDowntime)
 	}
@@ -165,7 +169,7 @@ func (n *simulatedNode) immune(kind plan.Kind) bool {
 	case n.state == down:
 		return kind != plan.PowerCut && kind != plan.JumpClock
 	}
-	return n.stopping && kind == plan.Restart
+	return n.stopping && (kind == plan.Restart || kind == plan.LoseLogs)
 }
 
 func (n *simulatedNode) strike(s plan.Step) {
@@ -187,8 +191,8 @@ func (n *simulatedNode) strike(s plan.Step) {
 		n.wentDown(s.For)
 	case plan.Wipe:
 		n.wipe(s.For)
-	case plan.Restart:
-		n.stopping, n.downtime = true, s.For
+	case plan.Restart, plan.LoseLogs:
+		n.stopping, n.careless, n.downtime = true, s.Kind == plan.LoseLogs, s.For
 		n.host.Stop()
 	case plan.Pause:
 		n.host.Pause(s.For)

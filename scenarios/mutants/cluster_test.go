@@ -17,6 +17,7 @@ var replicationMutants = []mutant{
 	{"high-watermark-below-min-isr", []edit{{"isr/leader.go", "\tif l.UnderMinISR() {\n", "\tif false {\n"}}},
 	{"last-replica-standing", []edit{{"controller/brokers.go", "} else if !clean {", "} else if false {"}}},
 	{"clean-mark-of-this-life", []edit{{"datadir/clean.go", "if err != nil || !ours {\n\t\treturn nil, false", "if err != nil || !ours {\n\t\treturn nil, err == nil"}}},
+	{"short-log-after-a-clean-stop", []edit{{"broker/shard_image.go", "end < left && s.state == starting", "end < left && false"}}},
 	{"no-unclean-election", []edit{{"controller/election.go", "r.Leader == kafka.NoBroker && r.unclean", "r.Leader == kafka.NoBroker"}}},
 	{"most-complete-log", []edit{
 		{"controller/election.go", "return order > 0 || order == 0 && !d.usable(r, b.Broker)", "return order > 0 && b.Broker == kafka.NoBroker"},
@@ -42,6 +43,7 @@ var controllerMutants = []mutant{
 	{"isr-change-of-an-old-state", []edit{{"controller/brokers.go", "change.Epoch == r.Epoch && from == r.Leader", "r.Leader != kafka.NoBroker"}}},
 	{"stale-broker-epoch", []edit{{"controller/brokers.go", "= 0, true, false", "= 0, last == nil || last.Fenced, false"}}},
 	{"old-epoch-commit", []edit{{"quorum/ready.go", " && entry.GetTerm() == term {", " {"}}},
+	{"reply-after-the-own-image", []edit{{"control/forward.go", "f.reply != nil && f.reply.Position <= m.image.Position", "f.reply != nil"}}},
 	{"reply-after-the-commit", []edit{
 		{"voter/reign.go", "r.held[due].reply.Position <= committed", "committed >= 0"},
 		{"control/forward.go", "f.reply != nil && f.reply.Position <= m.image.Position", "f.reply != nil"},

@@ -137,13 +137,27 @@ func (n *Node) LostPower(damage disksim.Damage) {
 
 // Wiped follows [Node.Ended].
 func (n *Node) Wiped() {
+	n.forgetLogs()
+	n.damaged, n.voter.state, n.voter.joined, n.voter.wiped = false, view.Voter{}, false, true
+}
+
+// LoseLogs removes the partitions' directories, and nothing else. It follows [Node.Ended].
+func (n *Node) LoseLogs() {
+	for _, r := range n.replicas {
+		if !r.removed {
+			n.host.Disk.Erase(r.log.dir)
+		}
+	}
+	n.forgetLogs()
+}
+
+func (n *Node) forgetLogs() {
 	for _, r := range n.replicas {
 		if !r.removed && len(r.log.batches) > 0 {
 			r.lossy, r.wiped = true, true
 		}
 		r.remove()
 	}
-	n.damaged, n.voter.state, n.voter.joined, n.voter.wiped = false, view.Voter{}, false, true
 }
 
 // StillHas reports whether a file is the metadata log, or in a replica that is open.

@@ -84,7 +84,9 @@ func (c *chase) outage() Kind {
 	return pick(c.generator, Crash, Crash, PowerCut, PowerCut, Restart, Pause, Isolate, BlackHole, Wipe)
 }
 
-func (c *chase) loss() Kind { return pick(c.generator, PowerCut, PowerCut, Wipe) }
+func (c *chase) loss() Kind {
+	return pick(c.generator, PowerCut, PowerCut, PowerCut, Wipe, Wipe, LoseLogs)
+}
 
 func (c *chase) anyone() Target {
 	return pick(c.generator, c.leader(), c.follower(), Target{Who: Controller}, Nodes(1+c.Int32N(int32(len(c.Nodes)))))

@@ -152,7 +152,7 @@ func (s *Step) fields() []field {
 	peer, resets := field{"from", s.Peer.String, s.Peer.parse}, number("resets", &s.Resets, 0, 100)
 	var own []field
 	switch s.Kind {
-	case Crash, PowerCut, Restart, Pause, Wipe, FailSync, FailWrite, DiskFull, FlipBit:
+	case Crash, PowerCut, Restart, LoseLogs, Pause, Wipe, FailSync, FailWrite, DiskFull, FlipBit:
 		own = []field{lasts}
 	case Reset:
 		own = []field{number("percent", &s.Percent, 1, 100)}

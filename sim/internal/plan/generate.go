@@ -170,7 +170,7 @@ func (g *generator) fault(kind Kind, at time.Duration) Step {
 	f := defaultStep(kind)
 	f.At, f.Target = at, Nodes(1+g.Int32N(int32(len(g.Nodes))))
 	switch kind {
-	case Crash, PowerCut, Restart, Wipe, FailSync, FailWrite, DiskFull:
+	case Crash, PowerCut, Restart, LoseLogs, Wipe, FailSync, FailWrite, DiskFull:
 		f.For = g.between(ms, pick(g, 50*ms, 500*ms, 3*sec))
 	case FlipBit:
 		f.For, f.File = g.between(500*ms, 3*sec), pick(g, ".log", ".log", MetadataLog)

@@ -18,6 +18,7 @@ const (
 	PowerCut  Kind = "power-cut"  // likewise, and the page cache is lost
 	Wipe      Kind = "wipe"       // likewise, and the whole disk
 	Restart   Kind = "restart"    // SIGTERM, and a start For after the exit
+	LoseLogs  Kind = "lose-logs"  // likewise, and the partitions' directories are removed meanwhile
 	Pause     Kind = "pause"      // every machine freezes For a time
 	Reset     Kind = "reset"      // Percent of the connections break
 	JumpClock Kind = "jump-clock" // the wall clock moves By a time
@@ -56,7 +57,7 @@ func operations() []Kind { return []Kind{Reassign, Cancel, Elect, ElectUnclean, 
 
 func kinds() []Kind {
 	return append([]Kind{
-		Crash, PowerCut, Wipe, Restart, Pause, Reset, JumpClock, FailSync, FailWrite, DiskFull, FlipBit,
+		Crash, PowerCut, Wipe, Restart, LoseLogs, Pause, Reset, JumpClock, FailSync, FailWrite, DiskFull, FlipBit,
 		Isolate, BlackHole, Partition, Slow, Start, Heal, Wait, End,
 	}, operations()...)
 }

@@ -27,6 +27,7 @@ type operator struct {
 func (l *Workload) startOperator() {
 	l.operator = &operator{}
 	l.operator.agent = l.newAgent("operator", plan.Client{Every: time.Hour, Timeout: l.plan.Admin.Timeout}, client.Options{}, l.operator)
+	l.operator.scheduleReadBacks()
 	// Connections that are open already win the race with a new leader's followers.
 	for _, id := range l.plan.Brokers()[min(1, len(l.plan.Brokers())):] {
 		l.operator.soon(func() {
