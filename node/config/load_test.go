@@ -93,6 +93,7 @@ func TestOneMistakeMakesOneLine(t *testing.T) {
 		{"controller.quorum.voters=2@a:1", "node 1 is a controller, but not one of the voters"},
 		{"controller.quorum.voters=1@a:1,1@b:1,2@c:1", `"1@b:1" repeats`},
 		{"controller.quorum.voters=1@a:1,2@b:1,3@c:1", "other nodes cannot reach this controller"},
+		{"controller.quorum.voters=1@a:9092,2@b:9092,3@c:9092", "the port of its listener for clients"},
 		{"broker.heartbeat.interval.ms=9000", "would be fenced between two heartbeats"},
 		{"replica.lag.time.max.ms=100", "is less than replica.fetch.wait.max.ms"},
 		{"replica.selector.class=com.example.Mine", "cannot load Java classes"},

@@ -49,9 +49,21 @@ func (l *loader) voters() {
 		l.fail(key, "node %d is a controller, but not one of the voters; add it, or set %s=broker", id, rolesKey)
 	case listed && !s.IsController:
 		l.fail(key, "node %d is one of the voters, but %s has no controller", id, rolesKey)
+	case count > 1 && s.votesAtClientPort(id):
+		l.fail(key, "gives node %d the port of its listener for clients; list the ports of the controllers' listeners", id)
 	case count > 1 && s.IsController && !s.listens(true):
 		l.fail(key, "other nodes cannot reach this controller: add a listener for them, and name it in %s", controllersKey)
 	}
+}
+
+func (s *Server) votesAtClientPort(id int32) bool {
+	return slices.ContainsFunc(s.Voters, func(v Voter) bool {
+		_, port := v.HostPort()
+		binds := func(controller bool) bool {
+			return slices.ContainsFunc(s.Listeners, func(l Listener) bool { return l.Controller == controller && l.Port == port })
+		}
+		return v.ID == id && binds(false) && !binds(true)
+	})
 }
 
 func (l *loader) addVoter(key, item string) {

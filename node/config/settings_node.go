@@ -19,7 +19,7 @@ var nodeSettings = marked(inEffect,
 	list("controller.quorum.voters", "").
 		means("The 1, 3 or 5 voters, each id@host:port of its controller listener. With none, the node is its own cluster."),
 	list("controller.quorum.bootstrap.servers", "").
-		means("The same without ids, each host:port. A controller lists every voter, and a broker at least one."),
+		means("The same without ids, each host:port. A controller lists every voter, and a broker learns the rest from the first that answers."),
 
 	list("listeners", "PLAINTEXT://localhost:9092").
 		means("The addresses to bind, each NAME://host:port."),

@@ -26,7 +26,10 @@ var replicationMutants = []mutant{
 	{"wait-for-every-candidate", []edit{{"controller/election.go", "case at < 0 && (candidate || d.usable(r, id)):\n\t\t\treturn kafka.NoBroker", "case at < 0:"}}},
 	{"follower-syncs-before-it-fetches", []edit{{"broker/shard_feed.go", "p.feed == f && p.replica.Flushed() < p.replica.EndOffset()", "false"}}},
 	{"deposed-leader-fails-its-waiters", []edit{{"broker/shard_lead.go", "\t\ts.abdicate(p, notLeader())\n", ""}}},
-	{"stale-fetch-reply", []edit{{"broker/shard_feed.go", "p != nil && p.asked {", "p != nil {"}}},
+	{"stale-fetch-reply", []edit{
+		{"broker/shard_feed.go", "p != nil && p.asked {", "p != nil {"},
+		{"log/append.go", "case b.BaseOffset() != l.EndOffset():", "case false:"},
+	}},
 	{"consumers-stop-at-the-high-watermark", []edit{{"broker/shard_read.go", "result.HighWatermark, (*replica.Partition).Read\n", "result.HighWatermark, (*replica.Partition).ReadAll\n"}}},
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -88,4 +89,35 @@ func TestAConsumerReadsFromTheFollowerInItsRack(t *testing.T) {
 			t.Fatalf("read %d records after %+v", len(records), row)
 		}
 	}
+}
+
+func TestABrokerThatListsOneControllerOutlivesIt(t *testing.T) {
+	t.Parallel()
+	c, err := rig.NewCluster(t.TempDir(), rig.Layout{Brokers: 1, Controllers: 3, Bootstrap: true})
+	rig.Must(t, err)
+	defer c.Kill()
+	listed := c.Controllers[0]
+	c.Brokers[0].Command = append(c.Brokers[0].Command, "--override", "controller.quorum.bootstrap.servers="+listed.ControllerAddress)
+	rig.Must(t, c.Start())
+	listed.Kill()
+	_, _, err = c.Create("orders", 1)
+	rig.Must(t, err)
+}
+
+func TestNewVotersDoNotJoinANodeThatHasFoundedAlone(t *testing.T) {
+	t.Parallel()
+	c, err := rig.NewCluster(t.TempDir(), rig.Layout{Brokers: 3, Properties: []string{"controller.quorum.election.timeout.ms=100"}})
+	rig.Must(t, err)
+	defer c.Kill()
+	loner, command := c.Nodes[0], c.Nodes[0].Command
+	loner.Command = append(slices.Clone(command), "--override", "controller.quorum.voters=")
+	rig.Must(t, errors.Join(loner.Start(), c.Launch()))
+	rig.Must(t, rig.Await(func() error {
+		if log := c.Nodes[1].Log(); !strings.Contains(log, "no active controller") || strings.Contains(log, "serving") {
+			return errors.New(log)
+		}
+		return nil
+	}))
+	loner.Command = command
+	rig.Must(t, errors.Join(loner.Wipe(), loner.Start()))
 }

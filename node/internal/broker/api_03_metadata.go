@@ -49,26 +49,17 @@ func (c *connection) metadata(req *kmsg.MetadataRequest) {
 	// Before v4 a client could not decline.
 	if c.broker.settings.AutoCreateTopics && (req.AllowAutoTopicCreation || req.Version < 4) {
 		if create := c.missingTopics(call.topics); len(create.Topics) > 0 {
-			call.creation = c.submit(create)
+			call.creation = c.submit(c.withDefaults(create))
 		}
 	}
 	c.await(call)
 }
 
-// missingTopics leaves to the controller what this broker has no setting of its own for.
 func (c *connection) missingTopics(topics []wire.Topic) *kmsg.CreateTopicsRequest {
 	image, create := c.image(), &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs}
-	shape := kmsg.CreateTopicsRequestTopic{NumPartitions: -1, ReplicationFactor: -1}
-	if s := c.broker.settings; s.DefaultPartitions > 1 {
-		shape.NumPartitions = s.DefaultPartitions
-	}
-	if s := c.broker.settings; s.DefaultReplicationFactor > 1 {
-		shape.ReplicationFactor = s.DefaultReplicationFactor
-	}
 	for _, t := range topics {
 		if len(create.Topics) < maxAutoCreated && image.Topic(t.Name) == nil && kafka.CheckTopicName(t.Name) == nil && !metadata.Internal(t.Name) {
-			shape.Topic = t.Name
-			create.Topics = append(create.Topics, shape)
+			create.Topics = append(create.Topics, kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: -1, ReplicationFactor: -1})
 		}
 	}
 	return create

@@ -59,7 +59,7 @@ func apisOf(listener config.Listener) []api {
 		{kmsg.Metadata, 0, 13, 9, wideRequest / 2, decoded((*connection).metadata)},
 		{kmsg.FindCoordinator, 0, 6, 3, smallRequest, decoded((*connection).findCoordinator)},
 		apiVersions,
-		{kmsg.CreateTopics, 0, 7, 5, adminRequest, forwarded},
+		{kmsg.CreateTopics, 0, 7, 5, adminRequest, decoded((*connection).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, forwarded},
 		{kmsg.InitProducerID, 0, 5, 2, smallRequest, decoded((*connection).initProducerID)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, 4, wideRequest / 2, decoded((*connection).offsetForLeaderEpoch)},
@@ -109,6 +109,9 @@ func (c *connection) admit(size int, key int16) (*api, error) {
 		return nil, fmt.Errorf("a frame of %d bytes is larger than socket.request.max.bytes (%d)", size, limit)
 	}
 	i := slices.IndexFunc(c.apis, func(a api) bool { return a.key.Int16() == key })
+	if i < 0 && key >= int16(peer.Hello) && key <= int16(peer.Controller) {
+		return nil, fmt.Errorf("a node takes the listener %s for a controller's; check the ports in its list of voters", c.listener.Name)
+	}
 	if i < 0 {
 		return nil, fmt.Errorf("the listener %s does not serve the API %s (key %d)", c.listener.Name, kmsg.NameForKey(key), key)
 	}

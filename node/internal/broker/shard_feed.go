@@ -173,9 +173,10 @@ func (s *shard) restartFeed(f *feed, why error) {
 		p.retryAt = 0
 		f.list(p)
 	}
-	if now >= f.nextComplaint {
+	// A leader that has died is replaced sooner than this.
+	if f.backoff >= min(s.settings.Cluster.FetchBackoff, time.Second/2) && now >= f.nextComplaint {
 		f.nextComplaint = now.Add(feedComplaintInterval)
-		s.env.Log.Warn("cannot fetch from a leader", "leader", f.leader, "partitions", len(f.partitions), "error", why)
+		s.env.Log.Warn("cannot fetch from a leader", "leader", f.leader, "address", s.image.Broker(f.leader).Address(), "partitions", len(f.partitions), "error", why)
 	}
 }
 

@@ -116,6 +116,8 @@ type Reply struct {
 	// A Pull gets the decisions that it lacks, or a snapshot.
 	Decisions []Decision `json:"decisions,omitempty"`
 	Snapshot  []byte     `json:"snapshot,omitempty"`
+	// Voters comes with a snapshot, as a broker may have been told of only one.
+	Voters []Voter `json:"voters,omitempty"`
 	// Epoch answers a Registration.
 	Epoch kafka.BrokerEpoch `json:"epoch,omitempty"`
 	// ProducerIDs answers that too, so that a broker has some if the quorum is lost.

@@ -1,8 +1,11 @@
 package control
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"time"
 
@@ -27,10 +30,13 @@ type caller struct {
 	settings *config.Server
 	local    env.Address // the node's own voter, or nil
 
-	voters  []call.Voter // in the order in which they are tried
-	next    int
-	target  call.Voter
-	refused []string // the addresses that did at the last attempt
+	voters []call.Voter // in the order in which they are tried
+	// sheltered keeps a new node to its own voter, and to where that sends it. Any
+	// other might have a cluster of its own, which the node would then join for good.
+	sheltered bool
+	next      int
+	target    call.Voter
+	refused   []string // the addresses that did at the last attempt
 
 	pulls, calls line
 	resumeAt     env.Time // Never unless it is pausing
@@ -49,8 +55,8 @@ type line struct {
 	deadline env.Time
 }
 
-func newCaller(e *env.Env, settings *config.Server, local env.Address) *caller {
-	c := &caller{env: e, settings: settings, local: local, resumeAt: env.Never}
+func newCaller(e *env.Env, settings *config.Server, local env.Address, isNew bool) *caller {
+	c := &caller{env: e, settings: settings, local: local, sheltered: isNew && local != nil, resumeAt: env.Never}
 	if local != nil {
 		c.voters = append(c.voters, call.Voter{Node: kafka.BrokerID(settings.NodeID)})
 	}
@@ -97,6 +103,8 @@ func (c *caller) read(conn env.Conn) (*line, *call.Reply) {
 			l.deadline = c.env.Clock.Now().Add(l.patience) // a large snapshot takes its time
 		case !l.busy:
 			l.close()
+		case errors.Is(err, io.EOF):
+			c.moveOn(nil, errors.New("it has closed the connection, as a listener for clients would"))
 		case err != nil:
 			c.moveOn(nil, err)
 		default:
@@ -128,8 +136,20 @@ func (c *caller) take(l *line, body []byte) (*line, *call.Reply) {
 		return nil, nil
 	}
 	l.busy, l.letter = false, nil
-	c.pause, c.trouble, c.refused = 0, nil, nil
+	c.pause, c.trouble, c.refused, c.sheltered = 0, nil, nil, false
+	if c.local == nil && len(reply.Voters) > len(c.voters) {
+		c.learn(reply.Voters)
+	}
 	return l, reply
+}
+
+// learn adds the voters that the node's own list lacks.
+func (c *caller) learn(voters []call.Voter) {
+	for _, v := range voters {
+		if !slices.ContainsFunc(c.voters, func(known call.Voter) bool { return known.Address == v.Address }) {
+			c.voters = append(c.voters, v)
+		}
+	}
 }
 
 // moveOn turns to the voter that was hinted at, or else to the next.
@@ -138,13 +158,17 @@ func (c *caller) moveOn(hint *call.Voter, why error) {
 	if c.trouble == nil {
 		c.troubledSince = now
 	}
-	c.trouble, c.refused = why, slices.DeleteFunc(c.refused, func(a string) bool { return a == address })
+	c.trouble = fmt.Errorf("%s: %w", cmp.Or(address, "this node's voter"), why)
+	c.refused = slices.DeleteFunc(c.refused, func(a string) bool { return a == address })
 	if errors.Is(why, env.ErrRefused) {
 		c.refused = append(c.refused, address)
 	}
 	c.hangUp()
 	if c.next = (c.next + 1) % len(c.voters); c.voters[c.next].Address == address {
 		c.next = (c.next + 1) % len(c.voters)
+	}
+	if c.sheltered {
+		c.next = 0
 	}
 	if c.target = c.voters[c.next]; hint != nil && hint.Address != "" {
 		c.target = *hint
@@ -181,4 +205,6 @@ func (c *caller) expire(now env.Time) {
 }
 
 // quorumIsDown reports whether most voters are known not to run.
-func (c *caller) quorumIsDown() bool { return len(c.refused) > len(c.settings.Voters)/2 }
+func (c *caller) quorumIsDown() bool {
+	return len(c.refused) > max(len(c.voters), len(c.settings.Voters))/2
+}

@@ -28,7 +28,7 @@ type outgoing struct {
 func (m *Machine) call(now env.Time) error {
 	c, cluster := m.caller, &m.settings.Cluster
 	if c.trouble != nil && now.Sub(c.troubledSince) >= quietTrouble {
-		m.warn("no active controller is reachable", "voters", len(c.voters), "error", c.trouble)
+		m.warn("no active controller is reachable", "last_attempt", c.trouble)
 	}
 	if c.free(&c.pulls) {
 		pull := &call.Request{Pull: &call.Pull{After: m.image.Position, WaitMs: cluster.HeartbeatInterval.Milliseconds()}}

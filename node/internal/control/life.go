@@ -55,7 +55,7 @@ func (m *Machine) start() (err error) {
 		settings := m.settings
 		m.voter = m.env.Process.Spawn("controller", func(e *env.Env) env.Machine { return voter.New(e, settings, options) })
 	}
-	m.incarnation, m.caller = kafka.NewUUID(m.env.Random), newCaller(m.env, m.settings, m.voter)
+	m.incarnation, m.caller = kafka.NewUUID(m.env.Random), newCaller(m.env, m.settings, m.voter, m.layout.ClusterID == "")
 	m.broker = broker.New(m.env, m.settings, m.voter)
 	m.listen(true)
 	return nil
@@ -141,7 +141,12 @@ func (m *Machine) shardLoaded() {
 func (m *Machine) serve() {
 	m.phase = serving
 	m.listen(false)
-	m.env.Log.Info("serving", "node_id", m.id, "cluster_id", m.image.Cluster.ID, "listeners", describe(m.listeners))
+	m.env.Log.Info("serving", "node_id", m.id, "cluster_id", m.image.Cluster.ID, "advertised", advertised(m.listeners), "listeners", describe(m.listeners))
+	for _, other := range m.image.Brokers {
+		if self := m.image.Broker(m.id); self != nil && other.ID != m.id && !other.Fenced && other.Address() == self.Address() {
+			m.env.Log.Warn("another broker advertises this one's address; check advertised.listeners", "broker", other.ID, "address", other.Address())
+		}
+	}
 }
 
 func (m *Machine) stop() {

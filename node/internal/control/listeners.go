@@ -33,14 +33,23 @@ func bind(network env.Network, configured []config.Listener) ([]listener, error)
 }
 
 // endpoints is what the broker tells clients.
-func endpoints(listeners []listener) (advertised []metadata.Endpoint) {
+func endpoints(listeners []listener) (all []metadata.Endpoint) {
 	for _, l := range listeners {
 		if !l.Controller {
 			port := cmp.Or(l.AdvertisedPort, l.bound.Port())
-			advertised = append(advertised, metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(port)})
+			all = append(all, metadata.Endpoint{Listener: l.Name, Host: l.AdvertisedHost, Port: int32(port)})
 		}
 	}
-	return advertised
+	return all
+}
+
+// advertised writes the endpoints as the setting does.
+func advertised(listeners []listener) string {
+	var parts []string
+	for _, e := range endpoints(listeners) {
+		parts = append(parts, e.Listener+"://"+config.JoinAddress(e.Host, int(e.Port)))
+	}
+	return strings.Join(parts, ",")
 }
 
 // describe writes the listeners as the setting does, with the ports that were bound.

@@ -69,6 +69,9 @@ func (c Code) String() string {
 	if c == None {
 		return "NONE"
 	}
+	if c == NotLeaderOrFollower { // kerr has its old name
+		return "NOT_LEADER_OR_FOLLOWER"
+	}
 	return kerr.TypedErrorForCode(int16(c)).Message
 }
 

@@ -47,7 +47,7 @@ func (l *Log) DropEmptyEpoch() { l.epochs.forget(l.EndOffset()) }
 // latest is not taken, since recovery would mistake its batches for stale bytes.
 func (l *Log) BeginEpoch(epoch kafka.LeaderEpoch) {
 	if latest := l.epochs.latest(); epoch < latest {
-		l.env.Log.Warn("The log has a later leader epoch than the metadata, and keeps it", "dir", l.dir, "log_epoch", latest, "epoch", epoch)
+		l.env.Log.Warn("the log has a later leader epoch than the metadata, and keeps it", "dir", l.dir, "log_epoch", latest, "epoch", epoch)
 	}
 	l.epochs.begin(epoch, l.EndOffset())
 }

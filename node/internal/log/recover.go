@@ -42,7 +42,7 @@ func (l *Log) planRecovery() (state State, err error) {
 	case err == nil:
 		saved, d.rooted = &c, true
 	case errors.Is(err, errUnreadable):
-		l.env.Log.Warn("The recovery point is damaged, so the whole log is checked", "file", l.path(checkpointName))
+		l.env.Log.Warn("the recovery point is damaged, so the whole log is checked", "file", l.path(checkpointName))
 		r.allSynced = true
 	case errors.Is(err, fs.ErrNotExist):
 		r.allSynced = slices.Contains(r.files, env.Entry{Name: kafkaEpochsName})

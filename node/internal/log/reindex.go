@@ -10,7 +10,7 @@ type reindexing struct {
 }
 
 func (l *Log) startReindexing(s *segment) *reindexing {
-	l.env.Log.Warn("Rebuilding the indexes of a segment, as one is missing or damaged", "file", s.path)
+	l.env.Log.Warn("rebuilding the indexes of a segment, as one is missing or damaged", "file", s.path)
 	return &reindexing{segment: s, twin: newSegment(l.dir, s.Base)}
 }
 

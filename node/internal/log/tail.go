@@ -125,7 +125,7 @@ func (l *Log) cutTail(flaw *DamageError) error {
 		}
 	}
 	if flaw != nil {
-		l.env.Log.Warn("Cut a torn tail off the log", "file", flaw.Path, "position", flaw.Position, "bytes", cutBytes,
+		l.env.Log.Warn("cut a torn tail off the log", "file", flaw.Path, "position", flaw.Position, "bytes", cutBytes,
 			"later_segments", len(l.recovery.later), "end_offset", l.EndOffset(), "reason", flaw.Problem)
 	}
 	if len(changed) == 0 {

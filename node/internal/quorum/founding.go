@@ -112,7 +112,7 @@ func (q *Quorum) report() {
 			reasons = append(reasons, fmt.Sprintf("%s: %s", l.Voter, why))
 		}
 	}
-	awaited := strings.Join(reasons, "; ")
+	awaited := cmp.Or(strings.Join(reasons, "; "), "an election")
 	switch {
 	case q.node == nil && q.options.ClusterID != "":
 		q.env.Log.Warn("this voter has lost its log, and waits for a majority that has kept theirs", "cluster", q.options.ClusterID, "awaited", awaited)

@@ -24,8 +24,11 @@ type Voter struct {
 
 // String is the form of controller.quorum.voters.
 func (v Voter) String() string {
-	if v.Node == kafka.NoBroker {
+	switch {
+	case v.Node == kafka.NoBroker:
 		return v.Address
+	case v.Address == "":
+		return fmt.Sprint(v.Node)
 	}
 	return fmt.Sprintf("%d@%s", v.Node, v.Address)
 }

@@ -61,7 +61,7 @@ func (p *Partition) Reconcile(epoch kafka.LeaderEpoch, end kafka.Offset) error {
 		return err
 	}
 	p.flushed, p.coveredOffset, p.uncoveredSince = p.log.Written(), to.Offset, env.Never
-	p.logger.Info("Cut the log where it diverges from the leader's", "dir", p.dir, "end_offset", to.Offset,
+	p.logger.Info("cut the log where it diverges from the leader's", "dir", p.dir, "end_offset", to.Offset,
 		"old_end_offset", oldEnd, "old_high_watermark", oldHighWatermark, "leader_epoch", epoch, "leader_end_offset", end)
 	return nil
 }

@@ -164,7 +164,11 @@ func (r *reign) answer() (err error) {
 			return false
 		}
 		var reply *call.Reply
-		reply, err = r.log.after(p.Pull.After)
+		if reply, err = r.log.after(p.Pull.After); reply.Snapshot != nil && len(r.options.Voters) > 1 {
+			for _, v := range r.options.Voters {
+				reply.Voters = append(reply.Voters, call.Voter(v))
+			}
+		}
 		r.reply(p, reply)
 		return true
 	})

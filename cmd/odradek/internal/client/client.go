@@ -138,9 +138,11 @@ func (c Config) askForBrokers(ctx context.Context, broker *kgo.Broker) (*kmsg.Me
 	var network *net.OpError
 	switch {
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
-		return nil, fmt.Errorf("no answer within %v", c.setupTimeout)
+		return nil, fmt.Errorf("no answer within %v; a node lets clients in once it has joined its cluster, and its log says what it waits for", c.setupTimeout)
 	case errors.As(err, &network):
 		return nil, network.Err
+	case errors.As(err, new(*kgo.ErrFirstReadEOF)):
+		return nil, errors.New("it closes the connection; it may be a controller's listener, or need TLS or SASL")
 	}
 	return response, err
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -41,7 +42,31 @@ func (p *Producer) Run(ctx context.Context, in io.Reader, warnings io.Writer) er
 	case <-reading.Done():
 		err = errStopped
 	}
-	return multierr.Combine(err, client.Flush(context.WithoutCancel(ctx)), receipts.verdict())
+	err = multierr.Combine(err, client.Flush(context.WithoutCancel(ctx)), receipts.verdict())
+	if stuck := receipts.timedOut(); stuck != nil {
+		explain(ctx, client, stuck, warnings)
+	}
+	return err
+}
+
+// explain says what the cluster knows of a record's partition. franz-go retries
+// whatever kept the record out, and then reports only the timeout.
+func explain(ctx context.Context, client *kgo.Client, stuck *kgo.Record, warnings io.Writer) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second)
+	defer cancel()
+	cluster, _ := kadm.NewClient(client).Metadata(ctx, stuck.Topic)
+	p, known := cluster.Topics[stuck.Topic].Partitions[stuck.Partition]
+	if !known {
+		return
+	}
+	leader := "no leader"
+	for _, b := range cluster.Brokers {
+		if b.NodeID == p.Leader {
+			leader = fmt.Sprintf("the leader %d at %s:%d", b.NodeID, b.Host, b.Port)
+		}
+	}
+	fmt.Fprintf(warnings, "%s-%d has %s, and %d of %d replicas in sync; acks=all needs min.insync.replicas of them\n",
+		p.Topic, p.Partition, leader, len(p.ISR), len(p.Replicas))
 }
 
 // The range of batch limits that franz-go takes.
@@ -102,9 +127,9 @@ func (p *Producer) send(ctx context.Context, client *kgo.Client, lines *lineRead
 		// A line that was read is sent even if the run is interrupted.
 		sending, number := context.WithoutCancel(ctx), lines.number
 		if p.Sync {
-			receipts.note(number, client.ProduceSync(sending, record).FirstErr())
+			receipts.note(number, record, client.ProduceSync(sending, record).FirstErr())
 		} else {
-			client.Produce(sending, record, func(_ *kgo.Record, err error) { receipts.note(number, err) })
+			client.Produce(sending, record, func(_ *kgo.Record, err error) { receipts.note(number, record, err) })
 		}
 	}
 }
@@ -116,14 +141,18 @@ type receipts struct {
 
 	mu            sync.Mutex
 	total, failed int
+	stuck         *kgo.Record // the first that has timed out
 }
 
-func (r *receipts) note(line int, err error) {
+func (r *receipts) note(line int, record *kgo.Record, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.total++
 	if err == nil {
 		return
+	}
+	if r.stuck == nil && errors.Is(err, kgo.ErrRecordTimeout) {
+		r.stuck = record
 	}
 	const mostNamed = 10
 	if r.failed++; r.failed <= mostNamed {
@@ -133,6 +162,12 @@ func (r *receipts) note(line int, err error) {
 	if !errors.Is(err, kerr.MessageTooLarge) && !errors.Is(err, kerr.InvalidRecord) {
 		r.stop()
 	}
+}
+
+func (r *receipts) timedOut() *kgo.Record {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.stuck
 }
 
 func (r *receipts) verdict() error {
