@@ -3,7 +3,7 @@
 //
 // A mutant is a text substitution that go build -overlay applies, so the node
 // has no switch for it. One whose text is no longer in the source fails at once;
-// the sweeps need the build tag long.
+// the build tag peers sweeps a few of them, and long all.
 //
 // The package has only tests.
 package mutants

@@ -1,4 +1,4 @@
-//go:build long
+//go:build peers || long
 
 package mutants
 
@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -17,6 +18,12 @@ import (
 // maxSeeds is no more than scenarios/simulation runs without a mutant, so a
 // failure here is the mutant's.
 const maxSeeds = 2000
+
+// slice is the mutants that run without the tag long.
+var slice = []string{
+	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
+	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
+}
 
 // build returns the path of an odradek with the mutant in it.
 func build(t *testing.T, m mutant) string {
@@ -38,7 +45,12 @@ func build(t *testing.T, m mutant) string {
 }
 
 func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
+	ran := 0
 	for _, m := range mutants {
+		if !rig.Long && !slices.Contains(slice, m.name) {
+			continue
+		}
+		ran++
 		t.Run(m.name, func(t *testing.T) {
 			output, exit := exec.Command(build(t, m), "sim", "sweep", "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--json").Output()
 			var report sweep.Report
@@ -50,5 +62,8 @@ func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 			}
 			t.Logf("caught by seed %d: %.160s", report.Failed[0].Seed, report.Failed[0].Violations[0])
 		})
+	}
+	if ran < len(slice) {
+		t.Errorf("only %d of %v are mutants", ran, slice)
 	}
 }

@@ -16,9 +16,9 @@ func seedsOf(scenario string) uint64 {
 	short, long := uint64(2), uint64(50)
 	switch scenario {
 	case "swarm":
-		short, long = 80, 500
+		short, long = 80, 2000
 	case "swarm-1":
-		short, long = 30, 2000
+		short, long = 30, 1000
 	case "swarm-3":
 		short, long = 40, 6000
 	case "swarm-5":

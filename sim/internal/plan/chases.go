@@ -2,95 +2,10 @@ package plan
 
 import (
 	"slices"
-	"time"
 
 	"odradek/disksim"
-	"odradek/node/client"
 	"odradek/node/config"
 )
-
-// A chase is a chain of faults, each of which waits for what the one before has
-// caused. Faults at random times would seldom meet inside the few milliseconds
-// in which a replicated log is vulnerable.
-type chase struct {
-	*generator
-	at        time.Duration
-	partition Target
-	begun     bool
-}
-
-// chases draws a few kinds of chase, and then a few of each.
-func (g *generator) chases() {
-	all := []func(*chase){
-		(*chase).anyFault, (*chase).anyFault, (*chase).failovers, (*chase).laggardThenFailover, (*chase).delayedJoin, (*chase).delayedJoin,
-		(*chase).lastStanding, (*chase).everyNode, (*chase).controllers, (*chase).deafBroker, (*chase).thereAndBack, (*chase).branches,
-		(*chase).reassignment, (*chase).operation, (*chase).badDisk, (*chase).rot, (*chase).lateNews,
-	}
-	chosen := []func(*chase){pick(g, all...), pick(g, all...), pick(g, all...)}
-	for range 2 + g.IntN(int(g.Length/(2*sec))+1) {
-		t := g.Topics[0]
-		if g.oneIn(4) {
-			t = pick(g, g.Topics...)
-		}
-		c := &chase{generator: g, at: g.between(formingTime, g.Length-sec), partition: Target{Who: ThePartition, Topic: t.Name}}
-		if g.oneIn(4) {
-			c.partition.Index = g.Int32N(int32(t.Partitions))
-		}
-		if g.oneIn(20) {
-			c.at = g.between(0, formingTime) // the founding is like no other time
-		}
-		pick(g, chosen...)(c)
-	}
-}
-
-// add appends a step, and returns it for its details.
-func (c *chase) add(kind Kind, target Target) *Step {
-	s := c.fault(kind, c.at)
-	if s.Target, s.Then = target, c.begun; s.Then {
-		s.At = 0
-	}
-	c.Steps, c.begun = append(c.Steps, s), true
-	return &c.Steps[len(c.Steps)-1]
-}
-
-// soonAfter makes a step follow a situation: at once, or about a round trip or a few later.
-func (c *chase) soonAfter(s *Step, situation Situation) *Step {
-	s.When, s.After = situation, pick(c.generator, 0, c.between(0, 4*c.Network.Delay+5*ms), c.between(0, 300*ms))
-	return s
-}
-
-// link adds a fault of one port, between a target and all other nodes.
-func (c *chase) link(kind Kind, target Target, port Port, least, most time.Duration) *Step {
-	s := c.add(kind, target)
-	if s.Port, s.For = port, c.between(least, most); kind == Slow {
-		s.Peer = Target{Who: All}
-	}
-	return s
-}
-
-// hastyProducer makes sure of records that a leader takes without its followers.
-func (c *chase) hastyProducer() {
-	if !slices.ContainsFunc(c.Producers, func(p Producer) bool { return p.Acks == client.AcksLeader }) {
-		p := c.producer()
-		p.Acks, p.Every, p.Timeout, p.Backoff, p.Batches = client.AcksLeader, 100*ms, 500*ms, 20*ms, 2
-		c.Producers = append(c.Producers, p)
-	}
-}
-
-func (c *chase) leader() Target   { return c.partition.as(Leader) }
-func (c *chase) follower() Target { return c.partition.as(Follower) }
-
-func (c *chase) outage() Kind {
-	return pick(c.generator, Crash, Crash, PowerCut, PowerCut, Restart, Pause, Isolate, BlackHole, Wipe)
-}
-
-func (c *chase) loss() Kind {
-	return pick(c.generator, PowerCut, PowerCut, PowerCut, Wipe, Wipe, LoseLogs)
-}
-
-func (c *chase) anyone() Target {
-	return pick(c.generator, c.leader(), c.follower(), Target{Who: Controller}, Nodes(1+c.Int32N(int32(len(c.Nodes)))))
-}
 
 func (c *chase) anyFault() {
 	kind := pick(c.generator, c.outage(), c.outage(), Reset, JumpClock, Partition, Partition, Slow, Slow)
@@ -236,6 +151,29 @@ func (c *chase) branches() {
 		s := c.add(Restart, c.leader())
 		s.On, s.File, s.For = disksim.OpWrite, ".log", c.between(ms, 100*ms)
 		s.After = pick(c.generator, ms, c.between(ms, 500*ms))
+	}
+}
+
+// handBack lends one of a leader's partitions to another broker, and takes it back
+// while a follower still awaits a reply from before.
+func (c *chase) handBack() {
+	t := &c.Topics[0]
+	if len(c.Brokers()) < 3 {
+		c.failovers()
+		return
+	}
+	if len(t.Replicas) < 3 {
+		t.Factor, t.Replicas, t.Partitions = 0, c.someBrokers(3), 3
+	}
+	lent := slices.Clone(t.Replicas)
+	lent[0], lent[1] = lent[1], lent[0]
+	c.partition = Target{Who: ThePartition, Topic: t.Name}
+	delay := c.link(Slow, Nodes(lent[2]), BrokerPort, 2*sec, 3*sec)
+	delay.Peer, delay.Way, delay.By, delay.Rate = Nodes(lent[1]), In, c.between(300*ms, 900*ms), 0
+	for _, replicas := range [][]int32{lent, t.Replicas} {
+		move := c.add(Reassign, c.partition)
+		move.Replicas, move.After = replicas, c.between(50*ms, 400*ms)
+		c.add(Elect, c.partition).After = c.between(20*ms, 100*ms)
 	}
 }
 
