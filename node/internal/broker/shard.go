@@ -28,7 +28,7 @@ type shard struct {
 	perDir     []int                         // how many of them each of log.dirs has
 	found      []datadir.Found               // at start, until it is vetted
 	leftAt     map[partitionKey]kafka.Offset // the logs' ends at a clean shutdown, while it starts; shared
-	doomed     []datadir.Found               // to be deleted, in slices
+	doomed     []datadir.Doomed              // to be deleted, in slices
 	loading    []*partition                  // to be opened and recovered, in slices
 	resuming   bool                          // a resume is in the mail
 

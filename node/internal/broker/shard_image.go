@@ -124,7 +124,7 @@ func (s *shard) drop(p *partition, why *kafka.Error) {
 	delete(s.partitions, p.key)
 	s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
 	if !p.fresh {
-		s.doomed = append(s.doomed, p.place)
+		s.doomed = append(s.doomed, datadir.Doomed{Found: p.place, Moved: s.image.TopicByID(p.key.topic) != nil})
 	}
 }
 
@@ -158,7 +158,7 @@ func (s *shard) deleteDirectory(i int) {
 
 // vacate frees the name of a new partition's directory.
 func (s *shard) vacate(p *partition) error {
-	if i := slices.Index(s.doomed, p.place); i >= 0 {
+	if i := slices.IndexFunc(s.doomed, func(d datadir.Doomed) bool { return d.Found == p.place }); i >= 0 {
 		s.deleteDirectory(i)
 	}
 	err := datadir.Vacate(s.env, p.place)

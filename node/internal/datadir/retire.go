@@ -31,12 +31,12 @@ func Vet(e *env.Env, image *metadata.Image, f Found) (current bool, err error) {
 	}
 	if t := image.Topic(f.Topic); known && t != nil && t.ID == id && t.Has(f.Partition) {
 		if !t.Hosts(f.Partition, kafka.BrokerID(image.Local.NodeID)) {
-			return false, Delete(e, f)
+			return false, Delete(e, Doomed{f, true})
 		}
 		return true, nil
 	}
 	if known && image.Deleted(id) {
-		return false, Delete(e, f)
+		return false, Delete(e, Doomed{f, false})
 	}
 	if known {
 		e.Log.Warn("a directory holds a topic that this cluster does not know; remove it if it is not needed", "path", f.Path(), "topic_id", id.String())
@@ -57,9 +57,20 @@ func Vacate(e *env.Env, f Found) error {
 	return err
 }
 
+// A Doomed is a directory whose topic was deleted, or whose partition has Moved to other brokers.
+type Doomed struct {
+	Found
+	Moved bool
+}
+
 // Delete frees a partition's name at once, and its space in the background.
-func Delete(e *env.Env, f Found) error {
-	doomed, err := retire(e, f, deleteSuffix)
+func Delete(e *env.Env, d Doomed) error {
+	doomed, err := retire(e, d.Found, deleteSuffix)
+	// A partition can come back. If a power cut then undid the renaming, what is left
+	// of the directory would pass for its log.
+	if err == nil && d.Moved {
+		err = e.Disk.SyncNow(d.LogDir)
+	}
 	if err == nil {
 		e.Disk.Discard(doomed)
 	} else if errors.Is(err, fs.ErrNotExist) {

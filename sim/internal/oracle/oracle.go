@@ -107,7 +107,8 @@ func (o *Oracle) LedSince(wanted client.Partition, broker int32, since checker.T
 	return r.leads() && r.state.LeaderEpoch == p.state.LeaderEpoch && r.ledSince <= since
 }
 
-// Current reports whether every broker that serves has the newest metadata.
+// Current reports whether every node that runs has the newest metadata. One that
+// does not serve yet may begin to before a request is answered.
 func (o *Oracle) Current() bool {
-	return !slices.ContainsFunc(o.nodes, func(n *Node) bool { return n.serving && n.position < o.newest.Position })
+	return !slices.ContainsFunc(o.nodes, func(n *Node) bool { return n.running && n.position < o.newest.Position })
 }

@@ -121,7 +121,7 @@ func replicationHistories() []Scenario {
 			then wait when whole
 			expect below-min-isr elr-elected`),
 		scripted("five-in-flight", "five batches lose their answers with their leader, and all are retried at the next (KAFKA-5494)",
-			threeBrokers+orders+"producer every=100ms batches=16 records=1 bytes=10 timeout=2s", repeat(4, `
+			threeBrokers+orders+"producer every=100ms batches=16 records=1 bytes=10 timeout=2s", repeat(8, `
 			then slow follower(orders-0) from all by 150ms port broker for 1s
 			then crash leader(orders-0) for 200ms after 700ms
 			then wait when leader-elected
