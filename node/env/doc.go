@@ -1,5 +1,5 @@
 // Package env is everything that a machine may know of the world: a clock,
-// randomness, a network, a disk, mail, memory and a logger.
+// randomness, a network, a disk, mail, memory, a logger and ZooKeeper.
 //
 // A [Machine] owns its state, runs one step at a time and never blocks. It
 // reaches the world only through the [Env] that it was built with, and only

@@ -28,6 +28,8 @@ type Env struct {
 	Memory  Memory
 	Process Process
 	Log     *slog.Logger
+
+	ZooKeeper ZooKeeper
 }
 
 // Kind says what an [Event] reports.

@@ -20,6 +20,18 @@ type Voting interface {
 	Voter() Voter
 }
 
+// A Contending machine races for ZooKeeper's /controller. It is a [Holder] too,
+// whose image moves only while it is the controller.
+type Contending interface {
+	Contender() Contender
+}
+
+// A Life is a node's control machine.
+type Life interface {
+	// Serving is true from when the node first answers clients.
+	Serving() bool
+}
+
 // A Shard is a machine that holds replicas.
 type Shard interface {
 	// AppendReplicas adds those that are open and recovered.
@@ -92,4 +104,19 @@ type Voter struct {
 	Commit, Last uint64
 	// Snapshot is the index up to which the log is trimmed.
 	Snapshot uint64
+}
+
+// A Contender is what one node believes of its part in ZooKeeper.
+type Contender struct {
+	// Session is 0 while it has none.
+	Session   int64
+	Connected bool
+	// Present says that its /brokers/ids/N is this session's, and Obstructed that it is another's.
+	Present, Obstructed bool
+	// Epoch is the controller epoch that it has won, or 0. It is Leading once it has loaded the tree.
+	Epoch   int32
+	Leading bool
+	// Pending says that it has decided more than it has written, and Unsure that
+	// the outcome of its last write is unknown.
+	Pending, Unsure bool
 }
