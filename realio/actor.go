@@ -39,7 +39,7 @@ type letter struct {
 	message env.Message
 }
 
-// A closer is a connection or a listener.
+// A closer is a connection, a listener or a session.
 type closer interface{ Close() }
 
 func (a *actor) Name() string      { return a.name }
