@@ -10,6 +10,7 @@ type History struct {
 	Partitions []*Partition
 	Changes    []TopicChange
 	Listings   []Listing
+	Multis     []Multi
 }
 
 // A Partition is the history of one log. A topic that is deleted and created

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"odradek/checker"
-	"odradek/node/env"
 	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/workload"
@@ -248,23 +247,4 @@ func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 		violations = append(violations, checker.Violation{Kind: checker.Kind(failure.Kind), Message: failure.Message})
 	}
 	return violations, losses
-}
-
-// RunProgram is the simulated twin of realio.Run. It runs program as the first
-// machine of a process on a host without faults, and returns the error that it
-// halts with. A panic is an error too, and so is a process that does not halt
-// within a simulated hour.
-func RunProgram(seed uint64, program env.Program) error {
-	p := plan.Scenarios()[0].Generate(seed)
-	w := world.New(seed, p.Network, nil)
-	host := w.AddHost("localhost", p.Nodes[0].Hardware)
-	var halt error
-	host.Start(program, world.Hooks{Halted: func(err error) { halt = err }})
-	if !w.Run(time.Hour, func() bool { return !host.Running() }) {
-		w.Fail(workload.Liveness, "the process did not halt")
-	}
-	if failure := w.Failure(); failure != nil {
-		return fmt.Errorf("%s: %s", failure.Kind, failure.Message)
-	}
-	return halt
 }

@@ -26,7 +26,7 @@ func (d disk) Discard(path string) {
 func (d disk) finishLater() {
 	pending := d.Pending()
 	job, h := pending[len(pending)-1], d.machine.process.host
-	h.world.After(d.machine.charged+upTo(h.diskRandom, h.hardware.Sync), func() {
+	h.world.After(d.machine.charged+UpTo(h.diskRandom, h.hardware.Sync), func() {
 		if event, ok := job.Finish(); ok {
 			d.machine.Notify(event)
 		}

@@ -45,10 +45,14 @@ func (p *process) spawn(name string, program env.Program) *machine {
 	p.machines++
 	m := &machine{process: p, name: name, number: p.machines, armed: env.Never, lastMail: map[*machine]env.Time{}}
 	m.sockets, m.runNext = p.host.network.Attach(m), m.run
-	m.logic = program(&env.Env{
+	e := &env.Env{
 		Clock: p, Random: p.host.programRandom, Network: network{m.sockets, p}, Disk: disk{p.host.Disk, m},
 		Mail: m, Memory: p, Process: m, Log: slog.New(&logHandler{machine: m}),
-	})
+	}
+	if zooKeeper := m.world().ZooKeeper; zooKeeper != nil {
+		e.ZooKeeper = zooKeeper(Library{m})
+	}
+	m.logic = program(e)
 	if p.hooks.Spawned != nil {
 		m.ran = p.hooks.Spawned(m.logic)
 	}
@@ -116,7 +120,7 @@ func (m *machine) schedule() {
 	m.scheduled = true
 	h, w := m.process.host, m.world()
 	free := max(m.busyUntil, w.now)
-	w.After(free.Sub(w.now)+upTo(h.scheduleRandom, h.hardware.Jitter), m.runNext)
+	w.After(free.Sub(w.now)+UpTo(h.scheduleRandom, h.hardware.Jitter), m.runNext)
 }
 
 // run gives the machine some of its inbox, and then its Flush.
@@ -166,7 +170,7 @@ func (m *machine) finishRun() {
 	h, w := m.process.host, m.world()
 	m.busyUntil = w.now.Add(m.charged)
 	for _, l := range m.outbox {
-		arrival := max(m.lastMail[l.to], m.busyUntil.Add(upTo(h.scheduleRandom, h.hardware.Jitter)))
+		arrival := max(m.lastMail[l.to], m.busyUntil.Add(UpTo(h.scheduleRandom, h.hardware.Jitter)))
 		m.lastMail[l.to] = arrival
 		w.After(arrival.Sub(w.now), func() { l.to.Notify(env.Event{Kind: env.Mailed, Message: l.message}) })
 	}

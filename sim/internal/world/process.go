@@ -22,6 +22,7 @@ type process struct {
 	started     env.Time
 	pausedUntil env.Time
 	frozen      []*machine // that would have run in the pause
+	putOff      []func()   // what its libraries would have done
 
 	first    *machine
 	machines int
@@ -41,7 +42,13 @@ func (p *process) thaw() {
 		m.scheduled = false
 		m.schedule()
 	}
-	p.frozen = nil
+	putOff := p.putOff
+	p.frozen, p.putOff = nil, nil
+	for _, act := range putOff {
+		if p.alive() {
+			act()
+		}
+	}
 }
 
 func (p *process) Now() env.Time {
@@ -74,9 +81,9 @@ func (p *process) diskCall(call disksim.Call) error {
 		w.Tracef(m.String(), "  %s %s %d", call.Op, call.Path, call.SizeBytes)
 	}
 	if call.Op == disksim.OpSyncNow {
-		m.charged += upTo(h.diskRandom, h.hardware.Sync)
+		m.charged += UpTo(h.diskRandom, h.hardware.Sync)
 	} else {
-		m.charged += upTo(h.diskRandom, h.hardware.Sync/100)
+		m.charged += UpTo(h.diskRandom, h.hardware.Sync/100)
 	}
 	if p.hooks.DiskCall != nil {
 		if p.strike = p.hooks.DiskCall(call); p.strike != nil {

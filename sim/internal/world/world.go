@@ -25,6 +25,8 @@ type Failure struct {
 type World struct {
 	// OnPanic, if set, is called with the stack of a panic still in place.
 	OnPanic func()
+	// ZooKeeper, if set, gives each machine its client.
+	ZooKeeper func(Library) env.ZooKeeper
 
 	seed    uint64
 	trace   io.Writer
@@ -135,8 +137,8 @@ func mixText(hash uint64, text string) uint64 {
 	return mix(hash, uint64(len(text)))
 }
 
-// upTo draws a duration below limit. Most are short, as real latencies are.
-func upTo(random *rand.Rand, limit time.Duration) time.Duration {
+// UpTo draws a duration below limit. Most are short, as real latencies are.
+func UpTo(random *rand.Rand, limit time.Duration) time.Duration {
 	if random.IntN(4) > 0 {
 		limit /= 8
 	}
