@@ -37,9 +37,14 @@ func Load(host Host, properties []Property) (*Server, []Notice, error) {
 	l.read(properties)
 	l.identity()
 	l.refuseAbsent()
-	l.roles()
-	l.listeners()
-	l.voters()
+	if l.get.text(connectKey) != "" {
+		l.zooKeeper()
+		l.listeners()
+	} else {
+		l.roles()
+		l.listeners()
+		l.voters()
+	}
 	l.checkTimeouts()
 	l.directories()
 	l.checkCompactionLags()
@@ -149,12 +154,8 @@ func (l *loader) warnOfUnknown(unknown []Property) {
 }
 
 // refuseAbsent stops a file that was written for what this release is not.
-// Ignoring it would make each node of a cluster the head of its own, or open to
-// everyone a broker that was meant to be guarded.
+// Ignoring it would open to everyone a broker that was meant to be guarded.
 func (l *loader) refuseAbsent() {
-	if l.server.given["zookeeper.connect"] != "" {
-		l.fail("zookeeper.connect", "this release keeps its metadata itself and cannot use ZooKeeper: remove the key")
-	}
 	if l.get.text("authorizer.class.name") != "" {
 		l.fail("authorizer.class.name", "this release has no authorizer, and would let every client do everything: remove the key to accept that")
 	}
@@ -193,7 +194,7 @@ func (l *loader) directories() {
 		return
 	}
 	s.MetadataLogDir = s.LogDirs[0]
-	if dir := l.get.text("metadata.log.dir"); dir != "" {
+	if dir := l.get.text("metadata.log.dir"); dir != "" && !s.ZooKeeper.Used() {
 		s.MetadataLogDir = l.directory("metadata.log.dir", dir)
 	}
 }

@@ -10,6 +10,9 @@ type Server struct {
 	IsBroker, IsController bool    // process.roles
 	Voters                 []Voter // none for a node that is its own cluster
 	Cluster                Cluster
+	// ZooKeeper, if it is used, replaces the voters. Every node is then a broker,
+	// and can be the controller without having that role.
+	ZooKeeper ZooKeeper
 
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct
@@ -89,6 +92,9 @@ func (s *Server) fill() {
 	s.CheckpointInterval = get.duration("log.flush.offset.checkpoint.interval.ms")
 	s.ProducerIDExpiration = get.duration("producer.id.expiration.ms")
 	s.Cluster = newCluster(get, s.Listeners)
+	if s.ZooKeeper.Used() { // a caller is as patient as the ensemble
+		s.Cluster.SessionTimeout, s.Cluster.ElectionTimeout = s.ZooKeeper.SessionTimeout, s.Cluster.RequestTimeout
+	}
 
 	s.topicDefaults = make(map[string]string, len(topicTable))
 	for i, t := range topicTable {

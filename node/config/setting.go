@@ -107,7 +107,7 @@ type table []setting
 // The tables. Names, types, ranges and defaults are Apache Kafka 4.4's, except
 // where a comment says otherwise; scenarios/clients compares them with a real broker's.
 var (
-	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, throttleSettings, inertClusterSettings, cleanupSettings, tieredSettings,
+	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, throttleSettings, inertClusterSettings, cleanupSettings, tieredSettings,
 		limitSettings, groupSettings, shareSettings, transactionSettings, securitySettings, jvmSettings)
 	topicTable = tabulate(topicSettings, inertTopicSettings)
 )

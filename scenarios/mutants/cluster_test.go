@@ -44,7 +44,7 @@ var controllerMutants = []mutant{
 		{"controller/brokers.go", "b != nil && b.Epoch == life.Epoch", "b != nil"},
 	}},
 	{"isr-change-of-an-old-state", []edit{{"controller/brokers.go", "change.Epoch == r.Epoch && from == r.Leader", "r.Leader != kafka.NoBroker"}}},
-	{"stale-broker-epoch", []edit{{"controller/brokers.go", "= 0, true, false", "= 0, last == nil || last.Fenced, false"}}},
+	{"stale-broker-epoch", []edit{{"controller/brokers.go", "= d.nextBrokerEpoch(), true, false", "= d.nextBrokerEpoch(), last == nil || last.Fenced, false"}}},
 	{"old-epoch-commit", []edit{{"quorum/ready.go", " && entry.GetTerm() == term {", " {"}}},
 	{"reply-after-the-own-image", []edit{{"control/forward.go", "f.reply != nil && f.reply.Position <= m.image.Position", "f.reply != nil"}}},
 	{"reply-after-the-commit", []edit{

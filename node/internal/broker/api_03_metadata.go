@@ -91,9 +91,12 @@ func (call *metadataCall) finish(c *connection) {
 	c.reply(resp)
 }
 
-// adminBroker is the one that clients are told is the controller. Any live broker
-// forwards their requests.
+// adminBroker is the one that clients are told is the controller. With ZooKeeper that
+// is the truth, as in Kafka, but any live broker forwards their requests.
 func (c *connection) adminBroker(image *metadata.Image) kafka.BrokerID {
+	if id := image.Cluster.Controller; id != nil && image.Live(*id) {
+		return *id
+	}
 	if i := slices.IndexFunc(image.Brokers, func(b metadata.Broker) bool { return !b.Fenced }); i >= 0 && !image.Live(c.broker.id) {
 		return image.Brokers[i].ID
 	}

@@ -6,11 +6,11 @@ import (
 	"odradek/node/internal/peer"
 )
 
-// toVoter serves the private APIs of a controller's listener. One letter is away
-// at a time, which pushes back on a peer that sends faster than the voter reads.
+// toVoter serves the private APIs of the controller. One letter is away at a
+// time, which pushes back on a peer that sends faster than the voter reads.
 func (c *connection) toVoter(body []byte) error {
 	letter := &peer.Letter{From: c.env.Mail.Self(), Key: peer.Key(c.header.Key), Body: slices.Clone(body)}
-	c.away++
+	c.away, c.called = c.away+1, true
 	c.env.Mail.Send(c.broker.voter, letter)
 	c.await(awaitedLetter{letter})
 	return nil

@@ -6,23 +6,17 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-// The kinds of endpoint that a client may expect (KIP-919).
-const (
-	brokerEndpoint     = 1
-	controllerEndpoint = 2
-)
-
 func (c *connection) describeCluster(req *kmsg.DescribeClusterRequest) {
 	image, resp := c.image(), kmsg.NewPtrDescribeClusterResponse()
 	switch kind := req.EndpointType; {
-	case kind != brokerEndpoint && kind != controllerEndpoint:
+	case kind != kafka.BrokerEndpoint && kind != kafka.ControllerEndpoint:
 		resp.ErrorCode, resp.ErrorMessage = kafka.UnsupportedEndpointType.Errorf("There is no endpoint type %d.", kind).Wire()
-	case c.listener.Controller && kind == controllerEndpoint:
+	case c.listener.Controller && kind == kafka.ControllerEndpoint:
 		c.propose(req)
 		return
 	case c.listener.Controller:
 		resp.ErrorCode, resp.ErrorMessage = kafka.MismatchedEndpointType.Errorf("The request is for a broker, and this is a controller's listener.").Wire()
-	case kind == controllerEndpoint:
+	case kind == kafka.ControllerEndpoint:
 		resp.ErrorCode, resp.ErrorMessage = kafka.MismatchedEndpointType.Errorf("The request is for a controller, and this is a broker's listener.").Wire()
 	default:
 		resp.ClusterID, resp.ControllerID = image.Cluster.ID, int32(c.adminBroker(image))

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -38,7 +39,7 @@ func private(key peer.Key, maxBytes int, serve func(*connection, []byte) error) 
 
 // apisOf returns all that a listener serves, by key. Versions below Kafka 4's
 // are there for clients that people still run.
-func apisOf(listener config.Listener) []api {
+func apisOf(listener config.Listener, settings *config.Server) []api {
 	forwarded := decoded((*connection).propose)
 	apiVersions := api{kmsg.ApiVersions, 0, 5, 3, smallRequest, decoded((*connection).apiVersions)}
 	describeQuorum := api{kmsg.DescribeQuorum, 0, 2, 0, smallRequest, forwarded}
@@ -51,7 +52,7 @@ func apisOf(listener config.Listener) []api {
 			private(peer.Controller, peer.MaxFrameBytes, (*connection).toVoter),
 		}
 	}
-	return []api{
+	apis := []api{
 		// librdkafka before 2.11 stops compressing unless Produce is advertised from v0.
 		{kmsg.Produce, 0, 13, 9, anyRequest, (*connection).produce},
 		{kmsg.Fetch, 4, 18, 12, wideRequest, (*connection).fetch},
@@ -71,12 +72,19 @@ func apisOf(listener config.Listener) []api {
 		{kmsg.IncrementalAlterConfigs, 0, 1, 1, adminRequest, forwarded},
 		{kmsg.AlterPartitionAssignments, 0, 1, 0, adminRequest, forwarded},
 		{kmsg.ListPartitionReassignments, 0, 0, 0, adminRequest, forwarded},
-		describeQuorum,
 		describeCluster,
 		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, decoded((*connection).describeTopicPartitions)},
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
 		private(peer.Doubt, smallRequest, (*connection).doubt),
 	}
+	switch {
+	case !settings.ZooKeeper.Used():
+		apis = append(apis, describeQuorum)
+	case settings.Controls(listener):
+		apis = append(apis, private(peer.Controller, anyRequest, (*connection).toVoter))
+	}
+	slices.SortFunc(apis, func(a, b api) int { return cmp.Compare(a.key, b.key) })
+	return apis
 }
 
 // decoded makes a handler of one that takes kmsg's request, which does not

@@ -14,25 +14,24 @@ import (
 
 // A Broker is the addresses of a node's machines. It is immutable.
 type Broker struct {
-	id       kafka.BrokerID
-	epoch    kafka.BrokerEpoch
-	settings *config.Server
-	control  env.Address
-	voter    env.Address // nil without the controller role
-	shards   []env.Address
+	id          kafka.BrokerID
+	incarnation kafka.UUID
+	settings    *config.Server
+	control     env.Address
+	voter       env.Address // nil unless the node can be the controller
+	shards      []env.Address
 }
 
-// New returns a broker without shards for the calling control machine. It can
-// serve only a controller's listener.
-func New(e *env.Env, settings *config.Server, voter env.Address) *Broker {
-	return &Broker{id: kafka.BrokerID(settings.NodeID), epoch: kafka.NoBrokerEpoch, settings: settings, control: e.Mail.Self(), voter: voter}
+// New returns a broker without shards for the calling control machine. Its
+// connections serve other nodes' calls to the controller, and [Knock] for the rest.
+func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter env.Address) *Broker {
+	return &Broker{id: kafka.BrokerID(settings.NodeID), incarnation: incarnation, settings: settings, control: e.Mail.Self(), voter: voter}
 }
 
 // Start returns the broker of a life that the image shows. It spawns the shards.
 // Each recovers its share of the partitions that were found, holds them to the ends
 // that the last life left, and mails back [Loaded].
-func (b Broker) Start(e *env.Env, epoch kafka.BrokerEpoch, image *metadata.Image, found []datadir.Found, ends []datadir.LogEnd) *Broker {
-	b.epoch = epoch
+func (b Broker) Start(e *env.Env, image *metadata.Image, found []datadir.Found, ends []datadir.LogEnd) *Broker {
 	leftAt := make(map[partitionKey]kafka.Offset, len(ends))
 	for _, e := range ends {
 		leftAt[partitionKey{e.Topic, e.Index}] = e.End
@@ -59,7 +58,7 @@ func (b *Broker) Tell(mail env.Mail, m env.Message) {
 
 // Serve returns what a listener does with a connection.
 func (b *Broker) Serve(listener config.Listener) func(*env.Env, env.Conn) env.Machine {
-	apis := apisOf(listener)
+	apis := apisOf(listener, b.settings)
 	return func(e *env.Env, conn env.Conn) env.Machine { return newConnection(e, b, listener, apis, conn) }
 }
 
@@ -77,6 +76,9 @@ func shardIndex(topic string, partition int32, shards int) int {
 type (
 	// Loaded says that a shard has recovered what it found at start.
 	Loaded struct{}
+	// Knock comes from a connection that was accepted before the broker had shards.
+	// The answer, once the node serves, is the *Broker.
+	Knock struct{ From env.Address }
 	// Shutdown asks a shard to sync and close its partitions.
 	Shutdown struct{}
 	// Closed answers Shutdown.
@@ -98,6 +100,12 @@ type (
 
 // Subject implements env.Message.
 func (Loaded) Subject() string { return "loaded" }
+
+// Subject implements env.Message.
+func (Knock) Subject() string { return "knock" }
+
+// Subject implements env.Message.
+func (*Broker) Subject() string { return "broker" }
 
 // Subject implements env.Message.
 func (Shutdown) Subject() string { return "shutdown" }

@@ -46,7 +46,8 @@ type connection struct {
 	readable bool // Read may have something
 	ended    bool // the client will send no more
 	closed   bool
-	hungUp   bool // the voter has been told of one of those
+	called   bool // the voter has had letters, and is yet to be told of either
+	knocked  bool
 	resuming bool // a resume is in the mail
 	runCost  int  // of this run so far, in bytes
 	away     int  // errands and proposals that have not come back
@@ -92,6 +93,8 @@ func (c *connection) receive(message env.Message) {
 	switch m := message.(type) {
 	case resume:
 		c.resuming = false
+	case *Broker:
+		c.broker = m
 	case *watch:
 		c.woken(m)
 	case *appendErrand:
@@ -138,8 +141,8 @@ func (c *connection) Flush() {
 		c.advance()
 		c.send()
 	}
-	if (c.closed || c.ended) && c.listener.Controller && !c.hungUp {
-		c.hungUp = true
+	if (c.closed || c.ended) && c.called {
+		c.called = false
 		c.env.Mail.Send(c.broker.voter, peer.Hangup{From: c.env.Mail.Self()})
 	}
 	if c.closed && c.away == 0 {
@@ -177,6 +180,9 @@ func (c *connection) advance() {
 			if !c.fill() {
 				return
 			}
+		case c.broker.shards == nil && !c.listener.Controller && a.key != kmsg.Key(peer.Controller):
+			c.knock()
+			return
 		case c.mayStart(a):
 			c.runCost += max(len(frame), minFrameCost)
 			c.start(a, frame)
@@ -185,6 +191,15 @@ func (c *connection) advance() {
 		default:
 			return
 		}
+	}
+}
+
+// knock asks for the broker. With ZooKeeper one listener is the controller's and the
+// clients', so it accepts before the node serves.
+func (c *connection) knock() {
+	if !c.knocked {
+		c.knocked = true
+		c.env.Mail.Send(c.broker.control, Knock{c.env.Mail.Self()})
 	}
 }
 

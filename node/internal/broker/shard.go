@@ -22,6 +22,7 @@ type shard struct {
 	settings *config.Server
 	index    int
 	image    *metadata.Image
+	life     kafka.BrokerEpoch // this process's latest in the image
 	state    shardState
 
 	partitions map[partitionKey]*partition
@@ -51,7 +52,7 @@ const (
 
 func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found, leftAt map[partitionKey]kafka.Offset) *shard {
 	return &shard{
-		env: e, broker: b, settings: b.settings, index: index, image: image, found: found, leftAt: leftAt,
+		env: e, broker: b, settings: b.settings, index: index, image: image, life: image.Broker(b.id).Epoch, found: found, leftAt: leftAt,
 		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(),
 	}
 }

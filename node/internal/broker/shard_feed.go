@@ -77,7 +77,7 @@ func (s *shard) fetch(f *feed) {
 	}
 	req, cluster := &f.request, &s.settings.Cluster
 	*req = kmsg.FetchRequest{
-		Version: feedVersion, ReplicaState: kmsg.FetchRequestReplicaState{ID: int32(s.broker.id), Epoch: int64(s.broker.epoch)},
+		Version: feedVersion, ReplicaState: kmsg.FetchRequestReplicaState{ID: int32(s.broker.id), Epoch: int64(s.life)},
 		MaxWaitMillis: int32(cluster.FetchWait.Milliseconds()), MinBytes: cluster.FetchMinBytes, MaxBytes: cluster.FetchResponseBytes,
 		SessionID: f.sessionID, SessionEpoch: f.sessionEpoch, Rack: s.settings.Rack, Topics: req.Topics[:0],
 	}

@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -47,6 +48,12 @@ func (s *shard) adopt(image *metadata.Image) {
 		return
 	}
 	s.image = image
+	if self := image.Broker(s.broker.id); self != nil && self.Incarnation == s.broker.incarnation && self.Epoch != s.life {
+		s.life = self.Epoch
+		for _, f := range s.feeds { // what it has fetched so far counts for its last life
+			s.restartFeed(f, errors.New("this broker has a new epoch"))
+		}
+	}
 	for _, name := range image.ChangedSince(old) {
 		was, is := old.Topic(name), image.Topic(name)
 		if was != nil && (is == nil || is.ID != was.ID) {
@@ -118,12 +125,12 @@ func (s *shard) remove(t *metadata.Topic) {
 	}
 }
 
-// drop gives up a replica, and its directory.
+// drop gives up a replica, and its directory too if the image says why.
 func (s *shard) drop(p *partition, why *kafka.Error) {
 	s.withdraw(p, why)
 	delete(s.partitions, p.key)
 	s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
-	if !p.fresh {
+	if !p.fresh && !s.image.Vanished(p.key.topic) {
 		s.doomed = append(s.doomed, datadir.Doomed{Found: p.place, Moved: s.image.TopicByID(p.key.topic) != nil})
 	}
 }

@@ -19,8 +19,8 @@ func (s *shard) assume(p *partition) {
 		s.unfollow(p)
 		p.roleEpoch, p.leader, p.reported = state.LeaderEpoch, nil, false
 	}
-	// A later life's leadership is not this process's.
-	if b := s.image.Broker(state.Leader); b != nil && b.ID == s.broker.id && b.Epoch == s.broker.epoch {
+	// A later process's leadership is not this one's.
+	if b := s.image.Broker(state.Leader); b != nil && b.ID == s.broker.id && b.Epoch == s.life {
 		p.replica.Lead(state.LeaderEpoch, p.topic.Settings)
 		if p.leader == nil {
 			p.end = p.replica.EndOffset()

@@ -13,6 +13,10 @@ type Request struct {
 	// Epoch is NoBrokerEpoch until the broker has registered. From then on every
 	// request is a heartbeat.
 	Epoch kafka.BrokerEpoch `json:"epoch"`
+	// Incarnation names the process, whose Epoch may have been renewed meanwhile.
+	Incarnation kafka.UUID `json:"incarnation,omitzero"`
+	// Seen is the position of its image. A controller that is behind that has a successor.
+	Seen metadata.Position `json:"seen,omitempty"`
 	// Ready says that the broker has recovered its logs, and wants to be unfenced.
 	Ready bool `json:"ready,omitempty"`
 

@@ -24,13 +24,14 @@ const (
 
 // A caller finds the active controller, and keeps two lines to it, so that a call
 // never waits behind a pull. When either fails, both move on to another voter, and
-// what was on them has to be sent again.
+// what was on them has to be sent again. With ZooKeeper the only voter is the
+// node's own, which names the controller.
 type caller struct {
 	env      *env.Env
 	settings *config.Server
 	local    env.Address // the node's own voter, or nil
 
-	voters []call.Voter // in the order in which they are tried
+	voters []call.Voter // in the order in which they are tried; its own has no address
 	// sheltered keeps a new node to its own voter, and to where that sends it. Any
 	// other might have a cluster of its own, which the node would then join for good.
 	sheltered bool
@@ -78,7 +79,7 @@ func (c *caller) send(l *line, req *call.Request, patience time.Duration) error 
 		return err
 	}
 	l.busy, l.patience, l.deadline = true, patience, env.Never
-	if c.local != nil && c.target.Node == kafka.BrokerID(c.settings.NodeID) {
+	if c.target.Address == "" {
 		l.letter = &peer.Letter{From: c.env.Mail.Self(), Key: peer.Controller, Body: body}
 		c.env.Mail.Send(c.local, l.letter)
 		return nil
@@ -154,26 +155,40 @@ func (c *caller) learn(voters []call.Voter) {
 
 // moveOn turns to the voter that was hinted at, or else to the next.
 func (c *caller) moveOn(hint *call.Voter, why error) {
-	now, address := c.env.Clock.Now(), c.target.Address
-	if c.trouble == nil {
-		c.troubledSince = now
+	c.noteFailure(why)
+	c.hangUp()
+	if c.target = c.nextVoter(); hint != nil && hint.Address != "" {
+		c.target = *hint
 	}
-	c.trouble = fmt.Errorf("%s: %w", cmp.Or(address, "this node's voter"), why)
+	c.resumeAt, c.pause = c.env.Clock.Now().Add(c.pause), min(max(2*c.pause, firstPause), maxPause)
+}
+
+func (c *caller) noteFailure(why error) {
+	address := c.target.Address
+	if c.trouble == nil {
+		c.troubledSince = c.env.Clock.Now()
+	}
+	c.trouble = fmt.Errorf("%s: %w", cmp.Or(address, "this node"), why)
 	c.refused = slices.DeleteFunc(c.refused, func(a string) bool { return a == address })
 	if errors.Is(why, env.ErrRefused) {
 		c.refused = append(c.refused, address)
 	}
-	c.hangUp()
-	if c.next = (c.next + 1) % len(c.voters); c.voters[c.next].Address == address {
-		c.next = (c.next + 1) % len(c.voters)
+}
+
+func (c *caller) nextVoter() call.Voter {
+	if !c.sheltered {
+		if c.next = (c.next + 1) % len(c.voters); c.voters[c.next].Address == c.target.Address {
+			c.next = (c.next + 1) % len(c.voters)
+		}
 	}
-	if c.sheltered {
-		c.next = 0
+	return c.voters[c.next]
+}
+
+// startOver leaves a controller that ZooKeeper has replaced, though it may still answer.
+func (c *caller) startOver() {
+	if c.pause = 0; c.target.Address != "" {
+		c.moveOn(nil, errors.New("it is no longer the controller"))
 	}
-	if c.target = c.voters[c.next]; hint != nil && hint.Address != "" {
-		c.target = *hint
-	}
-	c.resumeAt, c.pause = now.Add(c.pause), min(max(2*c.pause, firstPause), maxPause)
 }
 
 func (c *caller) hangUp() {

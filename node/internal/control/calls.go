@@ -60,6 +60,7 @@ func (m *Machine) trustworthy() bool {
 
 func (m *Machine) signed(req *call.Request) *call.Request {
 	req.Cluster, req.Broker, req.Epoch, req.Ready = m.layout.ClusterID, m.id, m.epoch, m.trustworthy()
+	req.Incarnation, req.Seen = m.incarnation, m.image.Position
 	return req
 }
 

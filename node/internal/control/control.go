@@ -22,8 +22,10 @@ type Machine struct {
 
 	listeners []listener
 	layout    *datadir.Layout
-	voter     env.Address // nil without the controller role
+	voter     env.Address // nil unless the node can be the controller
 	broker    *broker.Broker
+	knocks    []env.Address // the connections that wait for it to serve
+	served    bool
 	caller    *caller
 	image     *metadata.Image
 
@@ -79,6 +81,11 @@ func (m *Machine) receive(message env.Message) error {
 		m.accept(mail)
 	case *call.Report:
 		m.tell(mail)
+	case broker.Knock:
+		m.knocks = append(m.knocks, mail.From)
+		m.answerKnocks()
+	case voter.Moved:
+		m.caller.startOver()
 	case broker.Loaded:
 		m.shardLoaded()
 	case broker.Closed:
@@ -125,6 +132,9 @@ func (m *Machine) halt(err error) {
 	m.phase = halted
 	m.env.Process.Halt(err)
 }
+
+// Serving implements view.Life.
+func (m *Machine) Serving() bool { return m.served }
 
 // Position implements view.Holder.
 func (m *Machine) Position() int64 { return int64(m.image.Position) }

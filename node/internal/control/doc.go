@@ -7,5 +7,5 @@
 // shards report, and forwards clients' requests. A client gets its answer only once
 // the image that shows the change is posted.
 //
-// It imports env, config, view, kafka, metadata, datadir, peer, call, quorum, voter and broker.
+// It imports env, config, view, kafka, metadata, datadir, peer, call, quorum, zookeeper, voter and broker.
 package control

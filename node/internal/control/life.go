@@ -15,6 +15,7 @@ import (
 	"odradek/node/internal/peer"
 	"odradek/node/internal/quorum"
 	"odradek/node/internal/voter"
+	"odradek/node/internal/zookeeper"
 )
 
 // A phase is a stage of a node's life. They come in this order, and a node that
@@ -50,23 +51,40 @@ func (m *Machine) start() (err error) {
 		return err
 	}
 	m.env.Mail.Post(m.image)
-	if m.settings.IsController {
-		options := quorum.Options{Dir: m.layout.MetadataDir, ClusterID: m.layout.ClusterID, Directory: m.layout.MetadataDirectoryID}
-		settings := m.settings
-		m.voter = m.env.Process.Spawn("controller", func(e *env.Env) env.Machine { return voter.New(e, settings, options) })
-	}
-	m.incarnation, m.caller = kafka.NewUUID(m.env.Random), newCaller(m.env, m.settings, m.voter, m.layout.ClusterID == "")
-	m.broker = broker.New(m.env, m.settings, m.voter)
+	m.incarnation = kafka.NewUUID(m.env.Random)
+	m.spawnVoter()
+	m.caller = newCaller(m.env, m.settings, m.voter, m.layout.ClusterID == "")
+	m.broker = broker.New(m.env, m.settings, m.incarnation, m.voter)
 	m.listen(true)
 	return nil
 }
 
-// listen lets in the other nodes, or the clients, that have waited in the backlog.
+func (m *Machine) spawnVoter() {
+	switch settings := m.settings; {
+	case settings.ZooKeeper.Used():
+		options := zookeeper.Options{ClusterID: m.layout.ClusterID, Self: m.self()}
+		m.voter = m.env.Process.Spawn("controller", voter.OnZooKeeper(settings, options, m.env.Mail.Self()))
+	case settings.IsController:
+		options := quorum.Options{Dir: m.layout.MetadataDir, ClusterID: m.layout.ClusterID, Directory: m.layout.MetadataDirectoryID}
+		m.voter = m.env.Process.Spawn("controller", voter.OnRaft(settings, options))
+	}
+}
+
+// listen lets in the callers of the controller, or the clients, that have waited in the backlog.
 func (m *Machine) listen(controllers bool) {
 	for _, l := range m.listeners {
-		if l.Controller == controllers {
+		if m.settings.Controls(l.Listener) == controllers {
 			l.bound.Accept(m.broker.Serve(l.Listener))
 		}
+	}
+}
+
+func (m *Machine) answerKnocks() {
+	if m.served {
+		for _, from := range m.knocks {
+			m.env.Mail.Send(from, m.broker)
+		}
+		m.knocks = nil
 	}
 }
 
@@ -83,11 +101,15 @@ func (m *Machine) join() error {
 	return m.layout.CheckNoneLost(m.env.Disk, m.image)
 }
 
-func (m *Machine) registration() *call.Registration {
-	r := &call.Registration{Follows: kafka.NoBrokerEpoch, Broker: metadata.Broker{
+func (m *Machine) self() metadata.Broker {
+	return metadata.Broker{
 		ID: m.id, Incarnation: m.incarnation, Protocol: peer.Version, Rack: m.settings.Rack, MinISR: m.settings.Topic(nil).MinISR,
 		Endpoints: endpoints(m.listeners), InterBroker: m.settings.Cluster.InterBrokerListener, LogDirs: m.layout.LogDirs,
-	}}
+	}
+}
+
+func (m *Machine) registration() *call.Registration {
+	r := &call.Registration{Follows: kafka.NoBrokerEpoch, Broker: m.self()}
 	if last := m.image.Broker(m.id); last != nil {
 		r.Follows = last.Epoch
 		m.ends, r.Clean = m.layout.Clean(m.env.Disk, last.Epoch)
@@ -111,7 +133,7 @@ func (m *Machine) advance(now env.Time) {
 	// An earlier image would have this process act as its last life, with a log that may be shorter.
 	case m.phase == registering && arrived:
 		m.phase, m.awaited, m.awaitedShards = loading, 0, m.settings.IOThreads
-		m.broker = m.broker.Start(m.env, m.epoch, m.image, m.layout.Partitions, m.ends)
+		m.broker = m.broker.Start(m.env, m.image, m.layout.Partitions, m.ends)
 		m.layout.Partitions, m.ends = nil, nil
 	case m.phase == registering && now >= m.until:
 		m.until = env.Never
@@ -139,9 +161,10 @@ func (m *Machine) shardLoaded() {
 }
 
 func (m *Machine) serve() {
-	m.phase = serving
+	m.phase, m.served = serving, true
 	m.listen(false)
-	m.env.Log.Info("serving", "node_id", m.id, "cluster_id", m.image.Cluster.ID, "advertised", advertised(m.listeners), "listeners", describe(m.listeners))
+	m.answerKnocks()
+	m.env.Log.Info("serving", "node_id", m.id, "cluster_id", m.image.Cluster.ID, "advertised", describe(endpoints(m.listeners)), "listeners", describe(bindings(m.listeners)))
 	for _, other := range m.image.Brokers {
 		if self := m.image.Broker(m.id); self != nil && other.ID != m.id && !other.Fenced && other.Address() == self.Address() {
 			m.env.Log.Warn("another broker advertises this one's address; check advertised.listeners", "broker", other.ID, "address", other.Address())

@@ -43,20 +43,19 @@ func endpoints(listeners []listener) (all []metadata.Endpoint) {
 	return all
 }
 
-// advertised writes the endpoints as the setting does.
-func advertised(listeners []listener) string {
-	var parts []string
-	for _, e := range endpoints(listeners) {
-		parts = append(parts, e.Listener+"://"+config.JoinAddress(e.Host, int(e.Port)))
+// bindings is the listeners with the ports that were bound.
+func bindings(listeners []listener) (all []metadata.Endpoint) {
+	for _, l := range listeners {
+		all = append(all, metadata.Endpoint{Listener: l.Name, Host: l.Host, Port: int32(l.bound.Port())})
 	}
-	return strings.Join(parts, ",")
+	return all
 }
 
-// describe writes the listeners as the setting does, with the ports that were bound.
-func describe(listeners []listener) string {
+// describe writes endpoints as the settings do.
+func describe(endpoints []metadata.Endpoint) string {
 	var parts []string
-	for _, l := range listeners {
-		parts = append(parts, l.Name+"://"+config.JoinAddress(l.Host, l.bound.Port()))
+	for _, e := range endpoints {
+		parts = append(parts, e.String())
 	}
 	return strings.Join(parts, ",")
 }

@@ -26,6 +26,9 @@ func (m *Machine) pulled(reply *call.Reply) (err error) {
 		return err
 	}
 	m.image = image
+	if self := image.Broker(m.id); self != nil && self.Incarnation == m.incarnation && m.epoch != kafka.NoBrokerEpoch {
+		m.epoch = max(m.epoch, self.Epoch) // each ZooKeeper session is a life of its own
+	}
 	m.env.Mail.Post(image)
 	m.broker.Tell(m.env.Mail, image)
 	switch m.phase {
@@ -42,8 +45,12 @@ func (m *Machine) pulled(reply *call.Reply) (err error) {
 func (m *Machine) logTopics(old *metadata.Image) {
 	for _, name := range m.image.ChangedSince(old) {
 		t := m.image.Topic(name)
-		if t == nil {
+		if was := old.Topic(name); was != nil && (t == nil || t.ID != was.ID) && m.image.Vanished(was.ID) {
+			m.env.Log.Warn("a topic has gone from the metadata without a record of its deletion; remove its directories if they are not needed", "topic", name)
+		} else if t == nil {
 			m.env.Log.Info("deleted a topic", "topic", name)
+		}
+		if t == nil {
 			continue
 		}
 		was := old.TopicByID(t.ID)

@@ -14,12 +14,8 @@ import (
 func (d *Decision) Register(broker metadata.Broker, clean bool) kafka.BrokerEpoch {
 	last := d.Broker(broker.ID)
 	wiped := last != nil && !last.SharesDisk(&broker)
-	broker.Epoch, broker.Fenced, broker.Stopping = 0, true, false
-	for _, b := range d.Brokers {
-		broker.Epoch = max(broker.Epoch, b.Epoch+1)
-	}
-	d.record(metadata.Record{Broker: &broker})
-	d.reviseReplicas(broker.ID, func(r *revision) {
+	broker.Epoch, broker.Fenced, broker.Stopping = d.nextBrokerEpoch(), true, false
+	d.withdraw(broker, func(r *revision) {
 		r.Offline = metadata.Without(r.Offline, broker.ID)
 		r.Logs = slices.DeleteFunc(slices.Clone(r.Logs), func(l metadata.LogEnd) bool { return l.Broker == broker.ID })
 		if wiped {
@@ -29,6 +25,20 @@ func (d *Decision) Register(broker metadata.Broker, clean bool) kafka.BrokerEpoc
 		}
 	})
 	return broker.Epoch
+}
+
+// Renew starts another life of a process that was taken for dead. It has lost nothing.
+func (d *Decision) Renew(id kafka.BrokerID, presence int64) {
+	b := *d.Broker(id)
+	b.Epoch, b.Presence, b.Fenced = d.nextBrokerEpoch(), presence, true
+	d.withdraw(b, nil)
+}
+
+func (d *Decision) nextBrokerEpoch() (epoch kafka.BrokerEpoch) {
+	for _, b := range d.Brokers {
+		epoch = max(epoch, b.Epoch+1)
+	}
+	return epoch
 }
 
 // lose takes it that a replica's log is gone, or a part of it. If that was the
@@ -48,7 +58,8 @@ func candidates(p *metadata.Partition) []kafka.BrokerID {
 func (d *Decision) Unfence(id kafka.BrokerID) {
 	if b := *d.Broker(id); b.Fenced && !b.Stopping {
 		b.Fenced = false
-		d.setBroker(b)
+		d.record(metadata.Record{Broker: &b})
+		d.reviseReplicas(id, nil)
 	}
 }
 
@@ -56,7 +67,7 @@ func (d *Decision) Unfence(id kafka.BrokerID) {
 func (d *Decision) Fence(id kafka.BrokerID) {
 	if b := *d.Broker(id); !b.Fenced {
 		b.Fenced = true
-		d.setBroker(b)
+		d.withdraw(b, nil)
 	}
 }
 
@@ -64,13 +75,18 @@ func (d *Decision) Fence(id kafka.BrokerID) {
 func (d *Decision) Stop(id kafka.BrokerID) {
 	if b := *d.Broker(id); !b.Stopping {
 		b.Fenced, b.Stopping = true, true
-		d.setBroker(b)
+		d.withdraw(b, nil)
 	}
 }
 
-func (d *Decision) setBroker(b metadata.Broker) {
+// withdraw records a broker that is fenced. Its record comes after its partitions',
+// so that no prefix of the decision has it in an ISR, or lets a new life inherit
+// the trust that the last has earned.
+func (d *Decision) withdraw(b metadata.Broker, edit func(*revision)) {
+	first := len(d.Records)
 	d.record(metadata.Record{Broker: &b})
-	d.reviseReplicas(b.ID, nil)
+	d.reviseReplicas(b.ID, edit)
+	d.Records = append(slices.Delete(d.Records, first, first+1), metadata.Record{Broker: &b})
 }
 
 func (d *Decision) reviseReplicas(id kafka.BrokerID, edit func(*revision)) {

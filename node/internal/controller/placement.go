@@ -112,10 +112,9 @@ func (d *Decision) checkReplicas(chosen []int32) ([]kafka.BrokerID, *kafka.Error
 }
 
 // setTopic records a topic, and a first leader for each partition from firstNew on.
-// An empty log is in sync, so each live replica starts in the ISR.
 func (d *Decision) setTopic(topic *metadata.TopicRecord, firstNew int) {
 	d.record(metadata.Record{Topic: topic})
 	for index := int32(firstNew); int(index) < len(topic.Replicas); index++ {
-		d.revise(topic.ID, index, func(r *revision) { r.ISR = filter(r.replicas, d.Live) })
+		d.revise(topic.ID, index, nil)
 	}
 }

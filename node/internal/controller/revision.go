@@ -31,6 +31,9 @@ func (d *Decision) revise(topic kafka.UUID, index int32, edit func(*revision)) {
 		Partition: was, replicas: t.Replicas[index], factor: replicationFactor(t, index),
 		suspect: kafka.NoBroker, unclean: t.Settings.UncleanElection,
 	}
+	if was.LeaderEpoch == kafka.NoLeaderEpoch { // nobody has led it, and an empty log is in sync
+		r.ISR = r.replicas
+	}
 	if edit != nil {
 		edit(r)
 	}
@@ -95,6 +98,9 @@ func replicationFactor(t *metadata.Topic, index int32) int {
 	}
 	return len(t.Replicas[index])
 }
+
+// Resume finishes the decision of which a predecessor may have stored only a prefix.
+func (d *Decision) Resume() { d.reviseAll(d.allTopics(), everyPartition, nil) }
 
 // reviseAll revises the partitions that match, and ends the reassignments that this completes.
 func (d *Decision) reviseAll(topics []*metadata.Topic, match func(*metadata.Topic, int32) bool, edit func(*revision)) {

@@ -91,7 +91,7 @@ func Claim(e *env.Env, cfg *config.Server) (*Layout, error) {
 	return layout, nil
 }
 
-// Join formats the directories that are new, for the cluster that the quorum has founded.
+// Join formats the directories that are new, for the cluster whose metadata has come.
 func (l *Layout) Join(e *env.Env, clusterID string) error {
 	if l.ClusterID != "" && l.ClusterID != clusterID {
 		return fmt.Errorf("the metadata is that of cluster %s, but %s names cluster %s", clusterID, identityName, l.ClusterID)
@@ -99,7 +99,7 @@ func (l *Layout) Join(e *env.Env, clusterID string) error {
 	l.ClusterID = clusterID
 	for _, d := range l.dirs {
 		if d.identity == nil {
-			d.identity = &identity{clusterID, kafka.BrokerID(l.settings.NodeID), kafka.NewUUID(e.Random)}
+			d.identity = &identity{clusterID, kafka.BrokerID(l.settings.NodeID), kafka.NewUUID(e.Random), l.settings.ZooKeeper.Used()}
 			if err := d.identity.write(e.Disk, d.path); err != nil {
 				return err
 			}
@@ -122,9 +122,13 @@ func inspect(disk env.Disk, dirs []*directory, cfg *config.Server) (clusterID st
 		if err := d.read(disk); err != nil {
 			return "", err
 		}
-		switch {
+		switch zooKeeper := cfg.ZooKeeper.Used(); {
+		case zooKeeper && (d.has(metadataName) || d.identity != nil && !d.identity.zooKeeper):
+			return "", fmt.Errorf("%s belongs to a cluster that keeps its metadata in Raft; remove zookeeper.connect, or give log.dirs an empty directory", d.path)
 		case d.identity == nil:
 			continue
+		case d.identity.zooKeeper && !zooKeeper:
+			return "", fmt.Errorf("%s belongs to a cluster that keeps its metadata in ZooKeeper; set zookeeper.connect, or give log.dirs an empty directory", d.path)
 		case d.identity.node != kafka.BrokerID(cfg.NodeID):
 			return "", fmt.Errorf("%s belongs to node %d, but node.id is %d", d.path, d.identity.node, cfg.NodeID)
 		case witness != nil && d.identity.cluster != clusterID:

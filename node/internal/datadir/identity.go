@@ -19,6 +19,9 @@ const (
 	// such key, which is how its directories are told from ours.
 	formatKey = "odradek.format"
 	format    = "1"
+	// storeKey is absent where the metadata is in Raft.
+	storeKey       = "odradek.store"
+	zooKeeperStore = "zookeeper"
 )
 
 // An identity is what meta.properties says of a directory.
@@ -26,11 +29,15 @@ type identity struct {
 	cluster   string
 	node      kafka.BrokerID
 	directory kafka.UUID
+	zooKeeper bool
 }
 
 func (id identity) write(disk env.Disk, dir string) error {
 	text := fmt.Sprintf("version=1\ncluster.id=%s\nnode.id=%d\ndirectory.id=%s\n%s=%s\n",
 		id.cluster, id.node, id.directory, formatKey, format)
+	if id.zooKeeper {
+		text += storeKey + "=" + zooKeeperStore + "\n"
+	}
 	return wholefile.Replace(disk, path.Join(dir, identityName), []byte(text))
 }
 
@@ -59,5 +66,5 @@ func readIdentity(disk env.Disk, dir string) (identity, error) {
 	if values[formatKey] == "" || values["cluster.id"] == "" || nodeErr != nil || directoryErr != nil {
 		return identity{}, fmt.Errorf("%s is damaged: it needs cluster.id, node.id, directory.id and %s", name, formatKey)
 	}
-	return identity{values["cluster.id"], kafka.BrokerID(node), directory}, nil
+	return identity{values["cluster.id"], kafka.BrokerID(node), directory, values[storeKey] == zooKeeperStore}, nil
 }

@@ -19,7 +19,7 @@ func (l *Layout) CheckNoneLost(disk env.Disk, image *metadata.Image) error {
 	last := image.Broker(l.self())
 	if last == nil {
 		if f, ok := someLog(disk, l.Partitions); ok {
-			return fmt.Errorf("%s has records, but the cluster's metadata has never heard of this broker; restore the voters' %s from a backup", f.Path(), metadataName)
+			return fmt.Errorf("%s has records, but the cluster's metadata has never heard of this broker; restore the metadata from a backup", f.Path())
 		}
 		return nil
 	}

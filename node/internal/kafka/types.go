@@ -34,6 +34,12 @@ const (
 	NoTimestamp   int64       = -1
 )
 
+// The kinds of endpoint that a client may expect (KIP-919).
+const (
+	BrokerEndpoint     = 1
+	ControllerEndpoint = 2
+)
+
 // Numbers returns broker ids as a reply lists them.
 func Numbers(ids []BrokerID) []int32 {
 	numbers := make([]int32, len(ids))

@@ -62,7 +62,7 @@ func (d *Draft) Apply(r Record) (err error) {
 	case r.Partition != nil:
 		err = d.setPartition(r.Partition)
 	case r.RemoveTopic != nil:
-		err = d.removeTopic(*r.RemoveTopic)
+		err = d.removeTopic(*r.RemoveTopic, false)
 	case r.Settings != nil:
 		d.setSettings(*r.Settings)
 	case r.NextProducerID != nil:
@@ -154,7 +154,7 @@ func (d *Draft) change(t *Topic) *Topic {
 	return t
 }
 
-func (d *Draft) removeTopic(id kafka.UUID) error {
+func (d *Draft) removeTopic(id kafka.UUID, vanished bool) error {
 	t := d.TopicByID(id)
 	if t == nil {
 		return fmt.Errorf("there is no topic %s to remove", id)
@@ -163,13 +163,17 @@ func (d *Draft) removeTopic(id kafka.UUID) error {
 	d.names.Delete(string(id[:]))
 	d.similar.Delete(collisionKey(t.Name))
 	d.changes.Delete(t.revision)
-	d.remember(t.Name, id)
+	d.remember(removal{name: t.Name, id: id, vanished: vanished})
 	return nil
 }
 
-func (d *Draft) remember(name string, id kafka.UUID) {
-	d.removals = append(d.removals, removal{d.revision, name, id})
-	if len(d.removals) > maxRemovals {
+// Bury notes the deletion of a topic that the draft has never had.
+func (d *Draft) Bury(id kafka.UUID) { d.remember(removal{id: id}) }
+
+func (d *Draft) remember(r removal) {
+	r.revision = d.revision
+	d.removals = append(d.removals, r)
+	if len(d.removals) > MaxRemovals {
 		d.forgotten, d.removals = d.removals[0].revision, d.removals[1:]
 	}
 }

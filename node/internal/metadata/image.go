@@ -53,10 +53,11 @@ type removal struct {
 	revision revision
 	name     string // empty for one that this node knows only from a snapshot
 	id       kafka.UUID
+	vanished bool // a snapshot lacked it, and did not say that it was deleted
 }
 
-// maxRemovals bounds how many deleted topics an image remembers.
-const maxRemovals = 4096
+// MaxRemovals bounds how many deleted topics an image remembers.
+const MaxRemovals = 4096
 
 // Empty returns the image before the first record, for a node with these settings.
 func Empty(defaults *config.Server) *Image {
@@ -133,7 +134,12 @@ func (img *Image) findBroker(id kafka.BrokerID) (int, bool) {
 // Deleted reports whether the image can prove that this topic was deleted. That
 // a topic is merely absent proves nothing, and never justifies removing data.
 func (img *Image) Deleted(id kafka.UUID) bool {
-	return slices.ContainsFunc(img.removals, func(r removal) bool { return r.id == id })
+	return slices.ContainsFunc(img.removals, func(r removal) bool { return r.id == id && !r.vanished })
+}
+
+// Vanished reports whether a topic has gone from the image without such proof.
+func (img *Image) Vanished(id kafka.UUID) bool {
+	return !img.Deleted(id) && slices.ContainsFunc(img.removals, func(r removal) bool { return r.id == id })
 }
 
 // ChangedSince lists, sorted, the names under which a topic was created, changed

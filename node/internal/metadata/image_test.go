@@ -134,14 +134,14 @@ func checkRestore(t *rapid.T, old, last *Image) {
 
 func TestADeletionThatIsForgottenIsStillADifference(t *testing.T) {
 	created := emptyImage(t).Draft()
-	for i := range maxRemovals + 1 {
+	for i := range MaxRemovals + 1 {
 		if err := created.Apply(Record{Topic: &TopicRecord{Name: fmt.Sprint("t", i), ID: id(i)}}); err != nil {
 			t.Fatal(err)
 		}
 	}
 	old := created.Finish(1)
 	deleted := old.Draft()
-	for i := range maxRemovals + 1 {
+	for i := range MaxRemovals + 1 {
 		if err := deleted.Apply(Record{RemoveTopic: new(id(i))}); err != nil {
 			t.Fatal(err)
 		}
@@ -150,7 +150,7 @@ func TestADeletionThatIsForgottenIsStillADifference(t *testing.T) {
 	if image.Deleted(id(0)) || !image.Deleted(id(1)) {
 		t.Error("exactly the oldest deletion should be forgotten")
 	}
-	if got := len(image.ChangedSince(old)); got != maxRemovals+1 {
+	if got := len(image.ChangedSince(old)); got != MaxRemovals+1 {
 		t.Errorf("%d topics changed", got)
 	}
 }

@@ -26,6 +26,8 @@ type Record struct {
 type Cluster struct {
 	ID       string    `json:"id"`
 	Features []Feature `json:"features"`
+	// Controller is the broker that holds ZooKeeper's /controller.
+	Controller *kafka.BrokerID `json:"controller,omitempty"`
 }
 
 // A Feature is a level that every node of the cluster supports (KIP-584).
@@ -40,6 +42,8 @@ type Broker struct {
 	Epoch kafka.BrokerEpoch `json:"epoch"`
 	// Incarnation is drawn by the process, so that it can repeat its registration.
 	Incarnation kafka.UUID `json:"incarnation,omitzero"`
+	// Presence tells apart the ephemeral znodes of one process. Each is a life of its own.
+	Presence int64 `json:"presence,omitempty"`
 	// Protocol is the newest version of the private APIs that it speaks.
 	Protocol int16 `json:"protocol,omitempty"`
 
@@ -98,6 +102,11 @@ type Endpoint struct {
 	Listener string `json:"listener"`
 	Host     string `json:"host"`
 	Port     int32  `json:"port"`
+}
+
+// String is the form of the setting listeners.
+func (e Endpoint) String() string {
+	return e.Listener + "://" + config.JoinAddress(e.Host, int(e.Port))
 }
 
 // TopicRecord creates or changes a topic. Partitions that it adds have no

@@ -30,7 +30,9 @@ func (img *Image) Snapshot() ([]byte, error) {
 		s.Topics = append(s.Topics, snapshotTopic{t.TopicRecord, t.Partitions})
 	}
 	for _, r := range img.removals {
-		s.Deleted = append(s.Deleted, r.id)
+		if !r.vanished {
+			s.Deleted = append(s.Deleted, r.id)
+		}
 	}
 	return encode(s)
 }
@@ -45,29 +47,30 @@ func (img *Image) Restore(data []byte) (*Image, error) {
 	d := img.Draft()
 	d.Cluster, d.Brokers, d.settings, d.NextProducerID = s.Cluster, s.Brokers, s.Settings, s.NextProducerID
 	d.localize()
-	if err := d.restoreTopics(s.Topics); err != nil {
+	if err := d.restoreTopics(s.Topics, s.Deleted); err != nil {
 		return nil, fmt.Errorf("the metadata snapshot at position %d: %w", s.Position, err)
 	}
 	known := map[kafka.UUID]bool{}
 	for _, r := range d.removals {
-		known[r.id] = true
+		known[r.id] = !r.vanished
 	}
 	for _, id := range s.Deleted {
 		if !known[id] {
-			d.remember("", id)
+			d.Bury(id)
 		}
 	}
 	return d.Finish(s.Position), nil
 }
 
-func (d *Draft) restoreTopics(topics []snapshotTopic) error {
+func (d *Draft) restoreTopics(topics []snapshotTopic, deleted []kafka.UUID) error {
 	kept := map[kafka.UUID]bool{}
 	for _, t := range topics {
 		kept[t.ID] = true
 	}
 	for _, t := range slices.Collect(d.Topics()) {
 		if !kept[t.ID] {
-			if err := d.Apply(Record{RemoveTopic: &t.ID}); err != nil {
+			d.revision++
+			if err := d.removeTopic(t.ID, !slices.Contains(deleted, t.ID)); err != nil {
 				return err
 			}
 		}

@@ -17,7 +17,7 @@ type pending struct {
 	until  env.Time // while it waits for an election, or for new metadata
 }
 
-func (m *Machine) called(letter *peer.Letter) error {
+func (m *machine) called(letter *peer.Letter) error {
 	p := &pending{letter: letter}
 	if err := json.Unmarshal(letter.Body, &p.Request); err != nil {
 		letter.Err = fmt.Errorf("the call is malformed: %w", err)
@@ -35,15 +35,14 @@ func (m *Machine) called(letter *peer.Letter) error {
 }
 
 // route serves a call or sends its caller on, unless it is worth waiting to learn who leads.
-func (m *Machine) route(p *pending) (routed bool, err error) {
+func (m *machine) route(p *pending) (routed bool, err error) {
 	m.followLeadership()
-	leader, known := m.store.Leader()
 	switch cluster := m.store.ClusterID(); {
 	case cluster != "" && p.Cluster != "" && p.Cluster != cluster:
 		m.reply(p, fatal(kafka.InconsistentClusterID, "this node's data belongs to cluster %s, but its controllers to cluster %s", p.Cluster, cluster))
 	case m.reign != nil:
 		return true, m.reign.serve(p)
-	case known && leader.Node != m.options.Node || m.env.Clock.Now() >= p.until:
+	case m.store.elsewhere() != nil || m.env.Clock.Now() >= p.until:
 		m.redirect(p)
 	default:
 		return false, nil
@@ -51,7 +50,7 @@ func (m *Machine) route(p *pending) (routed bool, err error) {
 	return true, nil
 }
 
-func (m *Machine) routeWaiting() error {
+func (m *machine) routeWaiting() error {
 	waiting := m.unrouted
 	m.unrouted = nil
 	for _, p := range waiting {
@@ -66,15 +65,11 @@ func (m *Machine) routeWaiting() error {
 	return nil
 }
 
-func (m *Machine) redirect(p *pending) {
-	reply := &call.Reply{Code: kafka.NotController, Message: "it is not the active controller"}
-	if leader, known := m.store.Leader(); known && leader.Node != m.options.Node {
-		reply.Leader = &call.Voter{Node: leader.Node, Address: leader.Address}
-	}
-	m.reply(p, reply)
+func (m *machine) redirect(p *pending) {
+	m.reply(p, &call.Reply{Code: kafka.NotController, Message: "it is not the active controller", Leader: m.store.elsewhere()})
 }
 
-func (m *Machine) reply(p *pending, reply *call.Reply) {
+func (m *machine) reply(p *pending, reply *call.Reply) {
 	p.letter.Reply, p.letter.Err = json.Marshal(reply)
 	m.env.Mail.Send(p.letter.From, p.letter)
 }

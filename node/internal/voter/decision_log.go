@@ -12,8 +12,8 @@ import (
 // is further behind gets a snapshot.
 const maxRecentBytes = 4 << 20
 
-// A decisionLog is what the quorum has committed: the image, and the last
-// decisions that led to it. It is the quorum's State.
+// A decisionLog is what the store has committed: the image, and the last
+// decisions that led to it. It is the store's State.
 type decisionLog struct {
 	image    *metadata.Image
 	snapshot []byte // of the image, once somebody has asked
@@ -46,9 +46,13 @@ func (l *decisionLog) Apply(at metadata.Position, records []byte) error {
 func (l *decisionLog) Restore(snapshot []byte) error {
 	next, err := l.image.Restore(snapshot)
 	if err == nil {
-		*l = decisionLog{image: next, since: next.Position, maxBytes: l.maxBytes}
+		l.Reset(next)
 	}
 	return err
+}
+
+func (l *decisionLog) Reset(image *metadata.Image) {
+	*l = decisionLog{image: image, since: image.Position, maxBytes: l.maxBytes}
 }
 
 func (l *decisionLog) Snapshot() (_ []byte, err error) {

@@ -1,6 +1,7 @@
 package voter
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -16,14 +17,16 @@ const heartbeatsPerSession = 3
 
 // A reign is one term as the active controller.
 type reign struct {
-	*Machine
+	*machine
 	term    uint64
 	decided *metadata.Image // what is committed, with what is on its way there
 
 	held     []heldReply // by position
 	pulls    []*pending
-	sessions map[kafka.BrokerID]*session
+	contacts map[kafka.BrokerID]*contact
+	liveness liveness
 
+	begun       bool // it has made its first decision
 	rebalanceAt env.Time
 	due         env.Time // when it next has something to do
 }
@@ -35,10 +38,10 @@ type heldReply struct {
 	reply *call.Reply
 }
 
-func newReign(m *Machine, term uint64) *reign {
-	r := &reign{Machine: m, term: term, decided: m.log.image, sessions: map[kafka.BrokerID]*session{}, due: m.env.Clock.Now()}
+func newReign(m *machine, term uint64) *reign {
+	r := &reign{machine: m, term: term, decided: m.log.image, contacts: map[kafka.BrokerID]*contact{}, due: m.env.Clock.Now()}
 	r.scheduleRebalance()
-	r.openSessions()
+	r.liveness = m.store.watch(r)
 	return r
 }
 
@@ -50,9 +53,7 @@ func (r *reign) end() {
 	for _, p := range r.pulls {
 		r.redirect(p)
 	}
-	for _, b := range r.decided.Brokers {
-		r.sessions[b.ID].stopProbing()
-	}
+	r.liveness.end()
 }
 
 func (r *reign) scheduleRebalance() {
@@ -77,12 +78,10 @@ func (r *reign) propose(d *controller.Decision) error {
 	if d.Unclean > 0 {
 		r.env.Log.Warn("elected leaders uncleanly, so acknowledged records may be lost", "partitions", d.Unclean)
 	}
-	data, err := metadata.Encode(d.Records)
-	if err != nil {
-		return err
+	position, err := r.store.propose(d.Records)
+	if err == nil {
+		r.decided = d.Finish(position)
 	}
-	position, err := r.store.Propose(data)
-	r.decided = d.Finish(position)
 	return err
 }
 
@@ -92,8 +91,9 @@ func (r *reign) govern() error {
 	if now < r.due {
 		return nil
 	}
+	r.begun = true
 	d := r.newDecision()
-	r.judgeSessions(d, now)
+	r.liveness.judge(d, now)
 	if now >= r.rebalanceAt {
 		d.Rebalance()
 		r.scheduleRebalance()
@@ -102,13 +102,22 @@ func (r *reign) govern() error {
 }
 
 func (r *reign) serve(p *pending) error {
-	if b := r.decided.Broker(p.Broker); p.Epoch != kafka.NoBrokerEpoch && (b == nil || b.Epoch < p.Epoch) {
-		r.redirect(p) // a successor has registered it
+	if !r.begun { // nothing may be decided before the predecessor's work is finished
+		if err := r.govern(); err != nil {
+			return err
+		}
+	}
+	// The caller has heard from a successor, and must not take this reign's word for anything.
+	if b := r.decided.Broker(p.Broker); p.Seen > r.decided.Position || p.Epoch != kafka.NoBrokerEpoch && (b == nil || b.Epoch < p.Epoch) {
+		r.reply(p, &call.Reply{Code: kafka.NotController, Message: "its metadata is older than this node's"})
 		return nil
 	}
 	d := r.newDecision()
 	reply := r.decide(d, p)
 	err := r.propose(d)
+	if refusal, refused := errors.AsType[*kafka.Error](err); refused {
+		reply, err = &call.Reply{Code: refusal.Code, Message: refusal.Message}, nil
+	}
 	if reply == nil {
 		wait := min(time.Duration(p.Pull.WaitMs)*time.Millisecond, r.settings.Cluster.SessionTimeout/heartbeatsPerSession)
 		p.until, r.pulls = r.env.Clock.Now().Add(wait), append(r.pulls, p)
@@ -123,7 +132,7 @@ func (r *reign) serve(p *pending) error {
 func (r *reign) decide(d *controller.Decision, p *pending) *call.Reply {
 	registered := p.Epoch != kafka.NoBrokerEpoch
 	if registered {
-		if b := d.Broker(p.Broker); b.Epoch != p.Epoch {
+		if b := d.Broker(p.Broker); b.Epoch != p.Epoch && b.Incarnation != p.Incarnation {
 			return fatal(kafka.StaleBrokerEpoch, "another process has registered as broker %d, at %s", b.ID, b.Address())
 		}
 		r.heard(d, p)
@@ -157,17 +166,15 @@ func (r *reign) answer() (err error) {
 	}
 	r.held = slices.Delete(r.held, 0, due)
 
-	r.due = min(r.rebalanceAt, r.sessionsDue())
+	r.due = min(r.rebalanceAt, r.liveness.due())
 	r.pulls = slices.DeleteFunc(r.pulls, func(p *pending) bool {
 		if p.Pull.After >= committed && now < p.until || err != nil {
 			r.due = min(r.due, p.until)
 			return false
 		}
 		var reply *call.Reply
-		if reply, err = r.log.after(p.Pull.After); reply.Snapshot != nil && len(r.options.Voters) > 1 {
-			for _, v := range r.options.Voters {
-				reply.Voters = append(reply.Voters, call.Voter(v))
-			}
+		if reply, err = r.log.after(p.Pull.After); reply.Snapshot != nil && len(r.settings.Voters) > 1 {
+			reply.Voters = r.voters()
 		}
 		r.reply(p, reply)
 		return true

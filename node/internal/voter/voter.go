@@ -3,7 +3,8 @@ package voter
 import (
 	"odradek/node/config"
 	"odradek/node/env"
-	"odradek/node/internal/kafka"
+	"odradek/node/internal/call"
+	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/quorum"
 	"odradek/node/view"
@@ -15,6 +16,8 @@ type (
 	Resign struct{ From env.Address }
 	// Resigned answers Resign.
 	Resigned struct{}
+	// Moved says that ZooKeeper has another controller, or none.
+	Moved struct{}
 )
 
 // Subject implements env.Message.
@@ -23,16 +26,41 @@ func (Resign) Subject() string { return "resign" }
 // Subject implements env.Message.
 func (Resigned) Subject() string { return "resigned" }
 
-// Machine is a voter.
-type Machine struct {
+// Subject implements env.Message.
+func (Moved) Subject() string { return "moved" }
+
+// A store keeps the metadata, and elects the controller.
+type store interface {
+	// Step ignores the events that are not its own.
+	Step(*env.Event) error
+	// Advance does all that is due. What is committed reaches the decision log from here or from Step.
+	Advance() error
+	Deadline() env.Time
+	ClusterID() string
+	// Leadership is ok while the node may decide, over a log that has all that was committed before.
+	Leadership() (term uint64, ok bool)
+	Resign()
+	Resigned() bool
+
+	// elsewhere returns the controller, if that is known to be another node.
+	elsewhere() *call.Voter
+	// propose returns the position that records will have, or refuses them with a *kafka.Error.
+	propose([]metadata.Record) (metadata.Position, error)
+	// watch returns how a new reign knows who is alive.
+	watch(*reign) liveness
+}
+
+// A machine is the part of a voter that is the same over any store.
+type machine struct {
 	env      *env.Env
 	settings *config.Server
-	options  quorum.Options
 	halted   bool
 
-	store *quorum.Quorum
-	log   *decisionLog
-	reign *reign // nil unless it is the active controller
+	open   func() (store, error)
+	store  store
+	quorum *quorum.Quorum // the store, unless that is ZooKeeper
+	log    *decisionLog
+	reign  *reign // nil unless it is the active controller
 	// lastTerm has had its reign. A second would not know what the first has proposed.
 	lastTerm uint64
 
@@ -40,43 +68,37 @@ type Machine struct {
 	resignee env.Address // who waits for Resigned
 }
 
-// New returns the voter of a node. The options say where its files are, and whose.
-func New(e *env.Env, settings *config.Server, options quorum.Options) *Machine {
-	options.Node = kafka.BrokerID(settings.NodeID)
-	options.ElectionTimeout, options.SnapshotBytes = settings.Cluster.ElectionTimeout, settings.Cluster.SnapshotBytes
-	for _, v := range settings.Voters {
-		options.Voters = append(options.Voters, quorum.Voter{Node: kafka.BrokerID(v.ID), Address: v.Address})
-	}
-	return &Machine{env: e, settings: settings, options: options, log: newDecisionLog(settings)}
+func newMachine(e *env.Env, settings *config.Server) *machine {
+	return &machine{env: e, settings: settings, log: newDecisionLog(settings)}
 }
 
 // Step implements env.Machine.
-func (m *Machine) Step(event *env.Event) {
+func (m *machine) Step(event *env.Event) {
 	if m.halted {
 		return
 	}
 	var err error
 	switch event.Kind {
 	case env.Start:
-		m.store, err = quorum.Open(m.env, m.options, m.log)
+		m.store, err = m.open()
 	case env.Mailed:
-		err = m.receive(event.Message)
+		err = m.receive(event)
 	case env.Readable, env.Drained, env.Synced, env.Timer:
 		if err = m.store.Step(event); event.Kind == env.Readable && m.reign != nil {
-			m.reign.probed(event.Conn)
+			m.reign.liveness.readable(event.Conn)
 		}
 	case env.Stop: // never sent to a voter
 	}
 	m.check(err)
 }
 
-func (m *Machine) receive(message env.Message) error {
-	switch mail := message.(type) {
+func (m *machine) receive(event *env.Event) error {
+	switch mail := event.Message.(type) {
 	case *peer.Letter:
 		if mail.Key == peer.Controller {
 			return m.called(mail)
 		}
-		mail.Reply, mail.Err = m.store.Receive(mail.Key, mail.Body)
+		mail.Reply, mail.Err = m.quorum.Receive(mail.Key, mail.Body)
 		m.env.Mail.Send(mail.From, mail)
 	case peer.Hangup:
 		if m.reign != nil {
@@ -85,18 +107,20 @@ func (m *Machine) receive(message env.Message) error {
 	case Resign:
 		m.resignee = mail.From
 		m.store.Resign()
+	default:
+		return m.store.Step(event)
 	}
 	return nil
 }
 
 // Flush implements env.Machine.
-func (m *Machine) Flush() {
+func (m *machine) Flush() {
 	if !m.halted {
 		m.check(m.advance())
 	}
 }
 
-func (m *Machine) advance() error {
+func (m *machine) advance() error {
 	if err := m.store.Advance(); err != nil {
 		return err
 	}
@@ -127,8 +151,8 @@ func (m *Machine) advance() error {
 	return nil
 }
 
-// followLeadership ends and begins reigns as the quorum's leadership moves.
-func (m *Machine) followLeadership() {
+// followLeadership ends and begins reigns as the store's leadership moves.
+func (m *machine) followLeadership() {
 	term, leading := m.store.Leadership()
 	if m.reign != nil && (!leading || term != m.reign.term) {
 		m.env.Log.Info("no longer the active controller", "term", m.reign.term)
@@ -136,7 +160,7 @@ func (m *Machine) followLeadership() {
 		m.reign = nil
 	}
 	if leading && term != m.lastTerm {
-		if len(m.settings.Voters) > 1 || !m.settings.IsBroker {
+		if len(m.settings.Voters) > 1 || m.settings.IsBroker != m.settings.IsController {
 			m.env.Log.Info("became the active controller", "term", term)
 		}
 		m.reign, m.lastTerm = newReign(m, term), term
@@ -144,7 +168,7 @@ func (m *Machine) followLeadership() {
 }
 
 // Deadline implements env.Machine.
-func (m *Machine) Deadline() env.Time {
+func (m *machine) Deadline() env.Time {
 	if m.halted || m.store == nil {
 		return env.Never
 	}
@@ -158,7 +182,7 @@ func (m *Machine) Deadline() env.Time {
 	return deadline
 }
 
-func (m *Machine) check(err error) {
+func (m *machine) check(err error) {
 	if err != nil {
 		m.halted = true
 		m.env.Process.Halt(err)
@@ -166,15 +190,7 @@ func (m *Machine) check(err error) {
 }
 
 // Position implements view.Holder.
-func (m *Machine) Position() int64 { return int64(m.log.image.Position) }
+func (m *machine) Position() int64 { return int64(m.log.image.Position) }
 
 // Cluster implements view.Holder.
-func (m *Machine) Cluster() view.Cluster { return m.log.image.View() }
-
-// Voter implements view.Voting.
-func (m *Machine) Voter() view.Voter {
-	if m.store == nil {
-		return view.Voter{}
-	}
-	return m.store.View()
-}
+func (m *machine) Cluster() view.Cluster { return m.log.image.View() }
