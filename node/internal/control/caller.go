@@ -221,5 +221,5 @@ func (c *caller) expire(now env.Time) {
 
 // quorumIsDown reports whether most voters are known not to run.
 func (c *caller) quorumIsDown() bool {
-	return len(c.refused) > max(len(c.voters), len(c.settings.Voters))/2
+	return !c.settings.ZooKeeper.Used() && len(c.refused) > max(len(c.voters), len(c.settings.Voters))/2
 }
