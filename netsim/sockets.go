@@ -1,6 +1,7 @@
 package netsim
 
 import (
+	"cmp"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -25,6 +26,8 @@ type Owner interface {
 type Sockets struct {
 	host  *Host
 	owner Owner
+	// DialsAs, if above zero, is the port by which obstacles know the streams that it dials.
+	DialsAs int
 }
 
 // Attach gives a machine on this host its view of the network.
@@ -52,7 +55,7 @@ func (s *Sockets) Dial(address string) env.Conn {
 	s.mustBeRunning("Dial")
 	h := s.host
 	target, port := h.resolve(address)
-	c := h.newConn(address, target, port, rand.New(rand.NewPCG(h.random.Uint64(), h.random.Uint64())))
+	c := h.newConn(address, target, cmp.Or(s.DialsAs, port), rand.New(rand.NewPCG(h.random.Uint64(), h.random.Uint64())))
 	c.sockets = s
 	local := h.name + ":" + strconv.Itoa(h.freePort())
 	if target == nil {
@@ -96,10 +99,10 @@ func (h *Host) connect(client *conn, from string, port int) {
 	switch {
 	case client.gone:
 	case l == nil:
-		back := &path{from: h, to: client.host, port: port, random: client.random, timeOut: client.timeOut}
+		back := &path{from: h, to: client.host, port: client.out.port, random: client.random, timeOut: client.timeOut}
 		back.send(packet{arrive: func() { client.fail(env.ErrRefused) }})
 	default:
-		server := h.newConn(from, client.host, port, client.random)
+		server := h.newConn(from, client.host, client.out.port, client.random)
 		server.peer, client.peer, server.established = client, server, true
 		server.post(0, func() {
 			client.established = true

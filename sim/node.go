@@ -8,6 +8,7 @@ import (
 	"odradek/disksim"
 	"odradek/node"
 	"odradek/node/env"
+	"odradek/node/view"
 	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
@@ -36,6 +37,7 @@ type simulatedNode struct {
 	downtime time.Duration // after that, or after a halt
 	starts   int           // numbers the starts that are scheduled; only the last counts
 	retired  bool
+	hindered bool // in getting this life's first session
 	ambushes []*cue
 	disk     diskTrouble
 }
@@ -58,22 +60,35 @@ func (n *simulatedNode) start() {
 	n.state, n.off, n.stopping, n.careless = recovering, false, false, false
 	n.eye.Starting()
 	n.host.Start(n.program, world.Hooks{
-		DiskCall: n.diskCall, DiskError: n.diskError, Accepting: n.accepting, Spawned: n.eye.Watch, Excuses: n.excuses, Halted: n.halted,
+		DiskCall: n.diskCall, DiskError: n.diskError, Spawned: n.watch, Excuses: n.excuses, Halted: n.halted,
 	})
+	if n.plan.OnZooKeeper() {
+		// The controller has no listener of its own, but only the first machine calls it.
+		n.host.DialAs(plan.ControllerPortNumber)
+		n.watchConnecting(n.starts)
+	}
 }
 
-func (n *simulatedNode) accepting(port int) {
-	switch {
-	case port == plan.ClientPortNumber:
-		n.state = serving
-		n.eye.Serving()
-	case n.plan.Nodes[n.id-1].Roles == plan.ControllerOnly:
-		n.state = serving
+func (n *simulatedNode) watch(machine env.Machine) (ran func()) {
+	judge := n.eye.Watch(machine)
+	life, ok := machine.(view.Life)
+	if !ok {
+		return judge
+	}
+	return func() {
+		if n.state == recovering && life.Serving() {
+			if n.state = serving; n.plan.Nodes[n.id-1].Roles != plan.ControllerOnly {
+				n.eye.Serving()
+			}
+		}
+		judge()
 	}
 }
 
 func (n *simulatedNode) halted(err error) {
 	switch {
+	case n.gaveUpRightly(err):
+		n.oracle.Note(plan.GaveUp, n.id)
 	case err != nil && n.troubled():
 		n.oracle.Note(plan.HaltedByDisk, n.id)
 	case err != nil || !n.stopping:
@@ -162,7 +177,7 @@ func (n *simulatedNode) diskCall(call disksim.Call) (strike func()) {
 // immune reports whether a fault comes too late to do anything.
 func (n *simulatedNode) immune(kind plan.Kind) bool {
 	switch {
-	case kind == plan.Wipe:
+	case kind == plan.Wipe, kind == plan.Expire, kind == plan.Evict, kind == plan.DropWrite:
 		return false
 	case n.off:
 		return true
@@ -197,7 +212,15 @@ func (n *simulatedNode) strike(s plan.Step) {
 	case plan.Pause:
 		n.host.Pause(s.For)
 	case plan.Reset:
-		if n.host.ResetConnections(s.Percent) == 0 {
+		broken := n.host.ResetConnections(s.Percent)
+		if n.plan.OnZooKeeper() {
+			broken += n.ensemble.Reset(n.host, s.Percent)
+		}
+		if broken == 0 {
+			return
+		}
+	case plan.Expire, plan.Evict, plan.DropWrite:
+		if !n.spoilSession(s) {
 			return
 		}
 	case plan.JumpClock:

@@ -61,6 +61,7 @@ type run struct {
 	oracle   *oracle.Oracle
 	workload *workload.Workload
 	nodes    []*simulatedNode
+	ensemble simulatedEnsemble
 	random   *rand.Rand // picks targets
 
 	cues          []*cue // that wait for a situation
@@ -86,6 +87,7 @@ func newRun(p *plan.Plan, options Options) *run {
 	r.oracle = oracle.New(r.world, p)
 	r.workload = workload.Start(r.world, p, r.oracle)
 	r.oracle.OnSituation, r.oracle.OnLeaderBehind = r.arose, r.workload.AskLeader
+	r.ensemble = newEnsemble(r)
 	for i := range p.Nodes {
 		r.nodes = append(r.nodes, newNode(r, int32(i+1)))
 	}
@@ -144,6 +146,7 @@ func (r *run) heal() {
 	r.healed, r.cues = true, nil
 	r.workload.WindDown()
 	r.lift(func(*linkFault) bool { return true })
+	r.ensemble.heal()
 	for _, n := range r.nodes {
 		n.heal()
 	}
@@ -183,6 +186,7 @@ func (r *run) shutDown() {
 			return
 		}
 	}
+	r.oracle.CheckDeparted()
 }
 
 func (r *run) result() Result {
@@ -232,7 +236,9 @@ func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 	failure := r.world.Failure()
 	// A run that is stuck still has its logs, and the history often tells why it is.
 	if failure == nil || failure.Kind == workload.Liveness {
-		r.oracle.Testify(r.workload.Partition)
+		if r.oracle.Testify(r.workload.Partition); r.plan.OnZooKeeper() {
+			r.workload.History.Multis = r.ensemble.History()
+		}
 		violations, losses = checker.Check(&r.workload.History), r.losses()
 	}
 	if failure == nil {

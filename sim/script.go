@@ -7,6 +7,7 @@ import (
 	"odradek/netsim"
 	"odradek/node/client"
 	"odradek/sim/internal/plan"
+	"odradek/sim/internal/zookeeper"
 )
 
 // lookInterval is how often a step looks again for a state, or for a target that is not there.
@@ -82,8 +83,9 @@ func (c *cue) approach() {
 	case c.On != "":
 		c.poll(c.aim, func() {
 			for _, id := range c.targets {
-				n := c.run.nodes[id-1]
-				n.ambushes = append(n.ambushes, c)
+				if _, isServer := plan.ServerNumber(id); !isServer {
+					c.run.nodes[id-1].ambushes = append(c.run.nodes[id-1].ambushes, c)
+				}
 			}
 		})
 	case c.After > 0:
@@ -114,7 +116,7 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 	case plan.Controller:
 		ids = []int32{r.oracle.Controller()}
 	case plan.Standby:
-		ids = anyBut(r.oracle.Controller(), r.plan.Voters())
+		ids = anyBut(r.oracle.Controller(), r.plan.Contenders())
 	case plan.Leader:
 		ids = []int32{partition.Leader}
 	case plan.Follower:
@@ -123,6 +125,8 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 		ids = []int32{c.it}
 	case plan.Same:
 		ids = slices.Clone(c.same)
+	case plan.Servers, plan.Ensemble, plan.EnsembleLeader:
+		ids = r.ensemble.resolve(t)
 	default:
 	}
 	return slices.DeleteFunc(ids, func(id int32) bool { return id <= 0 })
@@ -143,17 +147,21 @@ func (c *cue) strike() {
 		r.lift(func(f *linkFault) bool {
 			return slices.ContainsFunc(f.targets, func(id int32) bool { return slices.Contains(c.targets, id) })
 		})
-	case plan.Start:
-		for _, id := range c.targets {
-			r.nodes[id-1].revive()
-		}
+	case plan.Depose:
+		r.ensemble.depose()
 	case plan.End:
 		r.ended = true
 	case plan.Wait:
 		r.world.Tracef("sim", "%v", c.Step)
 	default:
 		for _, id := range c.targets {
-			r.nodes[id-1].strike(c.Step)
+			if number, isServer := plan.ServerNumber(id); isServer {
+				r.ensemble.strike(number, c.Step)
+			} else if c.Kind == plan.Start {
+				r.nodes[id-1].revive()
+			} else {
+				r.nodes[id-1].strike(c.Step)
+			}
 		}
 	}
 	if next := c.index + 1; next < len(r.plan.Steps) && r.plan.Steps[next].Then {
@@ -168,21 +176,24 @@ func (c *cue) obstruct() {
 	r := c.run
 	hosts := func(ids []int32) (hosts []*netsim.Host) {
 		for _, id := range ids {
-			hosts = append(hosts, r.nodes[id-1].host.Network())
+			hosts = append(hosts, r.host(id))
 		}
 		return hosts
 	}
-	peer := c.Peer
-	if peer.Who == plan.Nobody {
-		peer.Who = plan.All
+	peers := c.resolve(c.Peer)
+	if c.Peer.Who == plan.Nobody {
+		// A server that is isolated keeps its clients, which are the nodes.
+		if _, isServer := plan.ServerNumber(c.targets[0]); !isServer || c.Kind != plan.Isolate {
+			peers = c.resolve(plan.Target{Who: plan.All})
+		}
+		peers = append(peers, c.resolve(plan.Target{Who: plan.Ensemble})...)
 	}
-	peers := c.resolve(peer)
 	near, far := hosts(c.targets), hosts(peers)
-	if peer.Who == plan.Clients || c.Peer.Who == plan.Nobody && c.Kind != plan.Isolate {
+	if c.Peer.Who == plan.Clients || c.Peer.Who == plan.Nobody && c.Kind != plan.Isolate {
 		far = append(far, r.workload.Hosts()...)
 	}
 	r.world.Tracef("sim", "fault on the links of %v with %v: %v", c.targets, peers, c.Step)
-	port := map[plan.Port]int{plan.BrokerPort: plan.ClientPortNumber, plan.ControllerPort: plan.ControllerPortNumber}[c.Port]
+	port := map[plan.Port]int{plan.BrokerPort: plan.ClientPortNumber, plan.ControllerPort: plan.ControllerPortNumber, plan.ZooKeeperPort: zookeeper.Port}[c.Port]
 	f := &linkFault{cue: c}
 	raise := func(from, to []*netsim.Host) {
 		o := &netsim.Obstacle{From: from, To: to, Port: port, Blocks: c.Kind != plan.Slow, Delay: c.By, BytesPerSecond: c.Rate}

@@ -9,20 +9,21 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"odradek/scenarios/internal/rig"
+	"odradek/sim"
 	"odradek/sim/sweep"
 )
 
-// maxSeeds is no more than scenarios/simulation runs without a mutant, so a
-// failure here is the mutant's.
-const maxSeeds = 2000
+const maxSeeds = 3000
 
 // slice is the mutants that run without the tag long.
 var slice = []string{
 	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
+	"zk-zombie-controller", "zk-late-copy-of-a-write",
 }
 
 // build returns the path of an odradek with the mutant in it.
@@ -44,6 +45,16 @@ func build(t *testing.T, m mutant) string {
 	return binary
 }
 
+func (m mutant) scenario(t *testing.T) sim.Scenario {
+	name := sim.DefaultScenario
+	if strings.HasPrefix(m.name, "zk-") {
+		name = "swarm-zk"
+	}
+	scenario, err := sim.FindScenario(name)
+	rig.Must(t, err)
+	return scenario
+}
+
 func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 	ran := 0
 	for _, m := range mutants {
@@ -52,7 +63,8 @@ func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 		}
 		ran++
 		t.Run(m.name, func(t *testing.T) {
-			output, exit := exec.Command(build(t, m), "sim", "sweep", "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--json").Output()
+			scenario := m.scenario(t)
+			output, exit := exec.Command(build(t, m), "sim", "sweep", "--scenario", scenario.Name, "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--json").Output()
 			var report sweep.Report
 			if err := json.Unmarshal(output, &report); err != nil {
 				t.Fatalf("the sweep ended with %v and no report: %v", exit, err)
@@ -60,7 +72,11 @@ func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 			if len(report.Failed) == 0 {
 				t.Fatalf("it survived %d seeds, so the simulator is too gentle", report.Runs)
 			}
-			t.Logf("caught by seed %d: %.160s", report.Failed[0].Seed, report.Failed[0].Violations[0])
+			caught := report.Failed[0]
+			if intact := sim.Run(scenario.Plan(caught.Seed), sim.Options{}); !intact.OK {
+				t.Fatalf("seed %d of %s fails without the mutant too: %v", caught.Seed, scenario.Name, intact.Violations)
+			}
+			t.Logf("caught by seed %d: %.160s", caught.Seed, caught.Violations[0])
 		})
 	}
 	if ran < len(slice) {

@@ -16,13 +16,15 @@ func seedsOf(scenario string) uint64 {
 	short, long := uint64(2), uint64(50)
 	switch scenario {
 	case "swarm":
-		short, long = 80, 2000
+		short, long = 60, 500
 	case "swarm-1":
-		short, long = 30, 1000
+		short, long = 30, 500
 	case "swarm-3":
 		short, long = 40, 6000
 	case "swarm-5":
 		short, long = 25, 4000
+	case "swarm-zk":
+		short, long = 50, 10_000
 	}
 	if rig.Long {
 		return long
@@ -49,7 +51,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			}
 		})
 	}
-	if swarms == 4 { // or -run has left some out
+	if swarms == 5 { // or -run has left some out
 		checkReach(t, reached)
 	}
 }
@@ -59,6 +61,7 @@ func checkReach(t *testing.T, reached map[string]int) {
 	faults := []string{
 		"crash", "power-cut", "wipe", "restart", "lose-logs", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "flip-bit",
 		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr",
+		"expire", "drop-write", "evict", "depose", "crash-server",
 	}
 	for _, name := range append(faults, sim.Situations()...) {
 		if reached[name] == 0 {

@@ -1,7 +1,7 @@
 // Package oracle is the judge that sees everything: each machine's view after
 // each of its runs, and each disk. It fails a run at the first moment at which an
-// invariant of replication or of the quorum does not hold, which is mostly long
-// before a client could tell.
+// invariant of replication or of the metadata store does not hold, which is mostly
+// long before a client could tell.
 //
 // It keeps the committed log of every partition: all that has been below a high
 // watermark. That log may lose its end in two cases only, and each starts a new
@@ -11,5 +11,5 @@
 // It also names the situations that a run gets into, for plans to wait for and to expect.
 //
 // The package is pure, and changes nothing that a machine can see. Of Odradek it
-// imports env, view, client, disksim, checker, plan and world.
+// imports env, view, client, disksim, checker, plan, world and zookeeper.
 package oracle

@@ -15,6 +15,11 @@ func (o *Oracle) Unwell() string {
 			return fmt.Sprintf("node %d has no vote: %+v", id, n.voter.state)
 		}
 	}
+	if o.store != nil {
+		if what := o.unsettled(); what != "" {
+			return what
+		}
+	}
 	if o.Controller() == 0 {
 		return "no controller leads"
 	}
@@ -40,6 +45,9 @@ func (o *Oracle) Unwell() string {
 func (o *Oracle) Restless() string {
 	if what := o.Unwell(); what != "" {
 		return what
+	}
+	if o.store != nil && o.duty() != "" {
+		return "the controller does not " + o.duty()
 	}
 	if !o.Current() || slices.ContainsFunc(o.nodes, func(n *Node) bool { return n.voter.shown && n.voter.state.Commit < o.commit }) {
 		return "the nodes' metadata differs"

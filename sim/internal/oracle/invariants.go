@@ -94,6 +94,7 @@ func (r *replica) committed(was *view.Replica) {
 	if p.checkCandidates(); count == 0 || p.deleted || !r.leads() || p.unproven && r.state.HighWatermark <= r.epochStart {
 		return
 	}
+	p.noteServiceInOutage(r.node.id)
 	copies := 0
 	for _, other := range p.replicas {
 		if other.held() == count || other.lossy || other.removed && len(other.log.batches) >= count {

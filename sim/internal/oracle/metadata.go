@@ -23,9 +23,11 @@ func (n *Node) seeHolder(holder view.Holder, before int64) int64 {
 	case seen && !sameCluster(&known, &image):
 		n.world.Fail("metadata-diverged", "at position %d node %d has %+v, but another had %+v", position, n.id, image, known)
 	case !seen:
-		n.images[position] = image
+		if n.images[position] = image; n.store != nil {
+			n.findInTree(image)
+		}
 	}
-	if position > n.newest.Position {
+	if position > n.newest.Position && n.store == nil {
 		n.adopt(image)
 	}
 	return position
@@ -53,7 +55,7 @@ func (o *Oracle) fenced(id int32) bool {
 	return b.Fenced || !registered
 }
 
-// adopt takes the newest image that any machine has shown.
+// adopt takes the newest image that any machine has shown, or that ZooKeeper holds.
 func (o *Oracle) adopt(image view.Cluster) {
 	old := o.newest
 	if o.newest = image; old.ID != "" && old.ID != image.ID {

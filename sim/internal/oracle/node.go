@@ -28,10 +28,11 @@ type Node struct {
 	failedAt         checker.Time
 	damaged          bool // a bit has flipped on this disk
 
-	replicas []*replica
-	byID     map[view.PartitionID]*replica
-	byDir    map[string]*replica
-	voter    voter
+	replicas  []*replica
+	byID      map[view.PartitionID]*replica
+	byDir     map[string]*replica
+	voter     voter
+	contender contender
 }
 
 // AddNode adds the node with the next id. All are added before any starts.
@@ -69,11 +70,14 @@ func (n *Node) Watch(machine env.Machine) (ran func()) {
 	}
 	var position int64
 	voting, votes := machine.(view.Voting)
+	contending, contends := machine.(view.Contending)
 	return func() {
 		if votes {
 			n.seeVoter(voting.Voter())
+		} else if contends {
+			n.seeContender(contending.Contender())
 		}
-		if position = n.seeHolder(holder, position); !votes {
+		if position = n.seeHolder(holder, position); !votes && !contends {
 			n.position = position
 		}
 		if n.beganServing {
@@ -116,6 +120,7 @@ func (n *Node) Ended(cleanly bool) {
 		r.seen = false
 	}
 	n.voter.ended(n.host.Disk)
+	n.contender.Contender = view.Contender{}
 	n.running, n.serving, n.beganServing, n.faulty, n.position = false, false, false, false, 0
 }
 

@@ -32,6 +32,7 @@ type Oracle struct {
 	unclean    []client.Partition // or for an unclean election in them
 
 	quorum
+	store       *store // nil unless the metadata is in ZooKeeper
 	everDamaged bool
 }
 
@@ -110,5 +111,5 @@ func (o *Oracle) LedSince(wanted client.Partition, broker int32, since checker.T
 // Current reports whether every node that runs has the newest metadata. One that
 // does not serve yet may begin to before a request is answered.
 func (o *Oracle) Current() bool {
-	return !slices.ContainsFunc(o.nodes, func(n *Node) bool { return n.running && n.position < o.newest.Position })
+	return o.treeIsShown() && !slices.ContainsFunc(o.nodes, func(n *Node) bool { return n.running && n.position < o.newest.Position })
 }

@@ -137,8 +137,11 @@ func (n *Node) noteVoter(was view.Voter, led bool) {
 	}
 }
 
-// Controller returns the node that leads the newest term, or 0.
+// Controller returns the node that leads the newest term or controller epoch, or 0.
 func (o *Oracle) Controller() int32 {
+	if o.store != nil {
+		return int32(1 + slices.IndexFunc(o.nodes, (*Node).leadsNewestEpoch))
+	}
 	return int32(1 + slices.IndexFunc(o.nodes, func(n *Node) bool { return n.voter.leads() && n.voter.state.Term == o.newestTerm }))
 }
 

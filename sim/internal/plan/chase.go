@@ -25,6 +25,9 @@ func (g *generator) chases() {
 		(*chase).reassignment, (*chase).operation, (*chase).badDisk, (*chase).rot, (*chase).lateNews, (*chase).handBack,
 	}
 	chosen := []func(*chase){pick(g, all...), pick(g, all...), pick(g, all...)}
+	if g.OnZooKeeper() {
+		chosen = append(chosen[1:], pick(g, zooKeeperChases()...), pick(g, zooKeeperChases()...))
+	}
 	for range 2 + g.IntN(int(g.Length/(2*sec))+1) {
 		t := g.Topics[0]
 		if g.oneIn(4) {
@@ -39,11 +42,17 @@ func (g *generator) chases() {
 		}
 		pick(g, chosen...)(c)
 	}
+	if g.OnZooKeeper() {
+		g.hastenExpiries()
+	}
 }
 
 // add appends a step, and returns it for its details.
 func (c *chase) add(kind Kind, target Target) *Step {
 	s := c.fault(kind, c.at)
+	if kind == Depose {
+		target = Target{}
+	}
 	if s.Target, s.Then = target, c.begun; s.Then {
 		s.At = 0
 	}
@@ -79,6 +88,9 @@ func (c *chase) leader() Target   { return c.partition.as(Leader) }
 func (c *chase) follower() Target { return c.partition.as(Follower) }
 
 func (c *chase) outage() Kind {
+	if c.OnZooKeeper() && c.oneIn(3) {
+		return pick(c.generator, Expire, Expire, Evict)
+	}
 	return pick(c.generator, Crash, Crash, PowerCut, PowerCut, Restart, Pause, Isolate, BlackHole, Wipe)
 }
 

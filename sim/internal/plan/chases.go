@@ -94,7 +94,7 @@ func (c *chase) controllers() {
 	case 0:
 		c.soonAfter(first, DecisionPending)
 	case 1:
-		first.On, first.File, first.After = disksim.OpSync, MetadataLog, c.between(0, 2*c.Network.Delay+ms)
+		first.On, first.File, first.After = disksim.OpSync, c.metadataFile(), c.between(0, 2*c.Network.Delay+ms)
 	}
 	for range c.IntN(3) {
 		c.soonAfter(c.add(c.outage(), pick(c.generator, Target{Who: It}, Target{Who: Standby})), pick(c.generator, ControllerElected, DecisionPending))
@@ -113,10 +113,7 @@ func (c *chase) deafBroker() {
 
 // lateNews makes a broker the last to hear of new topics, and slow to say that it has not.
 func (c *chase) lateNews() {
-	if c.Topics[len(c.Topics)-1].Churn == 0 {
-		c.addChurn()
-	}
-	t := &c.Topics[len(c.Topics)-1]
+	t := c.churnFast()
 	t.Churn, t.Factor, t.Replicas = 200*ms, 0, c.someBrokers(3)
 	s := c.add(Slow, Nodes(t.Replicas[0]))
 	s.For, s.By, s.Rate, s.Way, s.Port = c.between(2*sec, 4*sec), c.between(40*ms, 150*ms), 0, In, ControllerPort
@@ -202,7 +199,7 @@ func (c *chase) operation() {
 
 func (c *chase) badDisk() {
 	if s := c.add(pick(c.generator, FailSync, FailSync, FailWrite, DiskFull), c.anyone()); s.Kind != DiskFull {
-		s.File = pick(c.generator, "", ".log", ".log", MetadataLog)
+		s.File = pick(c.generator, "", ".log", ".log", c.metadataFile())
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"odradek/disksim"
 	"odradek/netsim"
 	"odradek/node/client"
+	"odradek/sim/internal/zookeeper"
 )
 
 const (
@@ -148,7 +149,7 @@ func idsText(list []int32) string {
 
 func (s *Step) fields() []field {
 	lasts := duration("for", &s.For, 0, day)
-	link := []field{choice("way", &s.Way, BothWays, Out, In), choice("port", &s.Port, AnyPort, BrokerPort, ControllerPort), lasts}
+	link := []field{choice("way", &s.Way, BothWays, Out, In), choice("port", &s.Port, AnyPort, BrokerPort, ControllerPort, ZooKeeperPort), lasts}
 	peer, resets := field{"from", s.Peer.String, s.Peer.parse}, number("resets", &s.Resets, 0, 100)
 	var own []field
 	switch s.Kind {
@@ -168,7 +169,9 @@ func (s *Step) fields() []field {
 		own = []field{ids("to", &s.Replicas)}
 	case SetMinISR:
 		own = []field{number("to", &s.MinISR, 1, maxNodes)}
-	case Cancel, Elect, ElectUnclean, Start, Heal, Wait, End:
+	case DropWrite:
+		own = []field{choice("fate", &s.Fate, zookeeper.Landed, zookeeper.Lost, zookeeper.Late), duration("by", &s.By, 0, time.Minute), word("znode", &s.Znode)}
+	case Expire, Evict, Depose, Cancel, Elect, ElectUnclean, Start, Heal, Wait, End:
 	}
 	return append(own,
 		choice("when", &s.When, append(Situations(), Whole)...), choice("on", &s.On, append(diskCalls(), AnyCall)...),

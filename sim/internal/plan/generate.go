@@ -13,6 +13,7 @@ import (
 	"odradek/node/client"
 	"odradek/node/config"
 	"odradek/sim/internal/world"
+	"odradek/sim/internal/zookeeper"
 )
 
 const (
@@ -31,6 +32,7 @@ const zstdProduce = 7
 type generator struct {
 	*rand.Rand
 	*Plan
+	session time.Duration // that ZooKeeper grants
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }
@@ -173,9 +175,13 @@ func (g *generator) fault(kind Kind, at time.Duration) Step {
 	case Crash, PowerCut, Restart, LoseLogs, Wipe, FailSync, FailWrite, DiskFull:
 		f.For = g.between(ms, pick(g, 50*ms, 500*ms, 3*sec))
 	case FlipBit:
-		f.For, f.File = g.between(500*ms, 3*sec), pick(g, ".log", ".log", MetadataLog)
+		f.For, f.File = g.between(500*ms, 3*sec), pick(g, ".log", ".log", g.metadataFile())
 	case Pause:
 		f.For = g.between(10*ms, pick(g, 500*ms, 5*sec))
+	case DropWrite:
+		if f.Fate = pick(g, zookeeper.Landed, zookeeper.Lost, zookeeper.Late); f.Fate == zookeeper.Late {
+			f.By = g.between(ms, pick(g, 40*ms, 200*ms, sec))
+		}
 	case Reset:
 		f.Percent = pick(g, 30, 100)
 	case JumpClock:
@@ -193,6 +199,14 @@ func (g *generator) fault(kind Kind, at time.Duration) Step {
 	default:
 	}
 	return f
+}
+
+// metadataFile is the metadata log, or any log in a cluster that has none.
+func (g *generator) metadataFile() string {
+	if g.OnZooKeeper() {
+		return ".log"
+	}
+	return MetadataLog
 }
 
 // aimed makes a fault wait for a disk call, when there is work under way to spoil.

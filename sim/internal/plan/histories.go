@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"odradek/netsim"
@@ -56,7 +57,7 @@ func repeat(count int, lines string) string { return strings.Repeat(lines+"\n", 
 
 // histories are the ways in which replicated logs have been known to fail.
 func histories() []Scenario {
-	return append(append(replicationHistories(), controllerHistories()...), outageHistories()...)
+	return slices.Concat(replicationHistories(), controllerHistories(), outageHistories(), zooKeeperHistories())
 }
 
 func replicationHistories() []Scenario {

@@ -20,6 +20,9 @@ func Parse(name, text string) (*Plan, error) {
 	switch voters := len(p.Voters()); {
 	case len(p.Nodes) == 0:
 		return nil, fmt.Errorf("%s: there is no node; add the line \"node 1\"", name)
+	case p.OnZooKeeper() && slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Roles != Combined }):
+		return nil, fmt.Errorf("%s: with ZooKeeper every node is a broker and may be the controller; remove the roles", name)
+	case p.OnZooKeeper():
 	case voters != 1 && voters != 3 && voters != 5:
 		return nil, fmt.Errorf("%s: %d nodes are controllers, but a quorum has 1, 3 or 5; give the others roles=broker", name, voters)
 	case len(p.Brokers()) == 0:
@@ -64,6 +67,11 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 		return assign(p.headFields(), directive, words[0])
 	case "network":
 		return assignAll(networkFields(&p.Network), words)
+	case "zookeeper":
+		if !p.OnZooKeeper() {
+			p.ZooKeeper = defaultZooKeeper()
+		}
+		return assignAll(p.ZooKeeper.fields(), words)
 	case "node":
 		return p.parseNode(words)
 	case "set":

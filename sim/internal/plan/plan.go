@@ -9,6 +9,7 @@ import (
 	"odradek/node/client"
 	"odradek/node/config"
 	"odradek/sim/internal/world"
+	"odradek/sim/internal/zookeeper"
 )
 
 // A Plan describes one run.
@@ -20,6 +21,8 @@ type Plan struct {
 	Nodes    []Node
 	Quorum   string            // the setting by which nodes find the voters
 	Settings []config.Property // of every node
+
+	ZooKeeper ZooKeeper
 
 	Topics    []Topic
 	Admin     Client
@@ -119,4 +122,6 @@ func defaultFetcher() Fetcher {
 	return Fetcher{Client: defaultClient(), Wait: 500 * time.Millisecond, MinBytes: 1, MaxBytes: 1 << 20, PartitionBytes: 1 << 20, Sessions: true}
 }
 
-func defaultStep(kind Kind) Step { return Step{Kind: kind, Percent: 100, Way: BothWays, Port: AnyPort} }
+func defaultStep(kind Kind) Step {
+	return Step{Kind: kind, Percent: 100, Way: BothWays, Port: AnyPort, Fate: zookeeper.Landed}
+}

@@ -52,6 +52,8 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		{"at 5s partition node 1 for 1s", `partition needs a peer`},
 		{"at 5s elect node 1", "elect takes a partition"},
 		{"at 5m crash node 1", "the faults end at 20s"},
+		{"zookeeper servers=2", `servers: "2" is not one of [1 3 5]`},
+		{"at 5s expire node 1", `there is no line "zookeeper" above this one`},
 		{"expect luck", `expect: "luck" is not one of`},
 	}
 	for _, test := range tests {
@@ -69,5 +71,19 @@ func TestATopicIsDurableByItsOwnSettingOrElseByTheBrokers(t *testing.T) {
 	}
 	if diff := cmp.Diff([]bool{true, false}, []bool{p.Durable("inherits"), p.Durable("lazy")}); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAPlanOnZooKeeperRefusesWhatCouldNotHappen(t *testing.T) {
+	for line, want := range map[string]string{
+		"at 1s crash server 4":     "the ensemble has no server 4",
+		"at 1s wipe zookeeper":     "takes only crash, start, heal",
+		"at 1s depose controller":  "depose takes no target",
+		"node 2 roles=broker":      "remove the roles",
+		"zookeeper chroot=/a/../b": "zookeeper.connect",
+	} {
+		if _, err := Parse("my.plan", "zookeeper\nnode 1\n"+line); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
 	}
 }

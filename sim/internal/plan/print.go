@@ -11,9 +11,14 @@ import (
 func (p *Plan) String() string {
 	var text strings.Builder
 	for _, f := range p.headFields() {
-		fmt.Fprintln(&text, f.name, f.get())
+		if f.name != "quorum" || !p.OnZooKeeper() {
+			fmt.Fprintln(&text, f.name, f.get())
+		}
 	}
 	fmt.Fprintf(&text, "\nnetwork%s\n", differences("=", networkFields(&p.Network), networkFields(&defaultPlan().Network)))
+	if p.OnZooKeeper() {
+		fmt.Fprintf(&text, "zookeeper%s\n", differences("=", p.ZooKeeper.fields(), new(defaultZooKeeper()).fields()))
+	}
 	for i, n := range p.Nodes {
 		fmt.Fprintf(&text, "node %d%s\n", i+1, differences("=", n.fields(), new(defaultNode()).fields()))
 	}

@@ -17,10 +17,11 @@ func (s Scenario) Generate(seed uint64) *Plan {
 // situations so well that every seed must get into them.
 func Scenarios() []Scenario {
 	all := []Scenario{
-		{"swarm", "1 to 7 nodes under random settings, and a random subset of all faults", swarm(1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7)},
-		{"swarm-1", "the swarm with one node", swarm(1)},
-		{"swarm-3", "the swarm with three nodes", swarm(3)},
-		{"swarm-5", "the swarm with five nodes", swarm(5)},
+		{"swarm", "1 to 7 nodes on either store under random settings, and a random subset of all faults", swarm(eitherStore, 1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7)},
+		{"swarm-1", "the swarm with one node on Raft", swarm(raft, 1)},
+		{"swarm-3", "the swarm with three nodes on Raft", swarm(raft, 3)},
+		{"swarm-5", "the swarm with five nodes on Raft", swarm(raft, 5)},
+		{"swarm-zk", "the swarm with 1 to 7 brokers on ZooKeeper", swarm(zooKeeper, 1, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 7)},
 	}
 	return append(append(all, histories()...),
 		Scenario{"torn-tail", "power cuts tear one node's unsynced logs, and each comes back as a prefix", lone(tornTail)},

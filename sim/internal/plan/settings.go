@@ -24,8 +24,16 @@ func Address(id int32) string { return HostName(id) + ":" + strconv.Itoa(ClientP
 // Brokers lists the nodes that hold replicas.
 func (p *Plan) Brokers() []int32 { return p.nodesBut(ControllerOnly) }
 
-// Voters lists the nodes of the metadata quorum.
-func (p *Plan) Voters() []int32 { return p.nodesBut(BrokerOnly) }
+// Voters lists the nodes of the metadata quorum, which a cluster on ZooKeeper lacks.
+func (p *Plan) Voters() []int32 {
+	if p.OnZooKeeper() {
+		return nil
+	}
+	return p.Contenders()
+}
+
+// Contenders lists the nodes that may be the controller.
+func (p *Plan) Contenders() []int32 { return p.nodesBut(BrokerOnly) }
 
 func (p *Plan) nodesBut(roles Roles) (ids []int32) {
 	for i, n := range p.Nodes {
@@ -53,7 +61,7 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 		fixed = append(fixed, config.Property{Key: "broker.rack", Value: node.Rack})
 	}
 	for _, s := range p.Settings {
-		if s.Key == "log.dir" || s.Key == "broker.id" || slices.ContainsFunc(fixed, func(f config.Property) bool { return f.Key == s.Key }) {
+		if s.Key == "log.dir" || s.Key == "broker.id" || s.Key == "zookeeper.connect" || slices.ContainsFunc(fixed, func(f config.Property) bool { return f.Key == s.Key }) {
 			return nil, fmt.Errorf("%s: the simulator sets %s itself; the directive node takes roles, rack, shards and dirs", s.Origin, s.Key)
 		}
 	}
@@ -63,6 +71,9 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 
 // wiring is the settings that join a node to the others. A lone node needs none but its listener.
 func (p *Plan) wiring(node Node) []config.Property {
+	if p.OnZooKeeper() {
+		return p.zooKeeperWiring()
+	}
 	var listeners, voters []string
 	if node.Roles != ControllerOnly {
 		listeners = append(listeners, "PLAINTEXT://:"+strconv.Itoa(ClientPortNumber))

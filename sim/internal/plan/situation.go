@@ -64,14 +64,32 @@ const (
 
 // The situations of the controller.
 const (
-	ControllerElected Situation = "controller-elected" // a voter has succeeded another
-	ZombieController  Situation = "zombie-controller"  // a voter still leads after that
-	DecisionPending   Situation = "decision-pending"   // the controller has appended an entry
+	ControllerElected Situation = "controller-elected" // a node has succeeded another
+	ZombieController  Situation = "zombie-controller"  // a node still leads after that
+	DecisionPending   Situation = "decision-pending"   // the controller has begun to store a decision
 	DecisionOrphaned  Situation = "decision-orphaned"  // and stepped down before it was committed
 	VoterLostTail     Situation = "voter-lost-tail"    // a power cut took unsynced bytes of a voter's log
 	VoterRejoined     Situation = "voter-rejoined"     // a wiped voter has a vote again
 	BrokerFenced      Situation = "broker-fenced"
 	QuickBounce       Situation = "quick-bounce" // a broker started before its last life was fenced
+)
+
+// The situations of ZooKeeper.
+const (
+	SessionExpired    Situation = "session-expired"    // a node's session has
+	BrokerRenewed     Situation = "broker-renewed"     // a broker has a new epoch without a restart
+	StaleEphemeral    Situation = "stale-ephemeral"    // a broker waits for another session's znode to go
+	BidLost           Situation = "bid-lost"           // a node was too late for /controller
+	ZombieRefused     Situation = "zombie-refused"     // an old controller's write was refused
+	WriteUnsure       Situation = "write-unsure"       // the controller does not know whether its write has landed
+	RepeatRefused     Situation = "repeat-refused"     // the second copy of its write was refused
+	HalfCreated       Situation = "half-created"       // the controller has written a part of a topic's creation or growth
+	HalfDeleted       Situation = "half-deleted"       // or of its deletion
+	CreationInherited Situation = "creation-inherited" // a node was elected to such a tree
+	DeletionInherited Situation = "deletion-inherited"
+	EnsembleDown      Situation = "ensemble-down"    // no server leads
+	ServedInOutage    Situation = "served-in-outage" // a leader committed records when that had lasted longer than a session
+	GaveUp            Situation = "gave-up"          // a node halted, as it got no first session
 )
 
 // Situations lists them all.
@@ -84,5 +102,7 @@ func Situations() []Situation {
 		JoinerAwaited, JoinerRebooted, JoinerShort, FencedFollower, StaleFollower, RestartedAhead, FollowerTruncated, BranchDropped,
 		BatchRewritten, Reassigning, Reassigned,
 		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
+		SessionExpired, BrokerRenewed, StaleEphemeral, BidLost, ZombieRefused, WriteUnsure, RepeatRefused,
+		HalfCreated, HalfDeleted, CreationInherited, DeletionInherited, EnsembleDown, ServedInOutage, GaveUp,
 	}
 }

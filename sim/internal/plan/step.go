@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"odradek/disksim"
+	"odradek/sim/internal/zookeeper"
 )
 
 // Kind is what a [Step] does.
@@ -30,11 +31,21 @@ const (
 
 // The faults of links, which last For a time.
 const (
-	Isolate   Kind = "isolate"    // from the other nodes, and not from clients
+	Isolate   Kind = "isolate"    // from the other nodes and ZooKeeper, and not from clients
 	BlackHole Kind = "black-hole" // from everyone
 	Partition Kind = "partition"  // from Peer
 	Slow      Kind = "slow"       // By a time or to a Rate, towards Peer or everyone
 )
+
+// The faults of a cluster on ZooKeeper.
+const (
+	Expire    Kind = "expire"     // a node's session ends
+	DropWrite Kind = "drop-write" // its next write to Znode loses the connection, and meets a Fate
+	Evict     Kind = "evict"      // an operator deletes its /brokers/ids/N
+	Depose    Kind = "depose"     // or /controller
+)
+
+func sessionFaults() []Kind { return []Kind{Expire, DropWrite, Evict, Depose} }
 
 // What an operator asks of a partition.
 const (
@@ -56,10 +67,10 @@ const (
 func operations() []Kind { return []Kind{Reassign, Cancel, Elect, ElectUnclean, SetMinISR} }
 
 func kinds() []Kind {
-	return append([]Kind{
+	return slices.Concat([]Kind{
 		Crash, PowerCut, Wipe, Restart, LoseLogs, Pause, Reset, JumpClock, FailSync, FailWrite, DiskFull, FlipBit,
 		Isolate, BlackHole, Partition, Slow, Start, Heal, Wait, End,
-	}, operations()...)
+	}, sessionFaults(), operations())
 }
 
 // IsOperation reports whether the step is a request of the operator's.
@@ -86,6 +97,7 @@ const (
 	AnyPort        Port = "any"
 	BrokerPort     Port = "broker"     // produces, fetches and replication
 	ControllerPort Port = "controller" // Raft, heartbeats, metadata and changes of an ISR
+	ZooKeeperPort  Port = "zookeeper"  // a node's session
 )
 
 const (
@@ -116,6 +128,9 @@ type Step struct {
 	Replicas []int32
 	MinISR   int
 
+	Fate  zookeeper.Fate // a late write lands By a time
+	Znode string         // a part of a path
+
 	When  Situation
 	On    disksim.Op
 	File  string // a suffix of the call's path
@@ -128,7 +143,7 @@ var errStepSyntax = errors.New(`a fault reads like "at 5s pause node 1 for 8s"`)
 func (p *Plan) parseStep(then bool, words []string) error {
 	// A target is one word from here on.
 	for i := 0; i+1 < len(words); i++ {
-		if words[i] == string(Listed) {
+		if words[i] == string(Listed) || words[i] == string(Servers) {
 			words = slices.Replace(words, i, i+2, words[i]+" "+words[i+1])
 		}
 	}
@@ -150,7 +165,7 @@ func (p *Plan) parseStep(then bool, words []string) error {
 			return err
 		}
 		words = words[1:]
-	} else if s.Kind != Wait && s.Kind != End {
+	} else if s.Kind != Wait && s.Kind != End && s.Kind != Depose {
 		return errStepSyntax
 	}
 	for pair := range slices.Chunk(words, 2) {
@@ -158,7 +173,7 @@ func (p *Plan) parseStep(then bool, words []string) error {
 			return err
 		}
 	}
-	err := errors.Join(p.checkStep(&s), p.checkTarget(&s, s.Target), p.checkTarget(&s, s.Peer))
+	err := errors.Join(p.checkStep(&s), p.checkZooKeeperStep(&s), p.checkTarget(&s, s.Target), p.checkTarget(&s, s.Peer))
 	p.Steps = append(p.Steps, s)
 	return err
 }

@@ -5,17 +5,27 @@ import (
 	"time"
 
 	"odradek/node/client"
+	"odradek/sim/internal/world"
+)
+
+// A store is how many runs in a hundred keep their metadata in ZooKeeper.
+type store int
+
+const (
+	raft        store = 0
+	eitherStore store = 25
+	zooKeeper   store = 100
 )
 
 // swarm makes a scenario that draws its number of nodes from those given.
-func swarm(sizes ...int) func(*generator) {
+func swarm(share store, sizes ...int) func(*generator) {
 	return func(g *generator) {
-		size := pick(g, sizes...)
-		if size == 1 {
+		size, onZooKeeper := pick(g, sizes...), world.Random(g.Seed, "store").IntN(100) < int(share)
+		if size == 1 && !onZooKeeper {
 			lone(loneSwarm)(g)
 			return
 		}
-		g.cluster(size)
+		g.cluster(size, onZooKeeper)
 		g.clusterWorkload()
 		g.chases()
 	}
@@ -23,7 +33,7 @@ func swarm(sizes ...int) func(*generator) {
 
 // cluster draws the nodes and their settings. Timeouts are short, so that a few
 // seconds hold many failovers.
-func (g *generator) cluster(size int) {
+func (g *generator) cluster(size int, onZooKeeper bool) {
 	g.Length, g.Quorum = pick(g, 4*sec, 6*sec, 8*sec), pick(g, byVoters, byVoters, byBootstrap)
 	g.network(100*us, ms, ms, 5*ms, 15*ms)
 	// Every byte between nodes would pay for small reads and pieces, so clusters get fewer of them.
@@ -34,6 +44,8 @@ func (g *generator) cluster(size int) {
 
 	voters, dedicated := 1, 0
 	switch {
+	case onZooKeeper:
+		voters, g.Quorum = size, byVoters
 	case size >= 5:
 		voters = pick(g, 1, 3, 3, 3, 5)
 	case size >= 3:
@@ -59,7 +71,12 @@ func (g *generator) cluster(size int) {
 	}
 
 	sessionMs, lagMs := pick(g, 800, 1500, 3000), pick(g, 500, 500, 1000, 3000)
-	g.set("broker.session.timeout.ms", strconv.Itoa(sessionMs))
+	if onZooKeeper {
+		// A node that was killed has to wait its session out, so these are shorter.
+		g.ensemble(pick(g, 600*ms, 600*ms, sec, 2*sec))
+	} else {
+		g.set("broker.session.timeout.ms", strconv.Itoa(sessionMs))
+	}
 	g.set("broker.heartbeat.interval.ms", strconv.Itoa(sessionMs/3))
 	g.set("controller.quorum.election.timeout.ms", "400", "700")
 	g.set("controller.quorum.request.timeout.ms", "700", "2000")

@@ -16,20 +16,24 @@ const (
 	Nobody       Who = ""
 	Listed       Who = "node"
 	All          Who = "all"
-	Controller   Who = "controller" // the voter that leads
-	Standby      Who = "standby"    // another voter
+	Controller   Who = "controller" // the active one
+	Standby      Who = "standby"    // another node that could be
 	Leader       Who = "leader"
 	Follower     Who = "follower" // another replica, from the ISR if it has one
 	It           Who = "it"       // the node that the awaited situation is about
 	Same         Who = "same"     // the target of the step before
 	Clients      Who = "clients"
 	ThePartition Who = "partition" // no node: what an operation is about
+
+	Servers        Who = "server" // of ZooKeeper, by number
+	Ensemble       Who = "zookeeper"
+	EnsembleLeader Who = "zookeeper-leader"
 )
 
 // A Target is what a step acts on.
 type Target struct {
 	Who   Who
-	Nodes []int32 // if Listed
+	Nodes []int32 // of Listed and Servers
 	// The partition of Leader, Follower and ThePartition:
 	Topic string
 	Index int32
@@ -44,8 +48,8 @@ func (t Target) as(who Who) Target { return Target{Who: who, Topic: t.Topic, Ind
 func (t *Target) String() string {
 	partition := t.Topic + "-" + strconv.Itoa(int(t.Index))
 	switch t.Who {
-	case Listed:
-		return "node " + idsText(t.Nodes)
+	case Listed, Servers:
+		return string(t.Who) + " " + idsText(t.Nodes)
 	case Leader, Follower:
 		return string(t.Who) + "(" + partition + ")"
 	case ThePartition:
@@ -56,11 +60,11 @@ func (t *Target) String() string {
 }
 
 func (t *Target) parse(text string) error {
-	if list, ok := strings.CutPrefix(text, "node "); ok {
-		*t = Target{Who: Listed}
-		return ids("node", &t.Nodes).set(list)
+	if who, list, ok := strings.Cut(text, " "); ok {
+		*t = Target{Who: Who(who)}
+		return ids(who, &t.Nodes).set(list)
 	}
-	if *t = (Target{Who: Who(text)}); slices.Contains([]Who{All, Controller, Standby, It, Same, Clients}, t.Who) {
+	if *t = (Target{Who: Who(text)}); slices.Contains([]Who{All, Controller, Standby, It, Same, Clients, Ensemble, EnsembleLeader}, t.Who) {
 		return nil
 	}
 	t.Who = ThePartition

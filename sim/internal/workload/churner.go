@@ -115,6 +115,8 @@ func (c *churner) remove() {
 		} else if !errors.Is(err, kerr.UnknownTopicID) { // which says that an earlier attempt got through, perhaps the broker's own
 			c.mayRetry("delete "+c.topic.Name, err)
 			return
+		} else if _, exists := c.oracle.State(client.Partition{Topic: c.topic.Name, TopicID: c.current.ID}); exists {
+			return // or that a deposed controller has never heard of the topic
 		}
 		c.past, c.current, c.deleting = append(c.past, c.current.ID), client.Topic{}, false
 		c.actSoon(0)

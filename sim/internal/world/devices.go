@@ -2,7 +2,6 @@ package world
 
 import (
 	"odradek/disksim"
-	"odradek/netsim"
 	"odradek/node/env"
 )
 
@@ -31,30 +30,4 @@ func (d disk) finishLater() {
 			d.machine.Notify(event)
 		}
 	})
-}
-
-// network is one machine's env.Network. It tells the hooks when a listener accepts.
-type network struct {
-	*netsim.Sockets
-	process *process
-}
-
-func (n network) Listen(address string) (env.Listener, error) {
-	l, err := n.Sockets.Listen(address)
-	if err != nil {
-		return nil, err
-	}
-	return listener{l, n.process}, nil
-}
-
-type listener struct {
-	env.Listener
-	process *process
-}
-
-func (l listener) Accept(serve func(*env.Env, env.Conn) env.Machine) {
-	if accepting := l.process.hooks.Accepting; accepting != nil {
-		accepting(l.Port())
-	}
-	l.Listener.Accept(serve)
 }

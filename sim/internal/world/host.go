@@ -26,8 +26,6 @@ type Hooks struct {
 	DiskCall func(disksim.Call) (strike func())
 	// DiskError sees each call that no strike cuts short, and may make it fail.
 	DiskError func(disksim.Call) error
-	// Accepting says that a listener has begun to accept connections.
-	Accepting func(port int)
 	// Spawned sees each new machine. What it returns, if not nil, is called after each of its runs.
 	Spawned func(env.Machine) (ran func())
 	// Excuses sees each error that is logged. Any that it does not excuse fails the run.
@@ -71,6 +69,9 @@ func (h *Host) Start(program env.Program, hooks Hooks) {
 	h.process = &process{host: h, hooks: hooks, started: h.world.now}
 	h.process.first = h.process.spawn("main", program)
 }
+
+// DialAs has obstacles take the streams that the process's first machine dials for those to a port.
+func (h *Host) DialAs(port int) { h.process.first.sockets.DialsAs = port }
 
 // Stop asks the process to shut down, as SIGTERM does.
 func (h *Host) Stop() { h.process.first.Notify(env.Event{Kind: env.Stop}) }

@@ -16,6 +16,7 @@ type connection struct {
 	accepted bool // and not hung up since
 	lease    *lease
 	watches  []*watch
+	unheard  int // replies on their way
 }
 
 func newConnection(client *session, s *server) *connection {
@@ -69,8 +70,10 @@ func (c *connection) request(sizeBytes int, serve func()) {
 }
 
 func (c *connection) reply(sizeBytes int, take func()) {
+	c.unheard++
 	c.down.Send(sizeBytes, func() {
 		c.atClient(func() {
+			c.unheard--
 			c.client.heard = c.server.ensemble.world.Now()
 			take()
 		})

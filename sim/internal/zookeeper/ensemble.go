@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"odradek/checker"
-	"odradek/netsim"
 	"odradek/node/env"
 	"odradek/sim/internal/world"
 )
@@ -155,22 +154,3 @@ func (e *Ensemble) majority(counts func(*server) bool) bool {
 
 // Quorate reports whether a write could be committed now.
 func (e *Ensemble) Quorate() bool { return e.majority((*server).following) }
-
-// Leader is the number of the server that leads, from 1, or 0.
-func (e *Ensemble) Leader() int32 { return int32(slices.Index(e.servers, e.leader) + 1) }
-
-// Host is a server as an obstacle names it.
-func (e *Ensemble) Host(number int32) *netsim.Host { return e.servers[number-1].host }
-
-// Serves reports whether nothing stands between a host and a majority that works.
-func (e *Ensemble) Serves(host *world.Host) bool {
-	return e.majority(func(s *server) bool {
-		return s.following() && unhindered(host.Network(), s.host, Port) && unhindered(s.host, e.leader.host, peerPort)
-	})
-}
-
-func unhindered(a, b *netsim.Host, port int) bool {
-	_, there, _ := a.Hindrance(b, port)
-	_, back, _ := b.Hindrance(a, port)
-	return !there && !back
-}
