@@ -16,6 +16,7 @@ const (
 	SourceLiveCluster  Source = 3
 	SourceStaticBroker Source = 4
 	SourceDefault      Source = 5
+	SourceGroup        Source = 8
 )
 
 // An Entry is one row of a DescribeConfigs reply.

@@ -62,7 +62,7 @@ func shownDefault(name, value string) string {
 
 func brokerRows() string {
 	rows := "| Key | Default | Meaning |\n|---|---|---|\n"
-	for _, s := range slices.Concat(nodeSettings, clusterSettings, zooKeeperSettings) {
+	for _, s := range slices.Concat(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings) {
 		rows += fmt.Sprintf("| `%s` | %s | %s |\n", s.name, shownDefault(s.name, s.fallback), s.doc)
 	}
 	return rows
@@ -85,7 +85,7 @@ func names(t table, status status) string {
 			continue
 		}
 		name := s.name
-		for _, family := range []string{"group.", "share.", "sasl.", "ssl.", "offsets.", "transaction.", "remote.log.", "log.cleaner.", "delegation."} {
+		for _, family := range []string{"group.share.", "group.streams.", "share.", "sasl.", "ssl.", "transaction.", "remote.log.", "log.cleaner.", "delegation."} {
 			if status == inert && len(t) == len(brokerTable) && strings.HasPrefix(name, family) {
 				name = family + "*"
 			}

@@ -46,6 +46,7 @@ func Load(host Host, properties []Property) (*Server, []Notice, error) {
 		l.voters()
 	}
 	l.checkTimeouts()
+	l.checkGroups()
 	l.directories()
 	l.checkCompactionLags()
 	if l.problems != nil {

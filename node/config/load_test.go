@@ -39,6 +39,13 @@ func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 			MaxLag: 30 * time.Second, FetchWait: 500 * time.Millisecond, FetchMinBytes: 1, FetchMaxBytes: 1 << 20, FetchResponseBytes: 10 << 20,
 			FetchBackoff: time.Second, FetchTimeout: 30 * time.Second, NearestReplica: true, DescribedPartitions: 2000,
 		},
+		Groups: Groups{
+			InitialDelay: 3 * time.Second, MinSessionTimeout: 6 * time.Second, MaxSessionTimeout: 30 * time.Minute, MaxSize: math.MaxInt32,
+			ConsumerProtocol: true, ConsumerMaxSize: math.MaxInt32, Assignors: []string{"uniform", "range"}, Upgrade: true, Downgrade: true,
+			Defaults:         Group{45 * time.Second, 5 * time.Second, time.Second},
+			MaxMetadataBytes: 4096, CommitTimeout: 5 * time.Second, LoadBytes: 5 << 20, Retention: 7 * 24 * time.Hour, RetentionCheckInterval: 10 * time.Minute,
+			TopicPartitions: 50, TopicFactor: -1, TopicSegmentBytes: 100 << 20,
+		},
 		Listeners: []Listener{{Name: "PLAINTEXT", Host: "localhost", Port: 9092, AdvertisedHost: "localhost", AdvertisedPort: 9092}},
 		LogDirs:   []string{"data"}, MetadataLogDir: "data",
 		NetworkThreads: 6, IOThreads: 6,

@@ -14,6 +14,8 @@ type Server struct {
 	// and can be the controller without having that role.
 	ZooKeeper ZooKeeper
 
+	Groups Groups
+
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct
 	MetadataLogDir string   // metadata.log.dir; by default the first of LogDirs
@@ -91,6 +93,7 @@ func (s *Server) fill() {
 	s.DefaultReplicationFactor = int16(get.long("default.replication.factor"))
 	s.CheckpointInterval = get.duration("log.flush.offset.checkpoint.interval.ms")
 	s.ProducerIDExpiration = get.duration("producer.id.expiration.ms")
+	s.Groups = newGroups(s)
 	s.Cluster = newCluster(get, s.Listeners)
 	if s.ZooKeeper.Used() { // a caller is as patient as the ensemble
 		s.Cluster.SessionTimeout, s.Cluster.ElectionTimeout = s.ZooKeeper.SessionTimeout, s.Cluster.RequestTimeout

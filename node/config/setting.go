@@ -108,7 +108,8 @@ type table []setting
 // where a comment says otherwise; scenarios/clients compares them with a real broker's.
 var (
 	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, throttleSettings, inertClusterSettings, cleanupSettings, tieredSettings,
-		limitSettings, groupSettings, shareSettings, transactionSettings, securitySettings, jvmSettings)
+		limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, securitySettings, jvmSettings)
+	groupTable = tabulate(ownGroupSettings)
 	topicTable = tabulate(topicSettings, inertTopicSettings)
 )
 

@@ -36,14 +36,14 @@ func TestApacheKafkaDoesTheSame(t *testing.T) {
 
 // The rest is what Odradek alone promises.
 
-func TestThereIsNoCoordinatorYet(t *testing.T) {
+func TestThereAreNoTransactions(t *testing.T) {
 	c := connect(t, rig.StartNode(t).Address, false)
-	for v := range c.versions(0, 6) {
-		resp := call[*kmsg.FindCoordinatorResponse](c, &kmsg.FindCoordinatorRequest{Version: v, CoordinatorKey: "g", CoordinatorKeys: []string{"g", "h"}})
+	for v := range c.versions(1, 6) {
+		resp := call[*kmsg.FindCoordinatorResponse](c, &kmsg.FindCoordinatorRequest{Version: v, CoordinatorType: 1, CoordinatorKey: "g", CoordinatorKeys: []string{"g", "h"}})
 		if v >= 4 {
 			resp.ErrorCode = resp.Coordinators[1].ErrorCode
 		}
-		c.expectCode("a group", resp.ErrorCode, kerr.CoordinatorNotAvailable)
+		c.expectCode("a coordinator", resp.ErrorCode, kerr.CoordinatorNotAvailable)
 	}
 	init := kmsg.NewPtrInitProducerIDRequest()
 	init.TransactionalID = new("t")
@@ -59,7 +59,7 @@ func TestTheLogSaysWhichRequestWasWrongAndWhy(t *testing.T) {
 	c.produce(rawclient.Topic{Name: "no\nsuch"}.Produce(9, 0, batch("a").Bytes()))
 	for _, frame := range [][]byte{
 		rawclient.Frame(metadata(99)),
-		rawclient.Frame(&kmsg.HeartbeatRequest{}),
+		rawclient.Frame(&kmsg.ShareFetchRequest{}),
 		{0, 0x20, 0, 0, 0, 0},
 		{0, 0x10, 0, 1, 0, 19},
 		{0x16, 3, 1, 2, 0, 1},
@@ -73,7 +73,7 @@ func TestTheLogSaysWhichRequestWasWrongAndWhy(t *testing.T) {
 	for _, want := range []string{
 		`api=Produce version=9 client_id=raw correlation_id=0 partition="no\nsuch-0" error="UNKNOWN_TOPIC_OR_PARTITION`,
 		`api=Metadata version=99 client_id=raw correlation_id=3 error="only versions 0 to 13 are served"`,
-		`does not serve the API Heartbeat (key 12)`,
+		`does not serve the API ShareFetch (key 78)`,
 		`2097152 bytes is larger than socket.request.max.bytes (2000000)`,
 		`a CreateTopics request of 1048577 bytes is larger than its limit of 1048576`,
 		`the client speaks TLS`,

@@ -52,8 +52,12 @@ func (c *connection) settingsOf(image *metadata.Image, kind kmsg.ConfigResourceT
 			return nil, kafka.UnknownTopicOrPartition.Errorf("There is no topic %q.", name)
 		}
 		return image.Local.DescribeTopic(t.ConfigOverrides()), nil
+	case kind == kmsg.ConfigResourceTypeGroupConfig && name == "":
+		return nil, kafka.InvalidRequest.Errorf("The group's id is empty.")
+	case kind == kmsg.ConfigResourceTypeGroupConfig:
+		return image.Local.DescribeGroup(metadata.ForConfig(image.GroupOverrides(name))), nil
 	case kind != kmsg.ConfigResourceTypeBroker:
-		return nil, kafka.InvalidRequest.Errorf("Only topics and brokers have settings in this release.")
+		return nil, kafka.InvalidRequest.Errorf("Only topics, brokers and groups have settings in this release.")
 	case name == "": // the defaults that were set for the whole cluster while it ran
 		return config.DescribeCluster(metadata.ForConfig(image.Overrides(kafka.NoBroker))), nil
 	case name != strconv.Itoa(int(c.broker.id)):

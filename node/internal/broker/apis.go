@@ -40,7 +40,7 @@ func private(key peer.Key, maxBytes int, serve func(*connection, []byte) error) 
 // apisOf returns all that a listener serves, by key. Versions below Kafka 4's
 // are there for clients that people still run.
 func apisOf(listener config.Listener, settings *config.Server) []api {
-	forwarded := decoded((*connection).propose)
+	forwarded, coordinated := decoded((*connection).propose), (*connection).coordinate
 	apiVersions := api{kmsg.ApiVersions, 0, 5, 3, smallRequest, decoded((*connection).apiVersions)}
 	describeQuorum := api{kmsg.DescribeQuorum, 0, 2, 0, smallRequest, forwarded}
 	describeCluster := api{kmsg.DescribeCluster, 0, 2, 0, smallRequest, decoded((*connection).describeCluster)}
@@ -58,7 +58,20 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 		{kmsg.Fetch, 4, 18, 12, wideRequest, (*connection).fetch},
 		{kmsg.ListOffsets, 1, 11, 6, wideRequest / 2, decoded((*connection).listOffsets)},
 		{kmsg.Metadata, 0, 13, 9, wideRequest / 2, decoded((*connection).metadata)},
-		{kmsg.FindCoordinator, 0, 6, 3, smallRequest, decoded((*connection).findCoordinator)},
+		{kmsg.OffsetCommit, 0, 10, 8, adminRequest * 2, coordinated},
+		{kmsg.OffsetFetch, 1, 10, 6, adminRequest, coordinated},
+		{kmsg.FindCoordinator, 0, 6, 3, adminRequest, decoded((*connection).findCoordinator)},
+		{kmsg.JoinGroup, 0, 9, 6, wideRequest, coordinated},
+		{kmsg.Heartbeat, 0, 4, 4, smallRequest, coordinated},
+		{kmsg.LeaveGroup, 0, 5, 4, adminRequest, coordinated},
+		{kmsg.SyncGroup, 0, 5, 4, wideRequest * 2, coordinated},
+		{kmsg.DescribeGroups, 0, 6, 5, adminRequest, coordinated},
+		{kmsg.ListGroups, 0, 5, 3, smallRequest, coordinated},
+		{kmsg.DeleteGroups, 0, 3, 2, adminRequest, coordinated},
+		{kmsg.OffsetDelete, 0, 0, math.MaxInt16, adminRequest, coordinated},
+		{kmsg.ConsumerGroupHeartbeat, 0, 1, 0, adminRequest, coordinated},
+		{kmsg.ConsumerGroupDescribe, 0, 1, 0, adminRequest, coordinated},
+		{kmsg.ListConfigResources, 0, 1, 0, smallRequest, decoded((*connection).listConfigResources)},
 		apiVersions,
 		{kmsg.CreateTopics, 0, 7, 5, adminRequest, decoded((*connection).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, forwarded},
@@ -87,8 +100,8 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 	return apis
 }
 
-// decoded makes a handler of one that takes kmsg's request, which does not
-// point into the frame.
+// decoded makes a handler of one that takes kmsg's request. Only its fields
+// of bytes point into the frame.
 func decoded[Request kmsg.Request](serve func(*connection, Request)) func(*connection, []byte) error {
 	return func(c *connection, body []byte) error {
 		req := kmsg.RequestForKey(c.header.Key)

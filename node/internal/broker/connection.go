@@ -11,6 +11,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/group"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/wire"
 )
@@ -103,7 +104,7 @@ func (c *connection) receive(message env.Message) {
 	case *readErrand:
 		c.away--
 		c.readBack(m)
-	case *lookupErrand, *sizeErrand, *doubtErrand, *Proposal, *peer.Letter:
+	case *lookupErrand, *sizeErrand, *doubtErrand, *Proposal, *peer.Letter, *group.Call:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false

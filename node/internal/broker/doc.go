@@ -3,8 +3,8 @@
 // A connection owns one socket: framing, decoding, batch validation, fetch
 // sessions, long polls and the order of replies. A shard owns a share of the
 // partitions: their logs, who waits for them, their syncs, and for those that it
-// follows a feed from each leader. A connection
-// sends a shard an errand, and gets the same errand back with the results in it.
+// follows a feed from each leader. It runs the coordinators of the partitions of
+// __consumer_offsets that it leads. A connection sends a shard an errand, and gets the same errand back with the results in it.
 // Whatever changes the metadata goes to the control machine as a [Proposal].
 //
 // The files api_NN_*.go are the protocol's index, by API key, and apis.go is its
@@ -21,5 +21,5 @@
 //     each buffer and pin has one owner who releases it.
 //
 // It imports env, config, view, kafka, wire, peer, call, record, replica, isr, metadata,
-// controller and datadir.
+// journal, group, controller and datadir.
 package broker

@@ -24,6 +24,7 @@ type partition struct {
 
 	roleEpoch kafka.LeaderEpoch // that in which it leads or follows
 	leader    *isr.Leader       // nil unless it leads
+	office    *office           // nil unless it leads a partition of groups
 	following
 	reported bool // the end of its log, in this leader epoch
 

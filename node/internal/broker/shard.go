@@ -11,6 +11,7 @@ import (
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/datadir"
+	"odradek/node/internal/group"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
@@ -91,6 +92,9 @@ func (s *shard) receive(message env.Message) {
 		s.adopt(m.image)
 		s.examine(m)
 		s.env.Mail.Send(m.from, m)
+	case *group.Call:
+		s.adopt(m.Image)
+		s.coordinate(m)
 	case unwatch:
 		if p := s.partitions[m.key]; p != nil {
 			p.watches = slices.DeleteFunc(p.watches, func(w *watch) bool { return w == m.watch })
@@ -110,7 +114,7 @@ func (s *shard) receive(message env.Message) {
 func (s *shard) Flush() {
 	for _, p := range s.touched {
 		p.touched = false
-		if p.replica != nil && p.unavailable == nil {
+		if s.tendOffice(p); p.replica != nil && p.unavailable == nil {
 			s.flush(p)
 		}
 	}

@@ -17,6 +17,7 @@ func (s *shard) assume(p *partition) {
 	state := p.state()
 	if p.roleEpoch != state.LeaderEpoch {
 		s.unfollow(p)
+		s.closeOffice(p)
 		p.roleEpoch, p.leader, p.reported = state.LeaderEpoch, nil, false
 	}
 	// A later process's leadership is not this one's.
@@ -25,6 +26,7 @@ func (s *shard) assume(p *partition) {
 		if p.leader == nil {
 			p.end = p.replica.EndOffset()
 			p.leader = isr.New(p.end, s.settings.Cluster.MaxLag)
+			s.openOffice(p)
 		}
 		p.leader.Adopt(state, p.replicas(), s.env.Clock.Now())
 	} else {
@@ -43,6 +45,7 @@ func (s *shard) abdicate(p *partition, why *kafka.Error) {
 	for _, w := range p.waiters {
 		s.disappoint(w, why)
 	}
+	s.closeOffice(p)
 	p.leader, p.waiters = nil, nil
 }
 
@@ -73,7 +76,7 @@ func (s *shard) lead(p *partition) {
 			s.env.Log.Info("dropping followers that lag from the ISR", "partition", p.place.String(), "brokers", kafka.Numbers(change.Remove))
 		}
 	}
-	s.alarms.set(p, min(s.answerWaiters(p, now), p.leader.Deadline()))
+	s.alarms.set(p, min(s.answerWaiters(p, now), s.answerGroups(p), p.leader.Deadline()))
 }
 
 // fetched takes a follower's word for how much it holds. Its reply then has the

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -71,8 +72,10 @@ func (d *Decision) alterAll(asked []*alteration, validateOnly bool) []*alteratio
 			a.err = d.alterTopic(a, validateOnly)
 		case a.kind == kmsg.ConfigResourceTypeBroker:
 			a.err = d.alterBroker(a, validateOnly)
+		case a.kind == kmsg.ConfigResourceTypeGroupConfig:
+			a.err = d.alterGroup(a, validateOnly)
 		default:
-			a.err = kafka.InvalidRequest.Errorf("Only topics and brokers have settings in this release.")
+			a.err = kafka.InvalidRequest.Errorf("Only topics, brokers and groups have settings in this release.")
 		}
 	}
 	return asked
@@ -123,6 +126,23 @@ func (d *Decision) alterBroker(a *alteration, validateOnly bool) *kafka.Error {
 		if id == kafka.NoBroker {
 			d.reviseAll(d.allTopics(), everyPartition, nil)
 		}
+	}
+	return nil
+}
+
+func (d *Decision) alterGroup(a *alteration, validateOnly bool) *kafka.Error {
+	if a.name == "" || len(a.name) > kafka.MaxGroupIDBytes || !utf8.ValidString(a.name) {
+		return kafka.InvalidRequest.Errorf("A group's id is 1 to %d bytes of UTF-8.", kafka.MaxGroupIDBytes)
+	}
+	overrides, err := a.apply(d.GroupOverrides(a.name), d.Local.DescribeGroup)
+	if err != nil {
+		return err
+	}
+	if err := d.Local.CheckGroup(metadata.ForConfig(overrides)); err != nil {
+		return kafka.InvalidConfig.Errorf("%v", err)
+	}
+	if !validateOnly && !slices.Equal(overrides, d.GroupOverrides(a.name)) {
+		d.record(metadata.Record{Group: &metadata.GroupSettings{ID: a.name, Overrides: overrides}})
 	}
 	return nil
 }

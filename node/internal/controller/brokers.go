@@ -60,6 +60,7 @@ func (d *Decision) Unfence(id kafka.BrokerID) {
 		b.Fenced = false
 		d.record(metadata.Record{Broker: &b})
 		d.reviseReplicas(id, nil)
+		d.fit()
 	}
 }
 

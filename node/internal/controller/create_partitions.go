@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
 )
 
 // CreatePartitions grows each topic to the count that is asked for.
@@ -40,6 +41,9 @@ func (d *Decision) grow(asked *kmsg.CreatePartitionsRequestTopic, validateOnly b
 	t := d.Topic(asked.Topic)
 	if t == nil {
 		return kafka.UnknownTopicOrPartition.Errorf("There is no topic %q.", asked.Topic)
+	}
+	if metadata.Internal(t.Name) {
+		return kafka.InvalidTopic.Errorf("%s cannot grow: each key would be looked for in another partition.", t.Name)
 	}
 	have := len(t.Partitions)
 	if int(asked.Count) <= have {

@@ -63,6 +63,7 @@ func (d *Decision) Reassign(req *kmsg.AlterPartitionAssignmentsRequest) *kmsg.Al
 			rows.Partitions = append(rows.Partitions, row)
 		}
 		if a != nil {
+			a.Fits = a.Fits && !a.changed // an operator has taken charge
 			d.assign(a)
 			d.finishMoves(a.ID)
 		}
@@ -124,6 +125,7 @@ func (d *Decision) finishMoves(topic kafka.UUID) {
 	}
 	if a != nil {
 		d.assign(a)
+		d.fit()
 	}
 }
 

@@ -100,7 +100,10 @@ func replicationFactor(t *metadata.Topic, index int32) int {
 }
 
 // Resume finishes the decision of which a predecessor may have stored only a prefix.
-func (d *Decision) Resume() { d.reviseAll(d.allTopics(), everyPartition, nil) }
+func (d *Decision) Resume() {
+	d.reviseAll(d.allTopics(), everyPartition, nil)
+	d.fit()
+}
 
 // reviseAll revises the partitions that match, and ends the reassignments that this completes.
 func (d *Decision) reviseAll(topics []*metadata.Topic, match func(*metadata.Topic, int32) bool, edit func(*revision)) {

@@ -24,6 +24,7 @@ func (img *Image) Draft() *Draft {
 	next := *img
 	next.topics, next.names = img.topics.Copy(), img.names.Copy()
 	next.similar, next.changes = img.similar.Copy(), img.changes.Copy()
+	next.groups = img.groups.Copy()
 	next.removals = slices.Clip(img.removals)
 	return &Draft{Image: &next, base: img.revision}
 }
@@ -65,6 +66,8 @@ func (d *Draft) Apply(r Record) (err error) {
 		err = d.removeTopic(*r.RemoveTopic, false)
 	case r.Settings != nil:
 		d.setSettings(*r.Settings)
+	case r.Group != nil:
+		d.setGroup(*r.Group)
 	case r.NextProducerID != nil:
 		d.NextProducerID = *r.NextProducerID
 	default:
@@ -93,6 +96,12 @@ func (d *Draft) setSettings(s Settings) {
 	}
 	if s.Broker == kafka.NoBroker || s.Broker == kafka.BrokerID(d.Local.NodeID) {
 		d.localize()
+	}
+}
+
+func (d *Draft) setGroup(g GroupSettings) {
+	if d.groups.Delete(g.ID); len(g.Overrides) > 0 {
+		d.groups.Set(g.ID, g.Overrides)
 	}
 }
 

@@ -29,6 +29,7 @@ type Image struct {
 	Local *config.Server
 
 	settings []Settings // by broker
+	groups   *btree.Map[string, []Override]
 	revision revision
 	topics   *btree.Map[string, *Topic]
 	names    *btree.Map[string, string]   // by topic id
@@ -63,6 +64,7 @@ const MaxRemovals = 4096
 func Empty(defaults *config.Server) *Image {
 	return &Image{
 		Local:   defaults,
+		groups:  btree.NewMap[string, []Override](0),
 		topics:  btree.NewMap[string, *Topic](0),
 		names:   btree.NewMap[string, string](0),
 		similar: btree.NewMap[string, string](0),
@@ -126,6 +128,15 @@ func (img *Image) Overrides(id kafka.BrokerID) []Override {
 	}
 	return nil
 }
+
+// GroupOverrides returns what a group has set for itself.
+func (img *Image) GroupOverrides(id string) []Override {
+	overrides, _ := img.groups.Get(id)
+	return overrides
+}
+
+// ConfiguredGroups lists, sorted, the groups that have set something.
+func (img *Image) ConfiguredGroups() []string { return img.groups.Keys() }
 
 func (img *Image) findBroker(id kafka.BrokerID) (int, bool) {
 	return slices.BinarySearchFunc(img.Brokers, id, func(b Broker, id kafka.BrokerID) int { return int(b.ID) - int(id) })
@@ -193,7 +204,10 @@ func (t *TopicRecord) Moving(index int32) (adding, removing []kafka.BrokerID) {
 	return nil, nil
 }
 
+// OffsetsTopic holds the groups and their offsets.
+const OffsetsTopic = "__consumer_offsets"
+
 // Internal reports whether a topic of this name belongs to a coordinator.
 func Internal(name string) bool {
-	return name == "__consumer_offsets" || name == "__transaction_state" || name == "__share_group_state"
+	return name == OffsetsTopic || name == "__transaction_state" || name == "__share_group_state"
 }

@@ -18,6 +18,7 @@ type Record struct {
 	Partition   *PartitionRecord `json:"partition,omitempty"`
 	RemoveTopic *kafka.UUID      `json:"remove_topic,omitempty"`
 	Settings    *Settings        `json:"settings,omitempty"`
+	Group       *GroupSettings   `json:"group,omitempty"`
 	// NextProducerID is the first id that no broker has been given.
 	NextProducerID *kafka.ProducerID `json:"next_producer_id,omitempty"`
 }
@@ -91,6 +92,12 @@ type Settings struct {
 	Overrides []Override     `json:"overrides,omitempty"`
 }
 
+// GroupSettings replaces the settings of a consumer group, which need not exist.
+type GroupSettings struct {
+	ID        string     `json:"id"`
+	Overrides []Override `json:"overrides,omitempty"`
+}
+
 // A LogDir is one of a broker's log.dirs, with the id in its meta.properties.
 type LogDir struct {
 	ID   kafka.UUID `json:"id"`
@@ -117,6 +124,8 @@ type TopicRecord struct {
 	Replicas  [][]kafka.BrokerID `json:"replicas"` // by partition
 	Overrides []Override         `json:"overrides,omitempty"`
 	Moves     []Move             `json:"moves,omitempty"` // by index
+	// Fits says that the controller adds replicas as brokers join.
+	Fits bool `json:"fits,omitempty"`
 }
 
 // A Move is a reassignment under way (KIP-455). Until it ends, the partition has

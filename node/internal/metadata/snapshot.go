@@ -13,6 +13,7 @@ type snapshot struct {
 	Cluster        Cluster          `json:"cluster"`
 	Brokers        []Broker         `json:"brokers"`
 	Settings       []Settings       `json:"settings,omitempty"`
+	Groups         []GroupSettings  `json:"groups,omitempty"`
 	NextProducerID kafka.ProducerID `json:"next_producer_id"`
 	Topics         []snapshotTopic  `json:"topics"`
 	Deleted        []kafka.UUID     `json:"deleted,omitempty"`
@@ -26,6 +27,9 @@ type snapshotTopic struct {
 // Snapshot encodes the image.
 func (img *Image) Snapshot() ([]byte, error) {
 	s := snapshot{Position: img.Position, Cluster: img.Cluster, Brokers: img.Brokers, Settings: img.settings, NextProducerID: img.NextProducerID}
+	for _, id := range img.ConfiguredGroups() {
+		s.Groups = append(s.Groups, GroupSettings{id, img.GroupOverrides(id)})
+	}
 	for t := range img.Topics() {
 		s.Topics = append(s.Topics, snapshotTopic{t.TopicRecord, t.Partitions})
 	}
@@ -47,6 +51,10 @@ func (img *Image) Restore(data []byte) (*Image, error) {
 	d := img.Draft()
 	d.Cluster, d.Brokers, d.settings, d.NextProducerID = s.Cluster, s.Brokers, s.Settings, s.NextProducerID
 	d.localize()
+	d.groups.Clear()
+	for _, g := range s.Groups {
+		d.setGroup(g)
+	}
 	if err := d.restoreTopics(s.Topics, s.Deleted); err != nil {
 		return nil, fmt.Errorf("the metadata snapshot at position %d: %w", s.Position, err)
 	}

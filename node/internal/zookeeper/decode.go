@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/url"
 	"slices"
 
 	"odradek/node/config"
@@ -26,7 +27,7 @@ type finding struct {
 func (t tree) decode(settings *config.Server, cluster metadata.Cluster) (*finding, error) {
 	f := &finding{Draft: metadata.Empty(settings).Draft(), tree: t}
 	f.Cluster = cluster
-	for _, part := range []func() error{f.features, f.producerIDs, f.brokers, f.brokerSettings, f.topics, f.deletions} {
+	for _, part := range []func() error{f.features, f.producerIDs, f.brokers, f.brokerSettings, f.groupSettings, f.topics, f.deletions} {
 		if err := part(); err != nil {
 			return nil, err
 		}
@@ -103,14 +104,37 @@ func (f *finding) brokerSettings() error {
 		if err != nil {
 			return err
 		}
-		if len(overrides) == 0 {
-			f.sweeping = append(f.sweeping, step{writes: []env.ZnodeWrite{remove(path)}})
-		}
-		if err := f.Apply(metadata.Record{Settings: &metadata.Settings{Broker: id, Overrides: overrides}}); err != nil {
+		if err := f.configure(path, overrides, metadata.Record{Settings: &metadata.Settings{Broker: id, Overrides: overrides}}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (f *finding) groupSettings() error {
+	for _, name := range f.tree[groupConfigsPath].Children {
+		path := child(groupConfigsPath, name)
+		id, err := url.QueryUnescape(name)
+		if err != nil || groupPath(id) != path {
+			continue
+		}
+		// The bounds are those of the controller that took them, and a value that cannot be read is passed over.
+		overrides, err := f.overrides(path, func([]config.Override) error { return nil })
+		if err != nil {
+			return err
+		}
+		if err := f.configure(path, overrides, metadata.Record{Group: &metadata.GroupSettings{ID: id, Overrides: overrides}}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *finding) configure(path string, overrides []metadata.Override, r metadata.Record) error {
+	if len(overrides) == 0 {
+		f.sweeping = append(f.sweeping, step{writes: []env.ZnodeWrite{remove(path)}})
+	}
+	return f.Apply(r)
 }
 
 func (f *finding) topics() error {
@@ -140,7 +164,7 @@ func (f *finding) topic(path, name string, z *topicZnode) (err error) {
 	if z.Own == nil || z.ID == (kafka.UUID{}) || len(z.Partitions) == 0 {
 		return damaged(path, `it needs "topic_id", "partitions" and "odradek"`)
 	}
-	t := &metadata.TopicRecord{Name: name, ID: z.ID, Moves: z.Own.Moves}
+	t := &metadata.TopicRecord{Name: name, ID: z.ID, Moves: z.Own.Moves, Fits: z.Own.Fits}
 	for index := range int32(len(z.Partitions)) {
 		replicas := z.Partitions[index]
 		if len(replicas) == 0 || slices.ContainsFunc(replicas, func(id kafka.BrokerID) bool { return f.Broker(id) == nil }) {

@@ -22,7 +22,7 @@ type loader struct {
 
 func newLoader() *loader {
 	l := &loader{tree: tree{}}
-	for _, path := range []string{topicsPath, topicConfigsPath, brokerConfigsPath, brokersPath, deletedPath} {
+	for _, path := range []string{topicsPath, topicConfigsPath, brokerConfigsPath, groupConfigsPath, brokersPath, deletedPath} {
 		l.unread = append(l.unread, env.ZnodeRead{Path: path, Children: true})
 	}
 	for _, path := range []string{featuresPath, producerIDsPath, lastWritePath} {

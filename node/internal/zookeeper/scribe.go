@@ -62,14 +62,22 @@ func (s *scribe) writes(r metadata.Record) []env.ZnodeWrite {
 	case r.Partition != nil:
 		return s.stateWrites(r.Partition)
 	case r.Settings != nil:
-		// Kafka leaves an empty znode behind. Here one exists exactly if the image has settings.
-		if id := r.Settings.Broker; len(r.Settings.Overrides) > 0 {
-			return []env.ZnodeWrite{put(len(s.image.Overrides(id)) > 0, settingsPath(id), encodeConfig(r.Settings.Overrides))}
-		} else if len(s.image.Overrides(id)) > 0 {
-			return []env.ZnodeWrite{remove(settingsPath(id))}
-		}
+		return configWrites(settingsPath(r.Settings.Broker), s.image.Overrides(r.Settings.Broker), r.Settings.Overrides)
+	case r.Group != nil:
+		return configWrites(groupPath(r.Group.ID), s.image.GroupOverrides(r.Group.ID), r.Group.Overrides)
 	case r.NextProducerID != nil:
 		return []env.ZnodeWrite{set(producerIDsPath, marshal(producerIDsZnode{1, s.controller, s.image.NextProducerID, *r.NextProducerID - 1}))}
+	}
+	return nil
+}
+
+// configWrites leaves no empty znode behind, so one exists exactly if the image has settings.
+func configWrites(path string, before, after []metadata.Override) []env.ZnodeWrite {
+	switch {
+	case len(after) > 0:
+		return []env.ZnodeWrite{put(len(before) > 0, path, encodeConfig(after))}
+	case len(before) > 0:
+		return []env.ZnodeWrite{remove(path)}
 	}
 	return nil
 }
@@ -82,7 +90,7 @@ func put(exists bool, path string, data []byte) env.ZnodeWrite {
 }
 
 func (s *scribe) topicWrites(t *metadata.TopicRecord) []env.ZnodeWrite {
-	z := topicZnode{Version: 3, ID: t.ID, Partitions: brokerLists{}, Adding: brokerLists{}, Removing: brokerLists{}, Own: &ownTopic{t.Moves}}
+	z := topicZnode{Version: 3, ID: t.ID, Partitions: brokerLists{}, Adding: brokerLists{}, Removing: brokerLists{}, Own: &ownTopic{t.Moves, t.Fits}}
 	for index, replicas := range t.Replicas {
 		z.Partitions[int32(index)] = replicas
 	}

@@ -130,13 +130,16 @@ func anyDecision(t *rapid.T) func(*controller.Decision) {
 	count := rapid.IntRange(1, 3).Draw(t, "count")
 	configure := func(kind kmsg.ConfigResourceType, name string) func(*controller.Decision) {
 		configs := []kmsg.AlterConfigsRequestResourceConfig{{Name: "min.insync.replicas", Value: new(fmt.Sprint(count))}}
+		if kind == kmsg.ConfigResourceTypeGroupConfig {
+			configs[0].Name = "consumer.assignment.interval.ms"
+		}
 		return func(d *controller.Decision) {
 			d.AlterConfigs(&kmsg.AlterConfigsRequest{Resources: []kmsg.AlterConfigsRequestResource{{ResourceType: kind, ResourceName: name, Configs: configs[:count%2]}}})
 		}
 	}
 	decisions := []func(*controller.Decision){
 		creation(name, int32(count), int16(count)), deletion(name),
-		configure(kmsg.ConfigResourceTypeTopic, name), configure(kmsg.ConfigResourceTypeBroker, ""),
+		configure(kmsg.ConfigResourceTypeTopic, name), configure(kmsg.ConfigResourceTypeBroker, ""), configure(kmsg.ConfigResourceTypeGroupConfig, "../é +"+name),
 		func(d *controller.Decision) { d.Fence(id) },
 		func(d *controller.Decision) { d.Unfence(id) },
 		func(d *controller.Decision) { d.Renew(id, int64(count)) },

@@ -3,7 +3,9 @@ package zookeeper
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"strconv"
+	"strings"
 
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -20,6 +22,7 @@ const (
 	clusterIDPath     = "/cluster/id"
 	topicConfigsPath  = "/config/topics"
 	brokerConfigsPath = "/config/brokers"
+	groupConfigsPath  = "/config/groups" // as Kafka names the kind, though it had none on ZooKeeper
 	controllerPath    = "/controller"
 	epochPath         = "/controller_epoch"
 	featuresPath      = "/feature"
@@ -53,6 +56,11 @@ func settingsPath(id kafka.BrokerID) string {
 		return child(brokerConfigsPath, defaultsName)
 	}
 	return numbered(brokerConfigsPath, id)
+}
+
+// groupPath escapes all but letters, digits, dashes and underscores, as an id is any text.
+func groupPath(id string) string {
+	return child(groupConfigsPath, strings.NewReplacer(".", "%2E", "+", "%20").Replace(url.QueryEscape(id)))
 }
 
 // The contents of the znodes. The JSON names are a stored format.
@@ -117,6 +125,7 @@ type (
 	brokerLists map[int32][]kafka.BrokerID
 	ownTopic    struct {
 		Moves []metadata.Move `json:"moves,omitempty"`
+		Fits  bool            `json:"fits,omitempty"`
 	}
 
 	stateZnode struct {

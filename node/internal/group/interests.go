@@ -1,0 +1,155 @@
+package group
+
+import (
+	"encoding/binary"
+	"hash/fnv"
+	"maps"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+
+	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
+)
+
+// A pattern is matched against every topic, so its size is bounded.
+const (
+	maxPatternBytes        = 16 << 10
+	maxPatternInstructions = 20_000
+)
+
+// interests is what the members of a consumer group subscribe to.
+type interests struct {
+	named    map[string]int // how many name each topic
+	patterns map[string]*pattern
+	// resolvedIn is the image in which the patterns were matched. It is nil without subscribers.
+	resolvedIn *metadata.Image
+	stale      bool
+	// topicsHash covers the ids and sizes of the topics. It is stored, so a successor notices what it has missed.
+	topicsHash int64
+}
+
+type pattern struct {
+	users   int
+	regexp  *regexp.Regexp
+	matches map[string]bool // nil until it is resolved
+}
+
+func newInterests() interests {
+	return interests{named: map[string]int{}, patterns: map[string]*pattern{}, stale: true}
+}
+
+// compilePattern reads RE2's syntax, as Kafka does. A pattern must match a whole name.
+func compilePattern(text string) (*regexp.Regexp, *kafka.Error) {
+	invalid := kafka.InvalidRegularExpression.Errorf
+	if text == "" {
+		return nil, nil
+	}
+	if len(text) > maxPatternBytes {
+		return nil, invalid("A pattern has at most %d bytes.", maxPatternBytes)
+	}
+	parsed, err := syntax.Parse(text, syntax.Perl)
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	if cost(parsed) > maxPatternInstructions {
+		return nil, invalid("The pattern repeats too much.")
+	}
+	whole, err := regexp.Compile("^(?:" + parsed.String() + ")$")
+	if err != nil {
+		return nil, invalid("%v", err)
+	}
+	return whole, nil
+}
+
+// cost is about how many instructions a pattern compiles to.
+func cost(r *syntax.Regexp) int {
+	total := 1
+	if r.Op == syntax.OpLiteral {
+		total = len(r.Rune)
+	}
+	for _, sub := range r.Sub {
+		total += cost(sub)
+	}
+	return total * max(r.Min, r.Max, 1)
+}
+
+// subscribe counts a member in, or with -1 out.
+func (in *interests) subscribe(p *profile, sign int) {
+	for _, name := range p.topics {
+		before := in.named[name]
+		if in.named[name] += sign; in.named[name] == 0 {
+			delete(in.named, name)
+		}
+		in.stale = in.stale || before == 0 || before+sign == 0
+	}
+	if p.pattern == "" {
+		return
+	}
+	if in.patterns[p.pattern] == nil {
+		compiled, _ := compilePattern(p.pattern) // a stored one that this release refuses matches nothing
+		in.patterns[p.pattern], in.stale = &pattern{regexp: compiled}, true
+	}
+	if in.patterns[p.pattern].users += sign; in.patterns[p.pattern].users == 0 {
+		delete(in.patterns, p.pattern)
+		in.stale = true
+	}
+}
+
+// resolve reports whether the topics differ from the last time.
+func (in *interests) resolve(image *metadata.Image) (changed bool) {
+	if in.resolvedIn == image && !in.stale {
+		return false
+	}
+	names := slices.Sorted(maps.Keys(in.named))
+	for _, text := range slices.Sorted(maps.Keys(in.patterns)) {
+		in.patterns[text].match(image, in.resolvedIn)
+		names = append(names, in.matches(text)...)
+	}
+	slices.Sort(names)
+	hash := fnv.New64a()
+	for _, name := range slices.Compact(names) {
+		if t := image.Topic(name); t != nil {
+			_, _ = hash.Write(binary.AppendUvarint(slices.Clone(t.ID[:]), uint64(len(t.Partitions)))) // a hash never fails
+		}
+	}
+	before := in.topicsHash
+	if in.resolvedIn, in.stale, in.topicsHash = image, false, int64(hash.Sum64()); len(in.named)+len(in.patterns) == 0 {
+		in.resolvedIn = nil
+	}
+	return in.topicsHash != before
+}
+
+func (p *pattern) match(image, last *metadata.Image) {
+	var names []string
+	if p.matches == nil {
+		p.matches = map[string]bool{}
+		for t := range image.Topics() {
+			names = append(names, t.Name)
+		}
+	} else {
+		names = image.ChangedSince(last)
+	}
+	for _, name := range names {
+		if p.regexp != nil && image.Topic(name) != nil && p.regexp.MatchString(name) {
+			p.matches[name] = true
+		} else {
+			delete(p.matches, name)
+		}
+	}
+}
+
+// matches lists the topics of a pattern as it was last resolved.
+func (in *interests) matches(text string) []string {
+	if p := in.patterns[text]; p != nil {
+		return slices.Sorted(maps.Keys(p.matches))
+	}
+	return nil
+}
+
+func (in *interests) covers(topic string) bool {
+	return in.named[topic] > 0 || slices.ContainsFunc(slices.Sorted(maps.Keys(in.patterns)), func(text string) bool {
+		r := in.patterns[text].regexp
+		return r != nil && r.MatchString(topic)
+	})
+}

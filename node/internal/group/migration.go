@@ -1,0 +1,108 @@
+package group
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/env"
+	"odradek/node/internal/kafka"
+)
+
+// upgrade makes a classic group one of the consumer protocol, in which each member keeps what it holds.
+func (g *classicGroup) upgrade() *kafka.Error {
+	members, err := g.converted()
+	if err != nil {
+		return err
+	}
+	for _, call := range g.takeWaiting() {
+		g.refuse(call, refusal(kafka.RebalanceInProgress))
+	}
+	g.erase()
+	upgraded := g.becomeConsumer()
+	upgraded.epoch, upgraded.targetEpoch = g.generation, g.generation
+	for _, m := range members {
+		upgraded.admit(m)
+	}
+	if len(members) > 0 {
+		g.env.Log.Info("a group has changed to the consumer protocol", "group", g.id, "members", len(members))
+	}
+	upgraded.refresh(true)
+	return nil
+}
+
+func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
+	cannot := func(why string) *kafka.Error {
+		return kafka.GroupIDNotFound.Errorf("The group has members of the classic protocol, and cannot change: %s.", why)
+	}
+	switch {
+	case g.members.Len() == 0:
+		return nil, nil
+	case !g.settings.Upgrade:
+		return nil, cannot("group.consumer.migration.policy forbids it")
+	case g.protocolType != consumerType:
+		return nil, cannot("they are not consumers")
+	case g.members.Len() >= g.settings.ConsumerMaxSize:
+		return nil, cannot("it would exceed group.consumer.max.size")
+	}
+	taken := map[partition]bool{}
+	claim := func(m *member, s share) {
+		free, _ := s.split(func(h hold) bool { return !taken[h.partition] })
+		for _, h := range free {
+			taken[h.partition] = true
+		}
+		m.assigned = newShare(slices.Concat(m.assigned, free.heldSince(g.generation)))
+		m.target = m.assigned
+	}
+	var owned []share
+	for _, c := range g.members.Values() {
+		var assignment kmsg.ConsumerMemberAssignment
+		subscription, readable := subscriptionIn(c.protocols[0].Metadata)
+		if !readable || len(c.assignment) > 0 && assignment.ReadFrom(c.assignment) != nil || len(assignment.UserData) > 0 {
+			return nil, cannot("they use an assignor of their own")
+		}
+		m := &member{
+			profile:  classicProfileOf(c.identity, &subscription, millis(c.rebalanceTimeout), millis(c.sessionTimeout), c.protocols),
+			progress: progress{epoch: g.generation, previousEpoch: g.generation},
+		}
+		var holds []hold
+		for _, t := range assignment.Topics {
+			holds = shareByNames(g.image, holds, t.Topic, t.Partitions)
+		}
+		claim(m, newShare(holds))
+		members, owned = append(members, m), append(owned, ownedIn(g.image, &subscription))
+	}
+	// A cooperative member may not yet have let go of what its last assignment gave to nobody.
+	for i, m := range members {
+		claim(m, owned[i])
+	}
+	return members, nil
+}
+
+// downgrade makes the group classic, if that is all that its members speak.
+func (g *consumerGroup) downgrade() bool {
+	members := g.members.Values()
+	if !g.settings.Downgrade || len(members) == 0 || len(members) > g.settings.MaxSize || slices.ContainsFunc(members, func(m *member) bool { return m.classic == nil }) {
+		return false
+	}
+	classic := g.becomeClassic()
+	classic.protocolType, classic.generation = consumerType, g.targetEpoch
+	for _, m := range members {
+		c := &classicMember{
+			identity: m.identity, sessionTimeout: m.classic.sessionTimeout, rebalanceTimeout: m.rebalanceTimeout,
+			protocols: m.classic.protocols, assignment: g.embedded(m), syncBy: env.Never,
+		}
+		classic.add(c)
+		classic.heard(c)
+		g.remove(m)
+	}
+	g.erase()
+	// It is stored without a leader, which tells a successor that it needs a rebalance.
+	classic.protocol = classic.vote()
+	classic.enter(stable)
+	classic.store()
+	classic.rebalance()
+	classic.proceed()
+	g.env.Log.Info("a group has changed to the classic protocol", "group", g.id, "members", len(members))
+	return true
+}

@@ -1,0 +1,115 @@
+package group
+
+import (
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/internal/kafka"
+)
+
+// firstBatchedFetch is the version of OffsetFetch that names several groups (KIP-709).
+// Older ones are served in its form.
+const firstBatchedFetch = 8
+
+func fetchedGroups(req *kmsg.OffsetFetchRequest) []kmsg.OffsetFetchRequestGroup {
+	if req.Version >= firstBatchedFetch {
+		return req.Groups
+	}
+	g := kmsg.OffsetFetchRequestGroup{Group: req.Group, MemberEpoch: noGeneration}
+	if req.Topics != nil { // null asks for all
+		g.Topics = []kmsg.OffsetFetchRequestGroupTopic{}
+	}
+	for _, t := range req.Topics {
+		g.Topics = append(g.Topics, kmsg.OffsetFetchRequestGroupTopic{Topic: t.Topic, Partitions: t.Partitions})
+	}
+	return []kmsg.OffsetFetchRequestGroup{g}
+}
+
+// flatten fills in the fields of the older versions. The oldest has errors only in its rows.
+func flatten(resp *kmsg.OffsetFetchResponse, req *kmsg.OffsetFetchRequest) {
+	if req.Version >= firstBatchedFetch {
+		return
+	}
+	g := resp.Groups[0]
+	if resp.ErrorCode = g.ErrorCode; g.ErrorCode != 0 && req.Version < 2 {
+		for _, t := range req.Groups[0].Topics {
+			rows := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic}
+			for _, index := range t.Partitions {
+				rows.Partitions = append(rows.Partitions, noOffset(index, kafka.Code(g.ErrorCode)))
+			}
+			g.Topics = append(g.Topics, rows)
+		}
+	}
+	for _, t := range g.Topics {
+		rows := kmsg.OffsetFetchResponseTopic{Topic: t.Topic}
+		for _, p := range t.Partitions {
+			rows.Partitions = append(rows.Partitions, kmsg.OffsetFetchResponseTopicPartition(p))
+		}
+		resp.Topics = append(resp.Topics, rows)
+	}
+}
+
+func noOffset(index int32, code kafka.Code) kmsg.OffsetFetchResponseGroupTopicPartition {
+	return kmsg.OffsetFetchResponseGroupTopicPartition{
+		Partition: index, Offset: int64(kafka.NoOffset), LeaderEpoch: int32(kafka.NoLeaderEpoch), Metadata: new(""), ErrorCode: int16(code),
+	}
+}
+
+func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) *kafka.Error {
+	asked := &req.Groups[0]
+	if g == nil {
+		g = &group{Coordinator: c}
+	}
+	if g.consumer != nil && (asked.MemberID != nil || asked.MemberEpoch >= 0) {
+		switch m, err := g.consumer.member(value(asked.MemberID), nil); {
+		case err != nil:
+			return err
+		case m.epoch != asked.MemberEpoch:
+			return refusal(kafka.StaleMemberEpoch)
+		}
+	}
+	topics, row := asked.Topics, kmsg.OffsetFetchResponseGroup{Group: asked.Group}
+	if topics == nil {
+		topics = g.committedTopics(req.Version)
+	}
+	answered := map[kafka.TopicPartition]bool{} // or a small request could repeat long metadata without end
+	for _, named := range topics {
+		rows := kmsg.OffsetFetchResponseGroupTopic{Topic: named.Topic, TopicID: named.TopicID}
+		t, missing := topicIn(c.image, req.Version, named.Topic, named.TopicID)
+		if t != nil {
+			named.Topic = t.Name
+		}
+		for _, index := range named.Partitions {
+			tp, p := kafka.TopicPartition{Topic: named.Topic, Partition: index}, noOffset(index, kafka.None)
+			switch o, known := g.offsets[tp]; {
+			case t == nil && missing == kafka.UnknownTopicID:
+				p.ErrorCode = int16(missing)
+			case answered[tp]:
+				continue
+			case known && !c.outlived(tp, &o):
+				p.Offset, p.LeaderEpoch, p.Metadata, answered[tp] = o.Offset, o.LeaderEpoch, new(o.Metadata), true
+			}
+			rows.Partitions = append(rows.Partitions, p)
+		}
+		row.Topics = append(row.Topics, rows)
+	}
+	c.reply(call, &kmsg.OffsetFetchResponse{Groups: []kmsg.OffsetFetchResponseGroup{row}})
+	return nil
+}
+
+// committedTopics is the request for all that the group has.
+func (g *group) committedTopics(version int16) (topics []kmsg.OffsetFetchRequestGroupTopic) {
+	for _, tp := range g.committed() {
+		o, t := g.offsets[tp], g.image.Topic(tp.Topic)
+		if g.outlived(tp, &o) || t == nil && version >= 10 {
+			continue
+		}
+		if n := len(topics); n == 0 || topics[n-1].Topic != tp.Topic {
+			topics = append(topics, kmsg.OffsetFetchRequestGroupTopic{Topic: tp.Topic})
+		}
+		last := &topics[len(topics)-1]
+		if last.Partitions = append(last.Partitions, tp.Partition); t != nil {
+			last.TopicID = t.ID
+		}
+	}
+	return topics
+}
