@@ -8,7 +8,8 @@
 // which may be long after Send.
 //
 // An [Obstacle] blocks, delays or throttles one direction between some hosts.
-// Partitions of every shape are made of those.
+// Partitions of every shape are made of those. A [Wire] meets them too, and
+// carries calls for a model of another program.
 //
 // Events are as few as package env allows: none repeats a Readable that a
 // machine has not read to the end of, so a lost wake-up becomes a hang.

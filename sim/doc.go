@@ -1,6 +1,6 @@
 // Package sim runs Odradek's own node code, with real Kafka traffic, in a
-// simulated world of crashes, power cuts, pauses, partitions and bad disks, and
-// says whether it kept its promises.
+// simulated world of crashes, power cuts, pauses, partitions, bad disks and lost
+// ZooKeeper sessions, and says whether it kept its promises.
 //
 // A run is a function of its [Plan]. It has a phase of faults, then heals, and
 // then has a bounded time to serve every client again. Four judges watch it:
