@@ -28,7 +28,7 @@ func (g *generator) ensemble(session time.Duration) {
 
 func zooKeeperChases() []func(*chase) {
 	return []func(*chase){
-		(*chase).lostSession, (*chase).zombie, (*chase).zombie, (*chase).races, (*chase).unknownWrites, (*chase).unknownWrites,
+		(*chase).lostSession, (*chase).zombie, (*chase).zombie, (*chase).oldNews, (*chase).races, (*chase).unknownWrites, (*chase).unknownWrites,
 		(*chase).cutShort, (*chase).cutShort, (*chase).ensembleTrouble, (*chase).noMajority,
 	}
 }
@@ -80,6 +80,20 @@ func (c *chase) zombie() {
 	} else {
 		c.add(Depose, Target{}).After = pick(c.generator, 0, c.between(0, 100*ms))
 	}
+}
+
+// oldNews has a broker find a controller, and only then hear of the election of its predecessor, which still reigns.
+func (c *chase) oldNews() {
+	slow := c.add(Slow, Target{Who: Standby})
+	delay := c.session / 4
+	slow.Way, slow.Port, slow.By, slow.Rate, slow.For = In, ZooKeeperPort, delay, 0, 4*delay
+	c.add(Depose, Target{})
+	cut := c.cutOffZooKeeper(Target{Who: Controller})
+	cut.Way, cut.For, cut.After = BothWays, 3*delay, delay+4*c.Network.Delay+10*ms
+	c.add(Depose, Target{})
+	// Those that call the zombie have to look again.
+	reset := c.add(Reset, Target{Who: Same})
+	reset.Percent, reset.When = 100, ControllerElected
 }
 
 // races starts elections, and spoils the bids and their winners.
