@@ -32,7 +32,8 @@ func mustLoad(t *testing.T, lines ...string) *Server {
 func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 	got, notices, err := load(t)
 	want := &Server{
-		NodeID: 1, IsBroker: true, IsController: true,
+		Cleanup: Cleanup{5 * time.Minute, true, 15 * time.Second, 128 << 20, 512 << 10, math.MaxInt64},
+		NodeID:  1, IsBroker: true, IsController: true,
 		Cluster: Cluster{
 			InterBrokerListener: "PLAINTEXT", ElectionTimeout: time.Second, RequestTimeout: 2 * time.Second, SnapshotBytes: 20 << 20,
 			HeartbeatInterval: 2 * time.Second, SessionTimeout: 9 * time.Second, ControlledShutdown: true, RebalanceInterval: 5 * time.Minute,
@@ -168,7 +169,7 @@ func TestListenersGetTheirAdvertisedAddresses(t *testing.T) {
 
 func TestAKeyThatDoesNothingIsNamed(t *testing.T) {
 	_, got, err := load(t, "num.partitons=3", "retention.ms=1", "KAFKA_LOG_DIRS=/a", "colour=secret",
-		"log.retention.hours=1", "listener.name.a.ssl.key.password=secret", "log.retention.hours=2",
+		"log.preallocate=true", "listener.name.a.ssl.key.password=secret", "log.preallocate=false",
 		"background.threads=4", "metrics.jmx.include=a", "inter.broker.protocol.version=3.9", "num.io.threads=2",
 		"controller.listener.names=C")
 	want := []Notice{
@@ -176,7 +177,7 @@ func TestAKeyThatDoesNothingIsNamed(t *testing.T) {
 		{true, `f:2: unknown key "retention.ms" is ignored; did you mean log.retention.ms?`},
 		{true, `f:3: unknown key "KAFKA_LOG_DIRS" is ignored; did you mean log.dirs?`},
 		{true, `f:4: unknown key "colour" is ignored`},
-		{false, "not in effect in this release: listener.name.a.ssl.key.password, log.retention.hours"},
+		{false, "not in effect in this release: listener.name.a.ssl.key.password, log.preallocate"},
 		{false, "unused, as they apply only to the JVM: background.threads, metrics.jmx.include"},
 		{false, "unused, as Kafka 4 no longer has them: inter.broker.protocol.version"},
 		{true, `f:12: controller.listener.names: "C" is not one of the listeners, and is ignored`},

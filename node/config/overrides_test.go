@@ -24,6 +24,7 @@ func TestATopicIsItsOverridesOverTheServers(t *testing.T) {
 		"message.timestamp.type=logappendtime", "flush.messages=0", "no.such=1"))
 	want := &Topic{
 		Compact: true, Compression: CompressionZstd, GzipLevel: -1, LZ4Level: 9, ZstdLevel: 3,
+		RetentionMs: 604_800_000, RetentionBytes: -1, DeleteRetentionMs: 86_400_000, MaxCompactionLagMs: math.MaxInt64, MinDirtyMillionths: 500_000,
 		MaxMessageBytes: 1048588, MaxDecompressedMessageBytes: 64 << 20,
 		LogAppendTime: true, TimestampBeforeMaxMs: math.MaxInt64, TimestampAfterMaxMs: 3_600_000,
 		FlushMessages: 1, FlushMs: math.MaxInt64,
@@ -67,8 +68,8 @@ func TestTheAnswerToHugeOverridesIsShort(t *testing.T) {
 }
 
 func TestInertTopicSettingsAreNamed(t *testing.T) {
-	got := InertTopicSettings(overrides("retention.ms=1", "segment.ms=1", "cleanup.policy=compact", "retention.ms=2"))
-	if diff := cmp.Diff([]string{"cleanup.policy", "retention.ms"}, got); diff != "" {
+	got := InertTopicSettings(overrides("preallocate=true", "segment.ms=1", "local.retention.ms=1", "preallocate=false"))
+	if diff := cmp.Diff([]string{"local.retention.ms", "preallocate"}, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }

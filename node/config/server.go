@@ -14,7 +14,8 @@ type Server struct {
 	// and can be the controller without having that role.
 	ZooKeeper ZooKeeper
 
-	Groups Groups
+	Groups  Groups
+	Cleanup Cleanup
 
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct
@@ -98,6 +99,7 @@ func (s *Server) fill() {
 	if s.ZooKeeper.Used() { // a caller is as patient as the ensemble
 		s.Cluster.SessionTimeout, s.Cluster.ElectionTimeout = s.ZooKeeper.SessionTimeout, s.Cluster.RequestTimeout
 	}
+	s.Cleanup = newCleanup(get)
 
 	s.topicDefaults = make(map[string]string, len(topicTable))
 	for i, t := range topicTable {

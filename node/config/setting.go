@@ -107,8 +107,8 @@ type table []setting
 // The tables. Names, types, ranges and defaults are Apache Kafka 4.4's, except
 // where a comment says otherwise; scenarios/clients compares them with a real broker's.
 var (
-	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, throttleSettings, inertClusterSettings, cleanupSettings, tieredSettings,
-		limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, securitySettings, jvmSettings)
+	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, throttleSettings, inertClusterSettings, cleanupSettings, upkeepSettings,
+		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, securitySettings, jvmSettings)
 	groupTable = tabulate(ownGroupSettings)
 	topicTable = tabulate(topicSettings, inertTopicSettings)
 )

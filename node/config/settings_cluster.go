@@ -79,31 +79,16 @@ var inertClusterSettings = marked(inert,
 	long("unclean.leader.election.interval.ms", "300000").atLeast(1).unlisted(),
 )
 
-// cleanupSettings govern retention, compaction and the upkeep of directories.
-var cleanupSettings = marked(inert,
+// upkeepSettings govern details of Kafka's cleaner, and the upkeep of directories.
+var upkeepSettings = marked(inert,
 	integer("alter.log.dirs.replication.quota.window.num", "11").atLeast(1),
 	integer("alter.log.dirs.replication.quota.window.size.seconds", "1").atLeast(1),
 	list("cordoned.log.dirs", ""),
-	long("log.cleaner.backoff.ms", "15000").atLeast(0),
-	long("log.cleaner.dedupe.buffer.size", "134217728"),
-	long("log.cleaner.delete.retention.ms", "86400000").atLeast(0),
-	boolean("log.cleaner.enable", "true"),
 	double("log.cleaner.io.buffer.load.factor", "0.9"),
-	integer("log.cleaner.io.buffer.size", "524288").atLeast(0),
-	double("log.cleaner.io.max.bytes.per.second", "1.7976931348623157E308"),
-	long("log.cleaner.max.compaction.lag.ms", maxLong).atLeast(1),
-	double("log.cleaner.min.cleanable.ratio", "0.5").checked(fractionUpTo("1")),
-	long("log.cleaner.min.compaction.lag.ms", "0").atLeast(0),
-	list("log.cleanup.policy", "delete").oneOf("compact", "delete"),
 	long("log.dir.failure.timeout.ms", "30000").atLeast(1),
 	integer("log.flush.start.offset.checkpoint.interval.ms", "60000").atLeast(0),
 	long("log.initial.task.delay.ms", "30000").atLeast(0).unlisted(),
 	boolean("log.preallocate", "false"),
-	long("log.retention.bytes", "-1"),
-	long("log.retention.check.interval.ms", "300000").atLeast(1),
-	integer("log.retention.hours", "168"),
-	integer("log.retention.minutes", null),
-	long("log.retention.ms", null),
 	long("log.segment.delete.delay.ms", "60000").atLeast(0),
 )
 

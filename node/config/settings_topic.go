@@ -15,6 +15,22 @@ func inherited(name string, from ...string) setting {
 
 // topicSettings become the fields of [Topic].
 var topicSettings = marked(inEffect,
+	inherited("cleanup.policy", "log.cleanup.policy").
+		means("With delete, old segments go by retention.ms and retention.bytes. With compact, only the latest record of each key stays, and a record needs a key. It may be both, or empty."),
+	inherited("retention.ms", "log.retention.ms", "log.retention.minutes", "log.retention.hours").atLeast(-1).
+		means("A segment is deleted when its latest timestamp is older than this. -1 is for ever."),
+	inherited("retention.bytes", "log.retention.bytes").
+		means("A partition's oldest segment is deleted if the others hold at least this much. -1 is no limit."),
+
+	inherited("delete.retention.ms", "log.cleaner.delete.retention.ms").
+		means("How long a tombstone stays after it was first cleaned. It also stays until every replica has synced it."),
+	inherited("min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms").
+		means("A segment is not compacted before its latest timestamp is this old."),
+	inherited("max.compaction.lag.ms", "log.cleaner.max.compaction.lag.ms").
+		means("A segment is rolled and compacted when its first batch is this old, however little is dirty."),
+	inherited("min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio").
+		means("A partition is compacted when more than this share of its bytes has not been yet."),
+
 	inherited("compression.type", "compression.type").
 		means("The codec of stored batches: gzip, snappy, lz4, zstd, uncompressed, or producer to keep what arrives."),
 	inherited("compression.gzip.level", "compression.gzip.level").
@@ -62,17 +78,9 @@ var topicSettings = marked(inEffect,
 
 // inertTopicSettings are stored and described, so that tools which set them keep working.
 var inertTopicSettings = marked(inert,
-	inherited("cleanup.policy", "log.cleanup.policy").
-		means("Nothing is deleted or compacted in this release, but with compact a record needs a key."),
-	inherited("retention.bytes", "log.retention.bytes"),
-	inherited("retention.ms", "log.retention.ms", "log.retention.minutes", "log.retention.hours").atLeast(-1),
-	inherited("file.delete.delay.ms", "log.segment.delete.delay.ms"),
+	inherited("file.delete.delay.ms", "log.segment.delete.delay.ms").
+		means("Unused: a deleted segment goes at once, and stays readable for the fetches that are sending it."),
 	inherited("preallocate", "log.preallocate"),
-
-	inherited("delete.retention.ms", "log.cleaner.delete.retention.ms"),
-	inherited("max.compaction.lag.ms", "log.cleaner.max.compaction.lag.ms"),
-	inherited("min.compaction.lag.ms", "log.cleaner.min.compaction.lag.ms"),
-	inherited("min.cleanable.dirty.ratio", "log.cleaner.min.cleanable.ratio"),
 
 	list("follower.replication.throttled.replicas", "").checked(throttledReplicas),
 	list("leader.replication.throttled.replicas", "").checked(throttledReplicas),

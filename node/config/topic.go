@@ -5,6 +5,15 @@ import "slices"
 // Topic is the settings in force for one topic. It is immutable.
 type Topic struct {
 	Compact bool // cleanup.policy has compact
+	Delete  bool // cleanup.policy has delete
+
+	RetentionMs    int64 // retention.ms; negative for no limit
+	RetentionBytes int64 // retention.bytes; likewise
+
+	DeleteRetentionMs  int64 // delete.retention.ms
+	MinCompactionLagMs int64 // min.compaction.lag.ms
+	MaxCompactionLagMs int64 // max.compaction.lag.ms
+	MinDirtyMillionths int64 // min.cleanable.dirty.ratio
 
 	Compression Compression // compression.type
 	GzipLevel   int         // compression.gzip.level
@@ -52,6 +61,13 @@ func newTopic(get values) *Topic {
 	policy := get.list("cleanup.policy")
 	return &Topic{
 		Compact:                     slices.Contains(policy, "compact"),
+		Delete:                      slices.Contains(policy, "delete"),
+		RetentionMs:                 get.long("retention.ms"),
+		RetentionBytes:              get.long("retention.bytes"),
+		DeleteRetentionMs:           get.long("delete.retention.ms"),
+		MinCompactionLagMs:          get.long("min.compaction.lag.ms"),
+		MaxCompactionLagMs:          get.long("max.compaction.lag.ms"),
+		MinDirtyMillionths:          get.scaled("min.cleanable.dirty.ratio", 1_000_000),
 		Compression:                 Compression(get("compression.type")),
 		GzipLevel:                   get.integer("compression.gzip.level"),
 		LZ4Level:                    get.integer("compression.lz4.level"),

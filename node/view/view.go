@@ -90,6 +90,8 @@ type Replica struct {
 	// Proposing says that a leader awaits the outcome of a change of its ISR.
 	Proposing                  bool
 	HighWatermark, Synced, End int64
+	// Base is where its segments begin, and Start is the log start offset.
+	Base, Start int64
 }
 
 // A Voter is one node's state in the quorum.

@@ -8,7 +8,7 @@ var replicationMutants = []mutant{
 	}},
 	{"zombie-fetcher", []edit{
 		{"broker/shard.go", "believed == kafka.NoLeaderEpoch || believed == p.epoch()", "believed <= p.epoch()"},
-		{"broker/shard_read.go", "\tif err := p.compare(r); err != nil", "\tif by.follows() {\n\t\ts.fetched(p, by.follower, min(offset, p.replica.EndOffset()))\n\t}\n\tif err := p.compare(r); err != nil"},
+		{"broker/shard_read.go", "\tif err := p.compare(r, by); err != nil", "\tif by.follows() {\n\t\ts.fetched(p, by.follower, min(offset, p.replica.EndOffset()))\n\t}\n\tif err := p.compare(r, by); err != nil"},
 	}},
 	{"offsets-go-back", []edit{{"isr/leader.go", "return highWatermark >= l.epochStart", "return true"}}},
 	{"early-isr-expand", []edit{{"isr/leader.go", "max(highWatermark, l.epochStart)", "highWatermark"}}},
@@ -28,7 +28,7 @@ var replicationMutants = []mutant{
 	{"deposed-leader-fails-its-waiters", []edit{{"broker/shard_lead.go", "\t\ts.abdicate(p, notLeader())\n", ""}}},
 	{"stale-fetch-reply", []edit{
 		{"broker/shard_feed.go", "p != nil && p.asked {", "p != nil {"},
-		{"log/append.go", "case b.BaseOffset() != l.EndOffset():", "case false:"},
+		{"log/append.go", "case !follows(b.BaseOffset(), l.EndOffset(), l.bounds.Sparse):", "case false:"},
 	}},
 	{"consumers-stop-at-the-high-watermark", []edit{{"broker/shard_read.go", "result.HighWatermark, (*replica.Partition).Read\n", "result.HighWatermark, (*replica.Partition).ReadAll\n"}}},
 }

@@ -162,6 +162,7 @@ func (c *connection) endRound() {
 	size, urgent := f.current.fit(c.fetchBudget())
 	nothingToAwait := f.current.id == 0 && len(f.current.active) == 0
 	urgent = urgent || f.by.wakesOn() == written|committed && f.current.highWatermarkMoved()
+	urgent = urgent || f.by.follows() && f.current.startMoved() // a DeleteRecords may be waiting for it
 	if urgent || nothingToAwait || size >= int64(f.request.MinBytes) || c.env.Clock.Now() >= f.deadline {
 		c.answerFetch()
 	} else {

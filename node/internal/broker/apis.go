@@ -75,6 +75,7 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 		apiVersions,
 		{kmsg.CreateTopics, 0, 7, 5, adminRequest, decoded((*connection).createTopics)},
 		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, forwarded},
+		{kmsg.DeleteRecords, 0, 2, 2, adminRequest, decoded((*connection).deleteRecords)},
 		{kmsg.InitProducerID, 0, 5, 2, smallRequest, decoded((*connection).initProducerID)},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, 4, wideRequest / 2, decoded((*connection).offsetForLeaderEpoch)},
 		{kmsg.DescribeConfigs, 0, 4, 4, adminRequest, decoded((*connection).describeConfigs)},

@@ -7,6 +7,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/cleaner"
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -19,6 +20,7 @@ type Broker struct {
 	settings    *config.Server
 	control     env.Address
 	voter       env.Address // nil unless the node can be the controller
+	cleaner     env.Address
 	shards      []env.Address
 }
 
@@ -28,8 +30,8 @@ func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter env.
 	return &Broker{id: kafka.BrokerID(settings.NodeID), incarnation: incarnation, settings: settings, control: e.Mail.Self(), voter: voter}
 }
 
-// Start returns the broker of a life that the image shows. It spawns the shards.
-// Each recovers its share of the partitions that were found, holds them to the ends
+// Start returns the broker of a life that the image shows. It spawns the cleaner and the
+// shards. Each recovers its share of the partitions that were found, holds them to the ends
 // that the last life left, and mails back [Loaded].
 func (b Broker) Start(e *env.Env, image *metadata.Image, found []datadir.Found, ends []datadir.LogEnd) *Broker {
 	leftAt := make(map[partitionKey]kafka.Offset, len(ends))
@@ -41,6 +43,7 @@ func (b Broker) Start(e *env.Env, image *metadata.Image, found []datadir.Found, 
 		index := shardIndex(f.Topic, f.Partition, len(shares))
 		shares[index] = append(shares[index], f)
 	}
+	b.cleaner = e.Process.Spawn("cleaner", func(e *env.Env) env.Machine { return cleaner.NewMachine(e, b.settings) })
 	for index, share := range shares {
 		b.shards = append(b.shards, e.Process.Spawn("shard-"+strconv.Itoa(index), func(e *env.Env) env.Machine {
 			return newShard(e, &b, index, image, share, leftAt)

@@ -104,7 +104,7 @@ func (c *connection) receive(message env.Message) {
 	case *readErrand:
 		c.away--
 		c.readBack(m)
-	case *lookupErrand, *sizeErrand, *doubtErrand, *Proposal, *peer.Letter, *group.Call:
+	case *lookupErrand, *deleteErrand, *sizeErrand, *doubtErrand, *Proposal, *peer.Letter, *group.Call:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false

@@ -20,6 +20,6 @@
 //   - Every errand comes back, and a connection ends only when none is away, so
 //     each buffer and pin has one owner who releases it.
 //
-// It imports env, config, view, kafka, wire, peer, call, record, replica, isr, metadata,
+// It imports env, config, view, kafka, wire, peer, call, record, replica, cleaner, isr, metadata,
 // journal, group, controller and datadir.
 package broker

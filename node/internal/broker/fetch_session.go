@@ -35,6 +35,7 @@ type fetchEntry struct {
 	// What the client was last told:
 	told                          bool
 	highWatermark, logStartOffset kafka.Offset
+	compaction                    wire.Compaction
 }
 
 // openSession applies the request to the session that it names, and makes that current.
@@ -125,6 +126,10 @@ func (s *session) highWatermarkMoved() bool {
 	return slices.ContainsFunc(s.active, func(e *fetchEntry) bool { return e.highWatermark != e.read.result.HighWatermark })
 }
 
+func (s *session) startMoved() bool {
+	return slices.ContainsFunc(s.active, func(e *fetchEntry) bool { return e.logStartOffset != e.read.result.LogStartOffset })
+}
+
 // report appends the results that the client needs to hear, and sorts the
 // entries for the next fetch: those that got records go last, so that no
 // partition starves, and those that have caught up go idle.
@@ -133,11 +138,11 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 	for _, entry := range s.active {
 		result := &entry.read.result
 		troubled := entry.read.troubled()
-		moved := !entry.told || entry.highWatermark != result.HighWatermark || entry.logStartOffset != result.LogStartOffset
+		moved := !entry.told || entry.highWatermark != result.HighWatermark || entry.logStartOffset != result.LogStartOffset || entry.compaction != result.Compaction
 		if full || troubled || moved || result.Records.Size > 0 {
 			results = append(results, result)
 		}
-		entry.told, entry.highWatermark, entry.logStartOffset = true, result.HighWatermark, result.LogStartOffset
+		entry.told, entry.highWatermark, entry.logStartOffset, entry.compaction = true, result.HighWatermark, result.LogStartOffset, result.Compaction
 		switch {
 		case result.Records.Size > 0:
 			served = append(served, entry)

@@ -26,6 +26,7 @@ type partition struct {
 	leader    *isr.Leader       // nil unless it leads
 	office    *office           // nil unless it leads a partition of groups
 	following
+	tidying
 	reported bool // the end of its log, in this leader epoch
 
 	end           kafka.Offset // of a leader's log, as its watches know it
@@ -33,7 +34,7 @@ type partition struct {
 	watches       []*watch
 	nextComplaint env.Time
 
-	alarmAt                env.Time // 0 for none
+	alarmAt                [alarmKinds]env.Time // 0 for none
 	syncing, checkpointing bool
 	touched, unchecked     bool // whether it is in the shard's list of that name
 }
@@ -55,6 +56,7 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 			PartitionID: view.PartitionID{Topic: p.topic.Name, TopicID: p.key.topic, Index: p.key.index}, Dir: p.place.Path(),
 			Leader: int32(p.state().Leader), LeaderEpoch: int32(p.epoch()), PartitionEpoch: p.state().Epoch,
 			HighWatermark: int64(p.replica.HighWatermark()), Synced: int64(p.replica.SyncedOffset()), End: int64(p.replica.EndOffset()),
+			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()),
 		}
 		if p.leader != nil {
 			maximal, proposing := p.leader.Maximal()

@@ -10,6 +10,7 @@ import (
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/call"
+	"odradek/node/internal/cleaner"
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/group"
 	"odradek/node/internal/kafka"
@@ -34,12 +35,14 @@ type shard struct {
 	loading    []*partition                  // to be opened and recovered, in slices
 	resuming   bool                          // a resume is in the mail
 
-	touched []*partition    // in this run
-	staged  []*appendErrand // whose batches wait for this run's write
-	syncs   syncSchedule
-	alarms  alarms
-	feeds   []*feed      // one for each broker that leads some of its partitions
-	report  *call.Report // of this run, for the controller
+	touched  []*partition    // in this run
+	staged   []*appendErrand // whose batches wait for this run's write
+	syncs    syncSchedule
+	alarms   alarms
+	looks    alarms
+	cleaning cleaning
+	feeds    []*feed      // one for each broker that leads some of its partitions
+	report   *call.Report // of this run, for the controller
 }
 
 type shardState int
@@ -54,7 +57,7 @@ const (
 func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found, leftAt map[partitionKey]kafka.Offset) *shard {
 	return &shard{
 		env: e, broker: b, settings: b.settings, index: index, image: image, life: image.Broker(b.id).Epoch, found: found, leftAt: leftAt,
-		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(),
+		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(), looks: alarms{kind: look},
 	}
 }
 
@@ -85,6 +88,12 @@ func (s *shard) receive(message env.Message) {
 	case *lookupErrand:
 		s.adopt(m.image)
 		s.lookUp(m)
+	case *deleteErrand:
+		s.adopt(m.image)
+		s.deleteRecords(m)
+	case *cleaner.Job:
+		s.touch(s.cleaning.partition)
+		s.deliver()
 	case *sizeErrand:
 		s.adopt(m.image)
 		s.measure(m)
@@ -121,6 +130,7 @@ func (s *shard) Flush() {
 	clear(s.touched)
 	s.touched = s.touched[:0]
 	s.releaseStaged()
+	s.startCleaning()
 	s.startCheckpoints()
 	s.fetchFromLeaders()
 	if s.report != nil {
@@ -129,7 +139,7 @@ func (s *shard) Flush() {
 	}
 
 	switch {
-	case s.state == closing && len(s.syncs.running) == 0:
+	case s.state == closing && len(s.syncs.running) == 0 && s.cleaning.job == nil:
 		s.env.Mail.Send(s.broker.control, s.finishShutdown())
 	case s.state >= closing:
 	case len(s.doomed)+len(s.loading) > 0 && !s.resuming:
@@ -151,7 +161,13 @@ func (s *shard) flush(p *partition) {
 	} else {
 		s.keepFollowing(p)
 	}
-	s.schedule(p)
+	if s.cleaning.here && s.cleaning.partition == p {
+		s.deliver()
+	}
+	if p.unavailable == nil {
+		s.keepTidy(p)
+		s.schedule(p)
+	}
 }
 
 // commit raises the high watermark, and wakes those who wait for that.
@@ -226,10 +242,11 @@ func (s *shard) stop(err error) {
 
 // withdraw takes a partition out of service, and tells those who wait for it.
 func (s *shard) withdraw(p *partition, why *kafka.Error) {
-	if p.replica != nil {
+	p.unavailable, p.loading = why, false
+	if s.stopCleaning(p); p.replica != nil {
 		p.replica.Abandon()
 	}
-	p.replica, p.unavailable, p.loading = nil, why, false
+	p.replica = nil
 	s.abdicate(p, why)
 	s.unfollow(p)
 	s.fireWatches(p, anything)
@@ -241,6 +258,7 @@ func (s *shard) beginShutdown() {
 	s.state, s.syncs.due = max(s.state, closing), s.sortedPartitions()
 	for _, p := range s.syncs.due {
 		s.unfollow(p)
+		s.stopCleaning(p)
 	}
 }
 

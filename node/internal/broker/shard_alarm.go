@@ -11,39 +11,68 @@ import (
 //
 // A deadline that is put off stays as it was. The partition is then looked at
 // early, and sets its alarm again, so a busy one costs the heap nothing.
-type alarms []alarm
+type alarms struct {
+	kind alarmKind
+	heap alarmHeap
+}
+
+// An alarmKind has a heap of its own, or each short alarm would push a long one anew.
+type alarmKind int
+
+const (
+	flush alarmKind = iota
+	look            // see tidying
+	alarmKinds
+)
 
 type alarm struct {
 	at        env.Time
 	partition *partition
 }
 
-func (a alarms) Len() int           { return len(a) }
-func (a alarms) Less(i, j int) bool { return a[i].at < a[j].at }
-func (a alarms) Swap(i, j int)      { a[i], a[j] = a[j], a[i] }
-func (a *alarms) Push(x any)        { *a = append(*a, x.(alarm)) }
+type alarmHeap []alarm
 
-func (a *alarms) Pop() any {
+func (a alarmHeap) Len() int           { return len(a) }
+func (a alarmHeap) Less(i, j int) bool { return a[i].at < a[j].at }
+func (a alarmHeap) Swap(i, j int)      { a[i], a[j] = a[j], a[i] }
+func (a *alarmHeap) Push(x any)        { *a = append(*a, x.(alarm)) }
+
+func (a *alarmHeap) Pop() any {
 	last := (*a)[len(*a)-1]
 	(*a)[len(*a)-1], *a = alarm{}, (*a)[:len(*a)-1]
 	return last
 }
 
 func (a *alarms) set(p *partition, at env.Time) {
-	if at = max(at, 1); at != env.Never && (p.alarmAt == 0 || at < p.alarmAt) {
-		p.alarmAt = at
-		heap.Push(a, alarm{at, p})
+	if at = max(at, 1); at != env.Never && (p.alarmAt[a.kind] == 0 || at < p.alarmAt[a.kind]) {
+		p.alarmAt[a.kind] = at
+		heap.Push(&a.heap, alarm{at, p})
 	}
+}
+
+func (a *alarms) deadline() env.Time {
+	if len(a.heap) == 0 {
+		return env.Never
+	}
+	return a.heap[0].at
+}
+
+// due takes off the next partition whose time has come, or returns nil.
+func (a *alarms) due(now env.Time) *partition {
+	for a.deadline() <= now {
+		if first := heap.Pop(&a.heap).(alarm); first.at == first.partition.alarmAt[a.kind] {
+			first.partition.alarmAt[a.kind] = 0
+			return first.partition
+		}
+	}
+	return nil
 }
 
 func (s *shard) Deadline() env.Time {
 	if s.state >= closing {
 		return env.Never
 	}
-	deadline := s.syncs.deadline()
-	if len(s.alarms) > 0 {
-		deadline = min(deadline, s.alarms[0].at)
-	}
+	deadline := min(s.syncs.deadline(), s.alarms.deadline(), s.looks.deadline())
 	for _, f := range s.feeds {
 		deadline = min(deadline, f.deadline)
 	}
@@ -54,10 +83,12 @@ func (s *shard) Deadline() env.Time {
 func (s *shard) expire() {
 	now := s.env.Clock.Now()
 	s.syncs.expire(now)
-	for len(s.alarms) > 0 && s.alarms[0].at <= now {
-		if due := heap.Pop(&s.alarms).(alarm); due.at == due.partition.alarmAt {
-			due.partition.alarmAt = 0
-			s.touch(due.partition)
+	for p := s.alarms.due(now); p != nil; p = s.alarms.due(now) {
+		s.touch(p)
+	}
+	for range choresPerSlice {
+		if p := s.looks.due(now); p != nil {
+			s.tidy(p)
 		}
 	}
 	for _, f := range s.feeds {

@@ -48,7 +48,13 @@ func newFeed(leader kafka.BrokerID) *feed {
 
 // list puts a partition into the next request.
 func (f *feed) list(p *partition) {
-	if p.asked = false; !p.listed {
+	p.asked = false
+	f.remind(p)
+}
+
+// remind is list for a partition whose end is as it was, so that the reply under way still counts.
+func (f *feed) remind(p *partition) {
+	if !p.listed {
 		p.listed, f.changed = true, append(f.changed, p)
 	}
 }
@@ -104,6 +110,9 @@ func (f *feed) takeChanges(req *kmsg.FetchRequest, maxBytes int32) {
 		row := kmsg.NewFetchRequestTopicPartition()
 		row.Partition, row.CurrentLeaderEpoch, row.PartitionMaxBytes = p.key.index, int32(p.epoch()), maxBytes
 		row.FetchOffset, row.LastFetchedEpoch = int64(p.replica.EndOffset()), int32(p.replica.LastEpoch())
+		p.toldStart, p.toldCopy = p.replica.DurableStart(), p.copy()
+		row.LogStartOffset = int64(p.toldStart)
+		p.toldCopy.Tag(&row)
 		t := &req.Topics[len(req.Topics)-1]
 		t.Partitions, p.listed, p.asked = append(t.Partitions, row), false, true
 	}
@@ -155,7 +164,7 @@ func (s *shard) takeReply(f *feed, body []byte) error {
 			if p := f.partitions[partitionKey{t.TopicID, row.Partition}]; p != nil && p.asked {
 				s.replicate(p, row)
 			}
-			row.RecordBatches = nil
+			row.RecordBatches, row.UnknownTags = nil, kmsg.Tags{}
 		}
 	}
 	return nil

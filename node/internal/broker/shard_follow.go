@@ -9,6 +9,7 @@ import (
 
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/wire"
 )
 
 // firstBackoff is short because the usual error is a leader that hears of its
@@ -25,6 +26,10 @@ type following struct {
 	// reconciled says that its log is known to be a prefix of the leader's.
 	reconciled          bool
 	leaderHighWatermark kafka.Offset
+	leaderStart         kafka.Offset
+	// What the leader was last told of this log:
+	toldStart kafka.Offset
+	toldCopy  wire.Copy
 
 	retryAt env.Time // after an error, or else 0
 	backoff time.Duration
@@ -56,7 +61,12 @@ func (s *shard) unfollow(p *partition) {
 // keepFollowing acts on what a run has done to a partition that the shard does not lead.
 func (s *shard) keepFollowing(p *partition) {
 	s.commit(p, p.leaderHighWatermark)
+	if min(p.leaderStart, p.replica.HighWatermark()) > p.replica.StartOffset() {
+		s.deleteBefore(p, p.leaderStart)
+	}
 	switch {
+	case p.asked && (p.toldStart != p.replica.DurableStart() || p.toldCopy != p.copy()):
+		p.feed.remind(p)
 	case p.retryAt == 0:
 	case s.env.Clock.Now() >= p.retryAt:
 		p.retryAt = 0
@@ -69,18 +79,24 @@ func (s *shard) keepFollowing(p *partition) {
 // replicate takes a partition's row of the leader's reply.
 func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 	end := p.replica.EndOffset()
+	compaction, origin := wire.LeadersWord(row)
 	var err error
 	switch diverging := row.DivergingEpoch; {
+	case origin != nil:
+		err, end = p.replica.Restart(origin), kafka.NoOffset
 	case row.ErrorCode != 0:
 		err = &kafka.Error{Code: kafka.Code(row.ErrorCode), Message: "the leader refuses the fetch"}
 	case diverging.EndOffset >= 0:
 		err = p.replica.Reconcile(kafka.LeaderEpoch(diverging.Epoch), kafka.Offset(diverging.EndOffset))
 	default:
-		err = p.replica.Replicate(row.RecordBatches)
+		if err = p.replica.AllowGaps(compaction.Sparse); err == nil {
+			err = p.replica.Replicate(row.RecordBatches)
+		}
 		if failure := p.replica.Write(); failure != nil { // the batches are in the link's buffer
 			err = failure
 		}
 		p.reconciled, p.leaderHighWatermark = true, max(p.leaderHighWatermark, kafka.Offset(row.HighWatermark))
+		p.leaderStart, p.replicated = kafka.Offset(row.LogStartOffset), compaction.Replicated
 		s.syncs.uncheckedBytes += int64(len(row.RecordBatches))
 	}
 	refusal, refused := errors.AsType[*kafka.Error](err)

@@ -66,7 +66,7 @@ func (s *shard) adopt(image *metadata.Image) {
 	// A follower that has caught up may have waited only for its unfencing.
 	if !slices.EqualFunc(old.Brokers, image.Brokers, func(a, b metadata.Broker) bool { return a.Epoch == b.Epoch && a.Fenced == b.Fenced }) {
 		for _, p := range s.sortedPartitions() {
-			if p.leader != nil && len(p.state().ISR) < len(p.replicas()) {
+			if p.leader != nil && (len(p.state().ISR) < len(p.replicas()) || len(p.deletions) > 0) {
 				s.touch(p)
 			}
 		}

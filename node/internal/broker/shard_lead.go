@@ -18,7 +18,7 @@ func (s *shard) assume(p *partition) {
 	if p.roleEpoch != state.LeaderEpoch {
 		s.unfollow(p)
 		s.closeOffice(p)
-		p.roleEpoch, p.leader, p.reported = state.LeaderEpoch, nil, false
+		p.roleEpoch, p.leader, p.reported, p.replicated = state.LeaderEpoch, nil, false, 0
 	}
 	// A later process's leadership is not this one's.
 	if b := s.image.Broker(state.Leader); b != nil && b.ID == s.broker.id && b.Epoch == s.life {
@@ -46,7 +46,10 @@ func (s *shard) abdicate(p *partition, why *kafka.Error) {
 		s.disappoint(w, why)
 	}
 	s.closeOffice(p)
-	p.leader, p.waiters = nil, nil
+	for _, d := range p.deletions {
+		s.endDeletion(d, why.Code)
+	}
+	p.leader, p.waiters, p.deletions = nil, nil, nil
 }
 
 // reportLog lets the controller compare logs. Without a leader this one cannot change.
@@ -75,6 +78,9 @@ func (s *shard) lead(p *partition) {
 		if len(change.Remove) > 0 {
 			s.env.Log.Info("dropping followers that lag from the ISR", "partition", p.place.String(), "brokers", kafka.Numbers(change.Remove))
 		}
+	}
+	if s.noteReplicated(p); len(p.deletions) > 0 {
+		s.answerDeletions(p)
 	}
 	s.alarms.set(p, min(s.answerWaiters(p, now), s.answerGroups(p), p.leader.Deadline()))
 }

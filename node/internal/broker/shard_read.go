@@ -5,6 +5,7 @@ import (
 
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/replica"
+	"odradek/node/internal/wire"
 )
 
 // maxRangesPerRead bounds the lookups that one errand costs a shard. The partitions past it
@@ -27,6 +28,10 @@ func (s *shard) read(e *readErrand) {
 		full := ranges == maxRangesPerRead || ranges > 0 && budget <= 0
 		if err := s.readPartition(p, &e.by, r, min(budget, int64(r.asked.MaxBytes)), full); err != nil {
 			r.fail(s.readFailure(p, err))
+			continue
+		}
+		if size := int64(len(r.result.Origin)); size > 0 {
+			ranges, budget = ranges+1, budget-size
 			continue
 		}
 		if r.watch != nil {
@@ -59,14 +64,27 @@ func (s *shard) mayRead(p *partition, by *reader, offset kafka.Offset) bool {
 func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64, full bool) error {
 	result, offset := &r.result, r.asked.Offset
 	result.HighWatermark, result.LogStartOffset = p.replica.HighWatermark(), p.replica.StartOffset()
-	if err := p.compare(r); err != nil || result.Diverged {
+	if by.follows() && offset < p.replica.BaseOffset() {
+		r.restart(p, full)
+		return nil
+	}
+	if err := p.compare(r, by); err != nil || result.Diverged {
 		return err
+	}
+	// One that is in sync has every tombstone, whatever a repair has made this log assume.
+	if by.follows() && !p.replica.Continues(offset, r.asked.Copy.Purged) && !slices.Contains(p.state().ISR, by.follower.Broker) {
+		r.restart(p, full)
+		return nil
 	}
 	end, read := result.HighWatermark, (*replica.Partition).Read
 	if by.follows() {
 		// Only a fetch that names this leader epoch and fits the log counts (KIP-320).
 		if end, read = p.replica.EndOffset(), (*replica.Partition).ReadAll; offset <= end && r.asked.CurrentLeaderEpoch == p.epoch() {
+			p.leader.Stored(by.follower, r.asked.LogStartOffset, min(r.asked.Copy.Synced, offset))
 			s.fetched(p, by.follower, offset)
+		}
+		if p.compacted() {
+			result.Compaction = wire.Compaction{Sparse: p.replica.Compacted().Sparse, Replicated: p.replicated}
 		}
 		result.HighWatermark = p.replica.HighWatermark()
 		r.uncommitted = result.HighWatermark < offset
@@ -76,7 +94,7 @@ func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64,
 			return nil
 		}
 	}
-	if full && offset >= result.LogStartOffset && offset < end {
+	if full && offset >= p.firstFor(by) && offset < end {
 		r.starved = true
 		return nil
 	}
@@ -85,19 +103,35 @@ func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64,
 	return err
 }
 
+// firstFor is the first offset that a reader may ask for.
+func (p *partition) firstFor(by *reader) kafka.Offset {
+	if by.follows() {
+		return p.replica.BaseOffset()
+	}
+	return p.replica.StartOffset()
+}
+
+// restart tells a follower where to start afresh, or leaves that to its next fetch.
+func (r *read) restart(p *partition, full bool) {
+	if r.starved = full; !full {
+		r.fail(kafka.OffsetOutOfRange)
+		r.result.Origin = p.replica.Origin()
+	}
+}
+
 // compare finds out, by the epoch of its last batch, whether a reader holds
 // records that this log does not.
-func (p *partition) compare(r *read) error {
+func (p *partition) compare(r *read, by *reader) error {
 	last, offset := r.asked.LastFetchedEpoch, r.asked.Offset
 	if last == kafka.NoLeaderEpoch {
 		return nil
 	}
 	epoch, end := p.replica.EndOfEpoch(last)
 	switch {
-	case epoch == last && end >= offset && offset >= p.replica.StartOffset():
+	case epoch == last && end >= offset && offset >= p.firstFor(by):
 	case p.leader == nil:
 		return notLeader()
-	case epoch == kafka.NoLeaderEpoch || offset < p.replica.StartOffset():
+	case epoch == kafka.NoLeaderEpoch || offset < p.firstFor(by):
 		return kafka.OffsetOutOfRange.Errorf("The log has no epoch %d at offset %d.", last, offset)
 	default:
 		r.result.Diverged, r.result.DivergingEpoch, r.result.DivergingEnd = true, epoch, end

@@ -22,12 +22,15 @@ type Leader struct {
 }
 
 type follower struct {
-	id      kafka.BrokerID
-	inSync  bool
-	joining bool // the leader has asked to add it
+	id       kafka.BrokerID
+	assigned bool // it is still a replica
+	inSync   bool
+	joining  bool // the leader has asked to add it
 
 	life kafka.BrokerEpoch // of its last fetch
 	end  kafka.Offset      // NoOffset until it has fetched in this epoch
+
+	start, synced kafka.Offset // see Stored
 
 	// caughtUpAt is when it last had all that the leader had. Under a steady flow it
 	// never has, but it does reach what the leader had at its last fetch.
@@ -53,6 +56,7 @@ func (l *Leader) Adopt(state *metadata.Partition, replicas []kafka.BrokerID, now
 	for i := range l.followers {
 		f := &l.followers[i]
 		f.inSync, f.joining = slices.Contains(state.ISR, f.id), f.joining && l.proposing
+		f.assigned = slices.Contains(replicas, f.id)
 	}
 }
 

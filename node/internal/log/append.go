@@ -19,7 +19,7 @@ func (l *Log) AppendCopy(b record.Batch) error {
 	switch err := b.CheckCRC(); {
 	case err != nil:
 		return kafka.CorruptMessage.Errorf("At offset %d, %v.", l.EndOffset(), err)
-	case b.BaseOffset() != l.EndOffset():
+	case !follows(b.BaseOffset(), l.EndOffset(), l.bounds.Sparse):
 		return kafka.CorruptMessage.Errorf("The batch starts at offset %d, but the log ends at %d.", b.BaseOffset(), l.EndOffset())
 	case b.LeaderEpoch() < l.epochs.latest():
 		return kafka.CorruptMessage.Errorf("The batch at offset %d has leader epoch %d after %d.", b.BaseOffset(), b.LeaderEpoch(), l.epochs.latest())
@@ -63,11 +63,13 @@ func (l *Log) Write() error {
 // append and a recovery both come here, so they arrive at the same state.
 func (l *Log) account(b record.Batch) {
 	s := l.active()
-	l.recent.add(placeOf(b, s, s.SizeBytes), s.relative(l.highWatermark.Offset))
-	s.add(b, l.settings.IndexIntervalBytes)
-	l.epochs.begin(b.LeaderEpoch(), b.BaseOffset())
+	l.recent.add(placeOf(b, s, Mark{s.End, s.SizeBytes}), s.relative(l.highWatermark.Offset))
+	l.epochs.begin(b.LeaderEpoch(), s.End) // the cleaner keeps an epoch's last batch, so a gap is the next one's
+	if s.add(b, l.settings.IndexIntervalBytes); s.FirstTimestamp < 0 || s.MaxTimestamp < 0 {
+		s.writtenMs = l.env.Clock.WallMs()
+	}
 	l.sizeBytes += b.Size()
-	l.maxTimestamp = max(l.maxTimestamp, b.MaxTimestamp())
+	l.maxTimestamp = max(l.maxTimestamp, s.MaxTimestamp)
 	l.durability.changed = true
 }
 

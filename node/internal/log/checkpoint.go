@@ -2,6 +2,7 @@ package log
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -14,7 +15,7 @@ import (
 
 const (
 	checkpointMagic   = "ODRP"
-	checkpointVersion = 2
+	checkpointVersion = 3
 )
 
 // A checkpoint is the content of the file recovery-point: all that a restart
@@ -24,11 +25,15 @@ type checkpoint struct {
 	segments      []segmentSummary
 	epochs        epochs
 	highWatermark Mark
+	bounds        bounds
+	swapped       kafka.Offset // the base of the segment whose files may still be named .swap
+	writtenMs     []int64      // of each segment
 	state         State
 }
 
 // The body is a checkpointHead, the segments, the epochs, a savedMark (from
-// version 2 on) and then the state. Each struct is its fields in order, big-endian.
+// version 2 on), bounds, swapped and writtenMs (from version 3 on) and then the state.
+// Each struct is its fields in order, big-endian.
 type checkpointHead struct {
 	TopicID          kafka.UUID
 	Segments, Epochs uint32
@@ -46,9 +51,25 @@ type segmentSummary struct {
 
 func (c *checkpoint) end() Mark {
 	if len(c.segments) == 0 {
-		return Mark{}
+		return Mark{Offset: c.bounds.Base}
 	}
 	return c.segments[len(c.segments)-1].Extent.end()
+}
+
+// has says whether a segment begins at base.
+func (c *checkpoint) has(base kafka.Offset) bool {
+	_, found := slices.BinarySearchFunc(c.segments, base, func(s segmentSummary, base kafka.Offset) int { return cmp.Compare(s.Extent.Base, base) })
+	return found
+}
+
+func (c *checkpoint) save(m Mark) savedMark {
+	saved := savedMark{Offset: m.Offset}
+	for _, s := range c.segments {
+		if s.Extent.Base <= m.Offset {
+			saved.Segment, saved.Position = s.Extent.Base, m.endOf(&segment{extent: s.Extent})
+		}
+	}
+	return saved
 }
 
 func (c *checkpoint) encode() ([]byte, error) {
@@ -57,7 +78,10 @@ func (c *checkpoint) encode() ([]byte, error) {
 		binary.Write(out, binary.BigEndian, checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}),
 		binary.Write(out, binary.BigEndian, c.segments),
 		binary.Write(out, binary.BigEndian, c.epochs),
-		binary.Write(out, binary.BigEndian, savedMark{c.highWatermark.Offset, c.highWatermark.segment, c.highWatermark.position}),
+		binary.Write(out, binary.BigEndian, c.save(c.highWatermark)),
+		binary.Write(out, binary.BigEndian, c.bounds),
+		binary.Write(out, binary.BigEndian, c.swapped),
+		binary.Write(out, binary.BigEndian, c.writtenMs),
 	)
 	return endEnvelope(append(out.Bytes(), c.state.Data...)), err
 }
@@ -72,7 +96,7 @@ func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
 	if binary.Read(in, binary.BigEndian, &head) != nil || int64(head.Segments)+int64(head.Epochs) > int64(in.Len()) {
 		return checkpoint{}, errUnreadable
 	}
-	c := checkpoint{topicID: head.TopicID, segments: make([]segmentSummary, head.Segments), epochs: make(epochs, head.Epochs)}
+	c := checkpoint{topicID: head.TopicID, swapped: noSwap, segments: make([]segmentSummary, head.Segments), epochs: make(epochs, head.Epochs)}
 	if binary.Read(in, binary.BigEndian, c.segments) != nil || binary.Read(in, binary.BigEndian, c.epochs) != nil || !c.plausible() {
 		return checkpoint{}, errUnreadable
 	}
@@ -82,7 +106,14 @@ func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
 		if binary.Read(in, binary.BigEndian, &m) != nil || !c.reaches(m) {
 			return checkpoint{}, errUnreadable
 		}
-		c.highWatermark = Mark{m.Offset, m.Segment, m.Position}
+		c.highWatermark = Mark{m.Offset, m.Position}
+	}
+	if version >= 3 {
+		c.writtenMs = make([]int64, head.Segments)
+		err := multierr.Combine(binary.Read(in, binary.BigEndian, &c.bounds), binary.Read(in, binary.BigEndian, &c.swapped), binary.Read(in, binary.BigEndian, c.writtenMs))
+		if b := c.bounds; err != nil || b.Base < 0 || b.Start < b.Base || b.Start > c.highWatermark.Offset || c.highWatermark.Offset > c.end().Offset || head.Segments > 0 && b.Base != c.segments[0].Extent.Base {
+			return checkpoint{}, errUnreadable
+		}
 	}
 	c.state = State{version, in.Bytes()}
 	return c, nil
@@ -103,7 +134,7 @@ func (c *checkpoint) plausible() bool {
 
 // reaches says that a mark lies within one of the segments.
 func (c *checkpoint) reaches(m savedMark) bool {
-	return m == savedMark{} || slices.ContainsFunc(c.segments, func(s segmentSummary) bool {
+	return m == savedMark{} || len(c.segments) == 0 || slices.ContainsFunc(c.segments, func(s segmentSummary) bool {
 		e := s.Extent
 		return m.Segment == e.Base && m.Offset >= e.Base && m.Offset <= e.End && m.Position >= 0 && m.Position <= e.SizeBytes
 	})

@@ -4,11 +4,15 @@
 // A batch is staged by [Log.Append], written by [Log.Write], synced between
 // [Log.BeginSync] and [Log.EndSync], and at last covered by a checkpoint, after
 // which no restart reads it again. When to sync is for the caller to decide, and
-// so is how far the high watermark goes. [Log.Truncate] takes batches back.
+// so is how far the high watermark goes. [Log.Truncate] takes batches back,
+// [Log.Trim] gives up the oldest, and a [Cleaning] swaps in compacted segments.
 //
 // Invariants:
 //
-//   - Offsets are consecutive within and across segments, and epochs never fall.
+//   - Each segment begins where the last one ends. Its batches are consecutive, but
+//     for gaps up to [Compacted].Sparse. Epochs never fall.
+//   - A segment's files go only when the durable recovery point no longer names them.
+//   - The log start offset is at most the high watermark.
 //   - The files recovery-point and synced-end name only synced data. A flaw
 //     before what they name is a [DamageError], and nothing is cut. A flaw
 //     behind it is a torn tail.

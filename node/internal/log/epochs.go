@@ -39,6 +39,22 @@ func (e *epochs) forget(offset kafka.Offset) {
 	}
 }
 
+// trim drops the epochs before that of the offset below base. A log that has lost
+// all its batches so still knows which history it continues.
+func (e *epochs) trim(base kafka.Offset) {
+	for len(*e) > 1 && (*e)[1].Start < base {
+		*e = (*e)[1:]
+	}
+}
+
+// EpochStarts returns where each epoch starts.
+func (l *Log) EpochStarts() (starts []kafka.Offset) {
+	for _, e := range l.epochs {
+		starts = append(starts, e.Start)
+	}
+	return starts
+}
+
 // DropEmptyEpoch takes back an epoch that has written nothing, as the next
 // leader may have batches of an earlier one to put there.
 func (l *Log) DropEmptyEpoch() { l.epochs.forget(l.EndOffset()) }
@@ -50,6 +66,7 @@ func (l *Log) BeginEpoch(epoch kafka.LeaderEpoch) {
 		l.env.Log.Warn("the log has a later leader epoch than the metadata, and keeps it", "dir", l.dir, "log_epoch", latest, "epoch", epoch)
 	}
 	l.epochs.begin(epoch, l.EndOffset())
+	l.limitCompacted() // an unclean leader may be an unfinished copy
 }
 
 // EpochAt is the epoch that wrote an offset, or that will.

@@ -43,9 +43,9 @@ type fence struct {
 	crcBefore uint32
 }
 
-func newIndex(format Format, path string) index {
+func newIndex(format Format) index {
 	none := Entry{Key: beforeFirst}
-	return index{format: format, path: path, written: indexSummary{Last: none}, last: none}
+	return index{format: format, written: indexSummary{Last: none}, last: none}
 }
 
 func (x *index) count() int64 { return x.written.Count + int64(x.format.Count(x.pending)) }

@@ -31,11 +31,16 @@ type Log struct {
 	activeSince  int64 // the wall time at which the last segment was created or found
 	jitterDraw   uint64
 
-	staged              [][]byte // batches of the last segment that await Write
-	written             Mark
-	writtenMaxTimestamp int64
-	highWatermark       Mark
-	recent              recentBatches
+	staged        [][]byte // batches of the last segment that await Write
+	written       Mark
+	highWatermark Mark
+	recent        recentBatches
+
+	bounds   bounds
+	thinned  bool       // the file of that name is there
+	retired  []*segment // closed; their files wait for a checkpoint
+	cleaning *Cleaning
+	swap     *segment // in service under the names of a swap
 
 	durability durability
 	recovery   *recovery // nil once it is done
@@ -65,18 +70,13 @@ func Open(o Options) (l *Log, state State, err error) {
 // Configure puts new settings in force.
 func (l *Log) Configure(settings *config.Topic) { l.settings = settings }
 
-// StartOffset is the first offset that the log has, or will have.
-func (l *Log) StartOffset() kafka.Offset {
-	if len(l.segments) == 0 {
-		return 0
-	}
-	return l.segments[0].Base
-}
+// StartOffset is the log start offset: the first that a consumer may ask for.
+func (l *Log) StartOffset() kafka.Offset { return l.bounds.Start }
 
 // EndOffset is the offset that the next batch gets.
 func (l *Log) EndOffset() kafka.Offset {
 	if len(l.segments) == 0 {
-		return 0
+		return l.bounds.Base
 	}
 	return l.active().End
 }
@@ -88,6 +88,7 @@ func (l *Log) SizeBytes() int64 { return l.sizeBytes }
 // caller's state. It touches no file if nothing changed since the last checkpoint.
 func (l *Log) Close(state []byte) error {
 	defer l.Abandon()
+	l.cleaning.Cancel()
 	if l.recovery != nil || l.failure == nil && l.durability.atRest() {
 		return nil
 	}
@@ -103,8 +104,11 @@ func (l *Log) Abandon() {
 	for _, s := range l.segments {
 		s.close()
 	}
+	if l.cleaning != nil && l.cleaning.out != nil {
+		l.cleaning.out.close()
+	}
 	closeFile(&l.durability.syncedEnd)
-	l.staged, l.failure = nil, fs.ErrClosed
+	l.staged, l.cleaning, l.failure = nil, nil, fs.ErrClosed
 }
 
 func (l *Log) active() *segment { return l.segments[len(l.segments)-1] }

@@ -151,7 +151,8 @@ func TestAColdLookupAllocatesNothing(t *testing.T) {
 func TestAnIndexFindsWhatAListWould(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		f := newFixture(t, nil)
-		x := newIndex(rapid.SampledFrom([]Format{OffsetIndex, TimeIndex}).Draw(rt, "format"), dir+"/index")
+		x := newIndex(rapid.SampledFrom([]Format{OffsetIndex, TimeIndex}).Draw(rt, "format"))
+		x.path = dir + "/index"
 		f.ok(x.create(f.disk))
 		var list []Entry
 		rt.Repeat(map[string]func(*rapid.T){
@@ -172,7 +173,8 @@ func TestAnIndexFindsWhatAListWould(t *testing.T) {
 			"reopen": func(*rapid.T) {
 				f.ok(x.settle())
 				saved := x.written
-				x = newIndex(x.format, x.path)
+				x = newIndex(x.format)
+				x.path = dir + "/index"
 				f.ok(x.open(f.disk, saved))
 			},
 			"": func(rt *rapid.T) {

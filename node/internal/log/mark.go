@@ -10,8 +10,7 @@ import (
 // the log is cut below it.
 type Mark struct {
 	Offset   kafka.Offset
-	segment  kafka.Offset // the base of a segment that reaches it
-	position int64        // in that segment
+	position int64 // in the segment that has batches on both sides of it, if one does
 }
 
 // Written is the end of what is in the files.
@@ -30,26 +29,29 @@ func (l *Log) Commit(m Mark) {
 // MarkAt returns the last boundary of the written batches that is not above
 // offset. Among the recent batches that costs no read.
 func (l *Log) MarkAt(offset kafka.Offset) (Mark, error) {
-	if offset = max(offset, l.StartOffset()); offset >= l.written.Offset {
+	if offset = max(offset, l.bounds.Base); offset >= l.written.Offset {
 		return l.written, nil
 	}
 	s := l.holder(offset)
 	if offset == s.Base {
-		return Mark{Offset: offset, segment: s.Base}, nil
+		return Mark{Offset: offset}, nil
 	}
 	p, err := l.locate(s, offset, l.written.endOf(s))
 	if err != nil {
 		return Mark{}, err
 	}
-	return Mark{Offset: s.Base + kafka.Offset(p.baseOffset), segment: s.Base, position: int64(p.position)}, nil
+	return Mark{Offset: s.Base + kafka.Offset(p.baseOffset), position: int64(p.position)}, nil
 }
 
-// endOf is how much of a segment lies before the mark, if any does.
+// endOf is how much of a segment lies before the mark.
 func (m Mark) endOf(s *segment) int64 {
-	if s.Base == m.segment {
-		return m.position
+	switch {
+	case m.Offset >= s.End:
+		return s.SizeBytes
+	case m.Offset <= s.Base:
+		return 0
 	}
-	return s.SizeBytes
+	return m.position
 }
 
 // holder returns the segment of an offset that the log has.
@@ -64,10 +66,10 @@ func (l *Log) segmentsBefore(m Mark) []*segment {
 
 // markWritten notes that nothing is staged.
 func (l *Log) markWritten() {
-	l.written, l.writtenMaxTimestamp = Mark{}, l.maxTimestamp
+	l.written = Mark{Offset: l.bounds.Base}
 	if len(l.segments) > 0 {
 		l.written = l.active().end()
 	}
 }
 
-func (e extent) end() Mark { return Mark{Offset: e.End, segment: e.Base, position: e.SizeBytes} }
+func (e extent) end() Mark { return Mark{Offset: e.End, position: e.SizeBytes} }

@@ -14,6 +14,13 @@ const (
 	TimeIndexSuffix   = ".timeindex"
 )
 
+// What is added to those names, as in Kafka: see [Cleaning].
+const (
+	cleanedSuffix = ".cleaned"
+	swapSuffix    = ".swap"
+	deletedSuffix = ".deleted"
+)
+
 // The other files of a partition's directory.
 const (
 	metadataName   = "partition.metadata"
@@ -21,6 +28,8 @@ const (
 	draftName      = checkpointName + ".tmp"
 	syncedEndName  = "synced-end"
 	cuttingName    = "cut-in-progress"
+	// thinnedName says that the log may begin above offset 0, and may have gaps.
+	thinnedName = "thinned"
 	// kafkaEpochsName is never written here, so it gives away a directory of Apache Kafka's.
 	kafkaEpochsName = "leader-epoch-checkpoint"
 )

@@ -27,7 +27,7 @@ func (l *Log) prefixOf(s *segment, m Mark) (p prefix, err error) {
 	if latest := p.times.below; latest.Key != beforeFirst {
 		p.MaxTimestamp, p.OffsetOfMax = latest.Key, s.Base+kafka.Offset(latest.Value)
 	}
-	r := newReader(s, p.SizeBytes, lookupWindowBytes, l.env.Memory)
+	r := l.reader(s, p.SizeBytes, lookupWindowBytes)
 	defer r.release()
 	b, err := r.indexed(p.offsets.below)
 	if err != nil {

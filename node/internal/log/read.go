@@ -16,12 +16,12 @@ type Slice struct {
 	Final bool
 }
 
-// Read returns the bytes from the batch that holds offset on: within one
-// segment, before limit, and no more than maxBytes unless the first batch is.
+// Read returns the bytes from the batch that holds offset, or follows its gap: within
+// one segment, before limit, and no more than maxBytes unless the first batch is.
 // They may end inside a batch. From limit to the log's end the slice is empty.
 func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, error) {
-	if offset < l.StartOffset() || offset > l.EndOffset() {
-		return Slice{}, kafka.OffsetOutOfRange.Errorf("Offset %d is outside the log, which runs from %d to %d.", offset, l.StartOffset(), l.EndOffset())
+	if offset < l.bounds.Base || offset > l.EndOffset() {
+		return Slice{}, l.OutOfRange(offset)
 	}
 	if offset >= limit.Offset {
 		return Slice{}, nil
@@ -41,6 +41,11 @@ func (l *Log) Read(offset kafka.Offset, maxBytes int64, limit Mark) (Slice, erro
 	return Slice{Range: env.Range{Pin: pin, Position: position, Size: size}, FirstBatchBytes: firstBytes, Final: s.End < limit.Offset}, nil
 }
 
+// OutOfRange is the refusal of an offset that the log does not have.
+func (l *Log) OutOfRange(offset kafka.Offset) *kafka.Error {
+	return kafka.OffsetOutOfRange.Errorf("Offset %d is outside the log, which runs from %d to %d.", offset, l.StartOffset(), l.EndOffset())
+}
+
 // Scan gives visit the header of each batch before limit, from the one that
 // holds offset on. It checks their CRCs.
 func (l *Log) Scan(offset kafka.Offset, limit Mark, visit func(header record.Batch)) error {
@@ -48,15 +53,15 @@ func (l *Log) Scan(offset kafka.Offset, limit Mark, visit func(header record.Bat
 	for err == nil && at.Offset < limit.Offset {
 		s := l.holder(at.Offset)
 		err = l.scanSegment(s, at, limit, visit)
-		at = Mark{Offset: s.End, segment: s.End}
+		at = Mark{Offset: s.End}
 	}
 	return err
 }
 
 func (l *Log) scanSegment(s *segment, from, limit Mark, visit func(record.Batch)) error {
-	r := newReader(s, limit.endOf(s), scanWindowBytes, l.env.Memory)
+	r := l.reader(s, limit.endOf(s), scanWindowBytes)
 	defer r.release()
-	return r.each(from.position, from.Offset, visit)
+	return r.each(from.endOf(s), from.Offset, visit)
 }
 
 // locate finds the batch that holds offset, which lies before the position end.
@@ -70,7 +75,7 @@ func (l *Log) locate(s *segment, offset kafka.Offset, end int64) (place, error) 
 	if err != nil {
 		return place{}, err
 	}
-	r := newReader(s, end, lookupWindowBytes, l.env.Memory)
+	r := l.reader(s, end, lookupWindowBytes)
 	defer r.release()
 	// Entries this far apart mean large batches, which are all in the index.
 	if near.hasAbove && near.above.Value < end && near.above.Value-near.below.Value > lookupWindowBytes {
@@ -78,20 +83,20 @@ func (l *Log) locate(s *segment, offset kafka.Offset, end int64) (place, error) 
 		if err != nil {
 			return place{}, err
 		}
-		if b.BaseOffset() <= offset {
-			return placeOf(b, s, near.above.Value), nil
+		if b.BaseOffset() <= offset && b.BaseOffset() > l.bounds.Sparse { // so no gap is before it
+			return placeOf(b, s, Mark{b.BaseOffset(), near.above.Value}), nil
 		}
 	}
-	position := near.below.Value
+	at := Mark{s.Base, near.below.Value}
 	b, err := r.indexed(near.below)
 	for err == nil && b.LastOffset() < offset {
-		position += b.Size()
-		b, err = r.next(position, b.LastOffset()+1)
+		at = Mark{b.LastOffset() + 1, at.position + b.Size()}
+		b, err = r.next(at.position, at.Offset)
 	}
 	if err != nil {
 		return place{}, err
 	}
-	return placeOf(b, s, position), nil
+	return placeOf(b, s, at), nil
 }
 
 // search runs a lookup in s's indexes, and rebuilds them if it must.
@@ -108,7 +113,7 @@ func (l *Log) search(s *segment, lookup func() (bracket, error)) (bracket, error
 
 // Verify checks the batch that holds an offset against its CRC, if there is one.
 func (l *Log) Verify(offset kafka.Offset) error {
-	if offset < l.StartOffset() || offset >= l.written.Offset {
+	if offset < l.bounds.Base || offset >= l.written.Offset {
 		return nil
 	}
 	s := l.holder(offset)
@@ -117,7 +122,7 @@ func (l *Log) Verify(offset kafka.Offset) error {
 	if err != nil {
 		return err
 	}
-	r := newReader(s, end, lookupWindowBytes, l.env.Memory)
+	r := l.reader(s, end, lookupWindowBytes)
 	defer r.release()
 	b, err := r.header(int64(at.position))
 	if err == nil {

@@ -31,7 +31,18 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("%s is damaged at position %d: %s", e.Path, e.Position, e.Problem)
 }
 
+// A source is a segment's batches, through its file or a pin.
+type source struct {
+	path         string
+	base, sparse kafka.Offset
+	file         io.ReaderAt
+}
+
 func (s *segment) damage(position int64, format string, args ...any) *DamageError {
+	return (&source{path: s.path}).damage(position, format, args...)
+}
+
+func (s *source) damage(position int64, format string, args ...any) *DamageError {
 	return &DamageError{Path: s.path, Position: position, Problem: fmt.Sprintf(format, args...)}
 }
 
@@ -44,8 +55,8 @@ func (e *DamageError) asUnfinished() *DamageError {
 // same memory whatever size a batch claims. What is wrong with the bytes it
 // reports as a [DamageError], and a failure to read them as any other error.
 type reader struct {
-	segment *segment
-	end     int64
+	source
+	end int64
 
 	buffer   env.Buffer
 	head     record.Batch // a copy of the header read last
@@ -54,10 +65,14 @@ type reader struct {
 	windowAt int64
 }
 
-func newReader(s *segment, end int64, windowBytes int, memory env.Memory) reader {
+func (l *Log) reader(s *segment, end int64, windowBytes int) reader {
+	return source{s.path, s.Base, l.bounds.Sparse, s.file}.reader(end, windowBytes, l.env.Memory)
+}
+
+func (s source) reader(end int64, windowBytes int, memory env.Memory) reader {
 	buffer := memory.Buffer(windowBytes)
 	bytes := buffer.Bytes()[:windowBytes]
-	return reader{segment: s, end: end, buffer: buffer, head: bytes[:record.HeaderBytes], room: bytes[record.HeaderBytes:]}
+	return reader{source: s, end: end, buffer: buffer, head: bytes[:record.HeaderBytes], room: bytes[record.HeaderBytes:]}
 }
 
 func (r *reader) release() { r.buffer.Release() }
@@ -66,10 +81,10 @@ func (r *reader) release() { r.buffer.Release() }
 func (r *reader) from(position int64, need int) ([]byte, error) {
 	if position < r.windowAt || position+int64(need) > r.windowAt+int64(len(r.window)) {
 		if position+int64(need) > r.end {
-			return nil, r.segment.damage(position, "the batch's header is cut short").asUnfinished()
+			return nil, r.damage(position, "the batch's header is cut short").asUnfinished()
 		}
 		r.window, r.windowAt = r.room[:min(int64(len(r.room)), r.end-position)], position
-		if err := r.segment.read(r.window, position); err != nil {
+		if err := r.read(r.window, position); err != nil {
 			r.window = nil
 			return nil, err
 		}
@@ -85,19 +100,19 @@ func (r *reader) header(position int64) (record.Batch, error) {
 	}
 	copy(r.head, data)
 	if err := r.head.CheckHeader(); err != nil {
-		return nil, r.segment.damage(position, "%v", err)
+		return nil, r.damage(position, "%v", err)
 	}
 	if left := r.end - position; r.head.Size() > left {
-		return nil, r.segment.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left).asUnfinished()
+		return nil, r.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left).asUnfinished()
 	}
 	return r.head, nil
 }
 
-// next is header for a batch that must start at the offset base.
+// next is header for a batch that must start at the offset base, or after a gap from there.
 func (r *reader) next(position int64, base kafka.Offset) (record.Batch, error) {
 	b, err := r.header(position)
-	if err == nil && b.BaseOffset() != base {
-		return nil, r.segment.damage(position, "the batch starts at offset %d instead of %d", b.BaseOffset(), base)
+	if err == nil && !follows(b.BaseOffset(), base, r.sparse) {
+		return nil, r.damage(position, "the batch starts at offset %d instead of %d", b.BaseOffset(), base)
 	}
 	return b, err
 }
@@ -105,11 +120,11 @@ func (r *reader) next(position int64, base kafka.Offset) (record.Batch, error) {
 // indexed is header for the batch that an entry of the offset index names.
 func (r *reader) indexed(e Entry) (record.Batch, error) {
 	if e.Key == beforeFirst {
-		return r.next(0, r.segment.Base)
+		return r.next(0, r.base)
 	}
 	b, err := r.header(e.Value)
-	if want := r.segment.Base + kafka.Offset(e.Key); err == nil && b.LastOffset() != want {
-		return nil, r.segment.damage(e.Value, "the batch ends at offset %d instead of %d", b.LastOffset(), want)
+	if want := r.base + kafka.Offset(e.Key); err == nil && b.LastOffset() != want {
+		return nil, r.damage(e.Value, "the batch ends at offset %d instead of %d", b.LastOffset(), want)
 	}
 	return b, err
 }
@@ -130,9 +145,27 @@ func (r *reader) verified(position int64, base kafka.Offset) (record.Batch, erro
 		sum, at = record.Checksum(sum, data), at+int64(len(data))
 	}
 	if err := b.MatchCRC(sum); err != nil {
-		return nil, r.segment.damage(position, "%v", err)
+		return nil, r.damage(position, "%v", err)
 	}
 	return b, nil
+}
+
+// whole is verified for all of a batch's bytes, which last until the next call.
+func (r *reader) whole(position int64, base kafka.Offset) (record.Batch, error) {
+	head, err := r.verified(position, base)
+	if err != nil {
+		return nil, err
+	}
+	size := int(head.Size())
+	if size > len(r.room) {
+		b := make(record.Batch, size)
+		return b, r.read(b, position)
+	}
+	data, err := r.from(position, size)
+	if err != nil {
+		return nil, err
+	}
+	return data[:size], nil
 }
 
 // each visits the verified headers from a position to the reader's end.
@@ -148,7 +181,7 @@ func (r *reader) each(position int64, base kafka.Offset, visit func(header recor
 	return nil
 }
 
-func (s *segment) read(into []byte, position int64) error {
+func (s *source) read(into []byte, position int64) error {
 	n, err := s.file.ReadAt(into, position)
 	if errors.Is(err, io.EOF) {
 		return s.damage(position+int64(n), "the file has become shorter than what was written to it")

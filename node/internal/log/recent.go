@@ -9,16 +9,16 @@ import (
 
 // A place is where a batch is in its segment.
 type place struct {
-	baseOffset, lastOffset int32 // relative to the segment's base
+	baseOffset, lastOffset int32 // relative to the segment's base; a gap before the batch counts as its own
 	position               int32
 	sizeBytes              int32
 }
 
-func placeOf(b record.Batch, s *segment, position int64) place {
-	return place{int32(s.relative(b.BaseOffset())), int32(s.relative(b.LastOffset())), int32(position), int32(b.Size())}
+func placeOf(b record.Batch, s *segment, at Mark) place {
+	return place{int32(s.relative(at.Offset)), int32(s.relative(b.LastOffset())), int32(at.position), int32(b.Size())}
 }
 
-// recentBatches is the newest batches of the last segment, without gaps, so
+// recentBatches is the newest batches of the last segment, none left out, so
 // that neither the high watermark nor a reader who keeps up costs a read.
 type recentBatches []place
 

@@ -3,6 +3,7 @@ package log
 import (
 	"errors"
 	"io/fs"
+	"math"
 	"slices"
 
 	"odradek/node/env"
@@ -21,6 +22,7 @@ const (
 // that the recovery point describes, then check what lies past it.
 type recovery struct {
 	saved      []segmentSummary // still to adopt
+	writtenMs  []int64          // of all saved ones, unless an earlier release saved them
 	reindexing *reindexing      // of the one adopted last
 	later      []kafka.Offset   // the segments past the recovery point, still to check
 	files      []env.Entry
@@ -28,6 +30,7 @@ type recovery struct {
 	// allSynced is set when nothing says how far the log was synced, although
 	// something should. Then no flaw can be shown to be a torn tail.
 	allSynced bool
+	guessed   bool // the bounds, for want of a recovery point
 }
 
 // planRecovery reads the small files, and returns the caller's saved state.
@@ -52,16 +55,29 @@ func (l *Log) planRecovery() (state State, err error) {
 	if err := l.claim(saved); err != nil {
 		return State{}, err
 	}
+	if saved == nil {
+		c.swapped = noSwap
+	}
+	if r.files, err = l.finishChores(r.files, &c); err != nil {
+		return State{}, err
+	}
+	if l.thinned = slices.Contains(r.files, env.Entry{Name: thinnedName}); l.thinned && saved == nil {
+		c.bounds = l.guessBounds(r.files)
+		c.highWatermark, r.guessed = c.end(), true
+	}
+	if err := l.markThinned(c.bounds); err != nil {
+		return State{}, err
+	}
+	l.bounds, d.start, d.swapped, r.writtenMs = c.bounds, c.bounds.Start, c.swapped, c.writtenMs
 	if d.syncedOffset, err = l.readSyncedEnd(); err != nil {
 		return State{}, err
 	}
 	d.syncedOffset = max(d.syncedOffset, c.end().Offset)
-	d.changed, d.wanted = r.allSynced, r.allSynced
+	d.changed, d.wanted = r.allSynced || r.guessed, r.allSynced || r.guessed
 
 	for _, file := range r.files {
 		base, suffix, ok := ParseFileName(file.Name)
-		isSaved := func(s segmentSummary) bool { return s.Extent.Base == base }
-		if ok && suffix == DataSuffix && base >= c.end().Offset && !slices.ContainsFunc(c.segments, isSaved) {
+		if ok && suffix == DataSuffix && base >= c.end().Offset && !c.has(base) {
 			r.later = append(r.later, base)
 		}
 	}
@@ -69,6 +85,20 @@ func (l *Log) planRecovery() (state State, err error) {
 	c.epochs.forget(c.end().Offset)
 	r.saved, l.epochs, l.highWatermark, l.recovery = c.segments, c.epochs, c.highWatermark, r
 	return c.state, nil
+}
+
+// guessBounds assumes the most that can have been done to a log.
+func (l *Log) guessBounds(files []env.Entry) bounds {
+	b := bounds{Compacted: Compacted{Sparse: math.MaxInt64}}
+	if l.settings.Compact {
+		b.Purged = math.MaxInt64
+	}
+	for _, file := range slices.Backward(files) {
+		if base, suffix, ok := ParseFileName(file.Name); ok && suffix == DataSuffix {
+			b.Base, b.Start = base, base
+		}
+	}
+	return b
 }
 
 // Recover does a bounded slice of the work. Until it is done, the only other
@@ -117,7 +147,9 @@ func (l *Log) adoptSaved() (err error) {
 	} else if err != nil {
 		return err
 	}
-	s.extent = saved.Extent
+	if s.extent, s.writtenMs = saved.Extent, l.env.Clock.WallMs(); r.writtenMs != nil {
+		s.writtenMs = r.writtenMs[len(l.segments)]
+	}
 	l.activate(s)
 	if size := s.file.Size(); size < s.SizeBytes {
 		return s.damage(size, "the file ends here, though %d bytes were synced to it", s.SizeBytes)

@@ -11,7 +11,9 @@ type reindexing struct {
 
 func (l *Log) startReindexing(s *segment) *reindexing {
 	l.env.Log.Warn("rebuilding the indexes of a segment, as one is missing or damaged", "file", s.path)
-	return &reindexing{segment: s, twin: newSegment(l.dir, s.Base)}
+	twin := newSegment(l.dir, s.Base)
+	twin.offsets.path, twin.times.path = s.offsets.path, s.times.path
+	return &reindexing{segment: s, twin: twin}
 }
 
 // reindexNow is for an index that a lookup finds bad. That takes a fault of the
@@ -27,7 +29,7 @@ func (l *Log) reindexNow(s *segment) error {
 // reindex reads on for about budget bytes, and replaces the files at the end.
 func (l *Log) reindex(job *reindexing, budget int64, sealed bool) (spent int64, done bool, err error) {
 	s, twin := job.segment, job.twin
-	r := newReader(s, s.SizeBytes, scanWindowBytes, l.env.Memory)
+	r := l.reader(s, s.SizeBytes, scanWindowBytes)
 	defer r.release()
 	for twin.SizeBytes < s.SizeBytes {
 		if spent >= budget {
@@ -49,7 +51,7 @@ func (l *Log) reindex(job *reindexing, budget int64, sealed bool) (spent int64, 
 	if sealed {
 		s.indexMaxTimestamp()
 	}
-	l.durability.changed, l.durability.wanted = true, true
+	l.durability.demand()
 	l.durability.touch(l.dir)
 	if err := s.createIndexes(l.env.Disk); err != nil {
 		return spent, false, l.fail(err)

@@ -11,13 +11,16 @@ import (
 )
 
 // A segment is a file of batches and its two indexes. Only a log's last segment
-// grows, and only that one can be empty.
+// grows, and only that one can be empty. It ends where its last batch does, and
+// the next one begins there, so a gap always lies before a batch of its segment.
 type segment struct {
 	extent
 	path    string
 	file    env.File
 	offsets index
 	times   index
+	// writtenMs stands in for its timestamps, if it has none.
+	writtenMs int64
 }
 
 // extent sums up the batches of a segment, staged ones included.
@@ -34,20 +37,34 @@ func emptyExtent(base kafka.Offset) extent {
 }
 
 func (e *extent) noteTimestamp(b record.Batch) {
-	if b.MaxTimestamp() > e.MaxTimestamp {
+	if b.MaxTimestamp() > e.MaxTimestamp && b.Count() > 0 {
 		e.MaxTimestamp, e.OffsetOfMax = b.MaxTimestamp(), b.LastOffset()
 	}
 }
 
 // newSegment returns an empty segment with no file open.
 func newSegment(dir string, base kafka.Offset) *segment {
-	stem := dir + "/" + segmentStem(base)
-	return &segment{
-		extent:  emptyExtent(base),
-		path:    stem + DataSuffix,
-		offsets: newIndex(OffsetIndex, stem+OffsetIndexSuffix),
-		times:   newIndex(TimeIndex, stem+TimeIndexSuffix),
+	s := &segment{extent: emptyExtent(base), offsets: newIndex(OffsetIndex), times: newIndex(TimeIndex)}
+	s.name(dir, "")
+	return s
+}
+
+func (s *segment) name(dir, suffix string) {
+	stem := dir + "/" + segmentStem(s.Base)
+	s.path, s.offsets.path, s.times.path = stem+DataSuffix+suffix, stem+OffsetIndexSuffix+suffix, stem+TimeIndexSuffix+suffix
+}
+
+func (s *segment) paths() [3]string { return [...]string{s.path, s.offsets.path, s.times.path} }
+
+// firstMs and lastMs are the times from which the segment's age counts.
+func (s *segment) firstMs() int64 { return s.timeOr(s.FirstTimestamp) }
+func (s *segment) lastMs() int64  { return s.timeOr(s.MaxTimestamp) }
+
+func (s *segment) timeOr(timestampMs int64) int64 {
+	if timestampMs < 0 {
+		return s.writtenMs
 	}
+	return timestampMs
 }
 
 // add accounts for the batch at the segment's end, and indexes it as Kafka would.

@@ -1,7 +1,6 @@
 package log
 
 import (
-	"encoding/binary"
 	"errors"
 	"io/fs"
 	"path"
@@ -26,13 +25,16 @@ type durability struct {
 
 	inFlight    []string // the paths of the sync under way
 	inFlightEnd Mark
-	superseded  bool // a truncation has done the work of the sync under way
+	superseded  bool // a checkpoint that blocked has done the work of the sync under way
 
 	changed      bool // since the last draft
 	wanted       bool // a checkpoint, as soon as none is under way
 	stage        stage
-	draftBytes   int64 // the log's size at the draft
-	checkedBytes int64 // and at the durable recovery point
+	draftBytes   int64  // the log's size at the draft
+	checkedBytes int64  // and at the durable recovery point
+	chores       chores // of the draft
+	// What the durable recovery point says:
+	start, swapped kafka.Offset
 }
 
 type stage uint8
@@ -50,6 +52,9 @@ func (d *durability) touch(path string) {
 		d.unsynced = append(d.unsynced, path)
 	}
 }
+
+// demand asks for a checkpoint of something other than an append.
+func (d *durability) demand() { d.changed, d.wanted = true, true }
 
 func (d *durability) atRest() bool { return !d.changed && d.stage == noCheckpoint }
 
@@ -87,7 +92,10 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 		return err
 	}
 	d := &l.durability
-	c := checkpoint{topicID: l.topicID, epochs: l.epochs, highWatermark: l.highWatermark, state: State{checkpointVersion, state}}
+	c := checkpoint{topicID: l.topicID, epochs: l.epochs, highWatermark: l.highWatermark, bounds: l.bounds, swapped: noSwap, state: State{checkpointVersion, state}}
+	if d.chores = (chores{len(l.retired), l.swap, l.bounds}); l.swap != nil {
+		c.swapped = l.swap.Base
+	}
 	for _, s := range l.segments {
 		if err := s.settleIndexes(); err != nil {
 			return l.fail(err)
@@ -99,6 +107,7 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 			x.unsynced = false
 		}
 		c.segments = append(c.segments, segmentSummary{s.extent, s.offsets.written, s.times.written})
+		c.writtenMs = append(c.writtenMs, s.writtenMs)
 	}
 	data, err := c.encode()
 	if err != nil {
@@ -139,7 +148,7 @@ func (l *Log) EndSync(result error) (Mark, error) {
 		return l.endSync(result)
 	}
 	l.durability.superseded = false
-	// The truncation may have removed or renamed a file before the sync came to it.
+	// That checkpoint may have removed or renamed a file before the sync came to it.
 	if !errors.Is(result, fs.ErrNotExist) && l.fail(result) != nil {
 		return Mark{}, result
 	}
@@ -161,6 +170,9 @@ func (l *Log) endSync(result error) (Mark, error) {
 		d.stage = renamed
 	case syncingRename:
 		d.stage, d.checkedBytes = noCheckpoint, d.draftBytes
+		if err := l.doChores(); err != nil {
+			return Mark{}, l.fail(err)
+		}
 	default:
 	}
 	if d.inFlightEnd.Offset > d.syncedOffset {
@@ -198,37 +210,13 @@ func (l *Log) CheckpointNow(state []byte) error {
 	return l.SyncNow() // of the rename
 }
 
-const (
-	syncedEndMagic   = "ODSE"
-	syncedEndVersion = 1
-)
-
-// noteSyncedEnd overwrites the file synced-end, so that recovery can tell damage
-// from a torn tail past the recovery point too. Only a truncation syncs the file:
-// if any other write is lost, it names an earlier end or none, and that is still true.
-func (l *Log) noteSyncedEnd() (err error) {
-	d := &l.durability
-	if d.syncedEnd == nil {
-		d.syncedEnd, err = l.env.Disk.Open(l.path(syncedEndName))
-		if absent(err) {
-			d.syncedEnd, err = l.env.Disk.Create(l.path(syncedEndName))
-		}
-		if err != nil {
-			return err
-		}
+// interrupt is CheckpointNow for a log that is in service. A sync under way still
+// ends with [Log.EndSync], and then covers nothing.
+func (l *Log) interrupt(state []byte) error {
+	superseded := l.Syncing()
+	if err := l.CheckpointNow(state); err != nil {
+		return l.fail(err)
 	}
-	mark := beginEnvelope(d.markChunks[0][:0], syncedEndMagic, syncedEndVersion)
-	d.markChunks[0] = endEnvelope(binary.BigEndian.AppendUint64(mark, uint64(d.syncedOffset)))
-	return d.syncedEnd.WriteAt(0, d.markChunks[:]...)
-}
-
-func (l *Log) readSyncedEnd() (kafka.Offset, error) {
-	body, _, err := readEnvelope(l.env.Disk, l.path(syncedEndName), syncedEndMagic, syncedEndVersion)
-	switch {
-	case err != nil && !absent(err):
-		return 0, err
-	case len(body) != 8:
-		return 0, nil
-	}
-	return kafka.Offset(binary.BigEndian.Uint64(body)), nil
+	l.durability.superseded = superseded
+	return nil
 }

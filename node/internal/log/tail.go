@@ -12,7 +12,7 @@ import (
 // budget bytes or up to the first flaw.
 func (l *Log) checkTail(budget int64, replay func(record.Batch)) (spent int64, err error) {
 	s := l.active()
-	r := newReader(s, s.file.Size(), scanWindowBytes, l.env.Memory)
+	r := l.reader(s, s.file.Size(), scanWindowBytes)
 	defer r.release()
 	for s.SizeBytes < r.end && spent < budget {
 		b, err := l.nextOfTail(&r)
@@ -63,6 +63,9 @@ func (l *Log) endRecovery(flaw *DamageError) error {
 			return err
 		}
 	}
+	if l.recovery.guessed {
+		l.limitCompacted()
+	}
 	l.recovery = nil
 	l.markWritten()
 	l.inheritUnsynced()
@@ -82,7 +85,7 @@ func (l *Log) inheritUnsynced() {
 func (l *Log) missingRest() *DamageError {
 	const problem = "the log goes on, but offset %d is neither here nor at the start of a segment"
 	if len(l.segments) == 0 {
-		return newSegment(l.dir, 0).damage(0, problem, 0)
+		return newSegment(l.dir, l.bounds.Base).damage(0, problem, l.bounds.Base)
 	}
 	return l.active().damage(l.active().SizeBytes, problem, l.EndOffset())
 }

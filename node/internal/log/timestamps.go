@@ -1,8 +1,6 @@
 package log
 
 import (
-	"slices"
-
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/record"
@@ -17,9 +15,9 @@ type Found struct {
 
 func nothingFound() Found { return Found{kafka.NoOffset, kafka.NoTimestamp, kafka.NoLeaderEpoch} }
 
-// OffsetOfMaxTimestamp finds the first record before limit with the largest timestamp.
+// OffsetOfMaxTimestamp finds the first record from the start to limit with the largest timestamp.
 func (l *Log) OffsetOfMaxTimestamp(limit Mark) (Found, error) {
-	largest := kafka.NoTimestamp
+	largest, straddled := kafka.NoTimestamp, kafka.NoTimestamp
 	for _, s := range l.segmentsBefore(limit) {
 		e := s.extent
 		if e.OffsetOfMax >= limit.Offset {
@@ -29,13 +27,29 @@ func (l *Log) OffsetOfMaxTimestamp(limit Mark) (Found, error) {
 			}
 			e = p.extent
 		}
-		largest = max(largest, e.MaxTimestamp)
+		if e.Base >= l.bounds.Start {
+			largest = max(largest, e.MaxTimestamp)
+		} else if e.End > l.bounds.Start {
+			straddled = e.MaxTimestamp
+		}
+	}
+	found, err := l.OffsetForTime(max(largest, straddled), limit)
+	if err != nil || found.Offset != kafka.NoOffset || straddled <= largest || l.bounds.Start >= limit.Offset {
+		return found, err
+	}
+	// The largest was a deleted record's, and no index knows the next.
+	s := l.holder(l.bounds.Start)
+	if _, err := l.walkRecords(s, Entry{Key: beforeFirst}, limit, &largest, func(r record.Record) bool {
+		largest = max(largest, r.Timestamp)
+		return false
+	}); err != nil {
+		return nothingFound(), err
 	}
 	return l.OffsetForTime(largest, limit)
 }
 
-// OffsetForTime finds the first record before limit whose timestamp is at least
-// timestampMs. Records without a timestamp are never found.
+// OffsetForTime finds the first record from the start to limit whose timestamp is at
+// least timestampMs. Records without a timestamp are never found.
 func (l *Log) OffsetForTime(timestampMs int64, limit Mark) (Found, error) {
 	found, err := l.firstWrittenAt(max(timestampMs, 0))
 	if found.Offset >= limit.Offset {
@@ -45,29 +59,23 @@ func (l *Log) OffsetForTime(timestampMs int64, limit Mark) (Found, error) {
 }
 
 func (l *Log) firstWrittenAt(timestampMs int64) (Found, error) {
-	if timestampMs > l.writtenMaxTimestamp {
+	if timestampMs > l.maxTimestamp {
 		return nothingFound(), nil
 	}
-	s := l.segments[slices.IndexFunc(l.segments, func(s *segment) bool { return s.MaxTimestamp >= timestampMs })]
-	near, err := l.search(s, func() (bracket, error) { return s.intervalReaching(timestampMs, l.env.Memory) })
-	if err != nil {
-		return nothingFound(), err
-	}
-	r := newReader(s, l.written.endOf(s), lookupWindowBytes, l.env.Memory)
-	defer r.release()
-	b, err := r.indexed(near.below)
-	if err != nil {
-		return nothingFound(), err
-	}
-	// Only its CRC vouches for the timestamp by which a batch is passed over.
-	for position, base := near.below.Value, b.BaseOffset(); ; position, base = position+b.Size(), b.LastOffset()+1 {
-		if b, err = r.verified(position, base); err != nil {
+	for _, s := range l.segmentsBefore(l.written) {
+		if s.MaxTimestamp < timestampMs || s.End <= l.bounds.Start {
+			continue
+		}
+		near, err := l.search(s, func() (bracket, error) { return s.intervalReaching(timestampMs, l.env.Memory) })
+		if err != nil || near.below.Value >= l.written.endOf(s) { // the indexes know staged batches too
 			return nothingFound(), err
 		}
-		if b.MaxTimestamp() >= timestampMs {
-			return l.findInBatch(s, position, b.Size(), timestampMs)
+		found, err := l.walkRecords(s, near.below, l.written, &timestampMs, func(record.Record) bool { return true })
+		if err != nil || found.Offset != kafka.NoOffset {
+			return found, err
 		}
 	}
+	return nothingFound(), nil
 }
 
 // intervalReaching returns the interval of the offset index in which s reaches a
@@ -85,22 +93,44 @@ func (s *segment) intervalReaching(timestampMs int64, memory env.Memory) (bracke
 	return s.offsets.around(reached.above.Value, memory)
 }
 
-func (l *Log) findInBatch(s *segment, position, sizeBytes, timestampMs int64) (Found, error) {
-	buffer := l.env.Memory.Buffer(int(sizeBytes))
-	defer buffer.Release()
-	b := record.Batch(buffer.Bytes()[:sizeBytes])
-	if err := s.read(b, position); err != nil {
+// walkRecords finds the first record of s that is wanted, among those from an entry of the
+// offset index and the log's start on whose timestamps are at least *leastMs.
+func (l *Log) walkRecords(s *segment, from Entry, limit Mark, leastMs *int64, wanted func(record.Record) bool) (Found, error) {
+	r, codecs := l.reader(s, limit.endOf(s), lookupWindowBytes), record.BorrowCodecs(l.env.Memory)
+	defer r.release()
+	defer l.env.Memory.PutScratch(codecs)
+	first, err := r.indexed(from)
+	if err != nil {
 		return nothingFound(), err
 	}
-	codecs := record.BorrowCodecs(l.env.Memory)
-	defer l.env.Memory.PutScratch(codecs)
-	for r, err := range codecs.Records(b) {
+	position, base := from.Value, first.BaseOffset()
+	if base < l.bounds.Start {
+		start, err := l.MarkAt(l.bounds.Start)
 		if err != nil {
-			return nothingFound(), s.damage(position, "%v", err)
+			return nothingFound(), err
 		}
-		if r.Timestamp >= timestampMs {
-			return Found{Offset: r.Offset, Timestamp: r.Timestamp, Epoch: b.LeaderEpoch()}, nil
-		}
+		position, base = start.endOf(s), start.Offset
 	}
-	return nothingFound(), s.damage(position, "no record has the timestamp %d that the batch states", b.MaxTimestamp())
+	for position < r.end {
+		// Only its CRC vouches for the timestamp by which a batch is passed over.
+		b, err := r.verified(position, base)
+		if err == nil && b.MaxTimestamp() >= *leastMs {
+			b, err = r.whole(position, b.BaseOffset())
+		}
+		if err != nil {
+			return nothingFound(), err
+		}
+		if b.MaxTimestamp() >= *leastMs {
+			for found, err := range codecs.Records(b) {
+				if err != nil {
+					return nothingFound(), s.damage(position, "%v", err)
+				}
+				if found.Offset >= l.bounds.Start && found.Timestamp >= *leastMs && wanted(found) {
+					return Found{Offset: found.Offset, Timestamp: found.Timestamp, Epoch: b.LeaderEpoch()}, nil
+				}
+			}
+		}
+		position, base = position+b.Size(), b.LastOffset()+1
+	}
+	return nothingFound(), nil
 }

@@ -3,7 +3,6 @@ package log
 import (
 	"slices"
 
-	"odradek/node/internal/kafka"
 	"odradek/node/internal/wholefile"
 )
 
@@ -18,7 +17,7 @@ func (l *Log) Truncate(to Mark, state []byte) error {
 	if err := l.Write(); err != nil || to.Offset >= l.written.Offset {
 		return err
 	}
-	d := &l.durability
+	l.cleaning.Cancel()
 	kept := max(len(l.segmentsBefore(to)), 1)
 	doomed := slices.Clone(l.segments[kept:])
 	defer func() {
@@ -26,20 +25,25 @@ func (l *Log) Truncate(to Mark, state []byte) error {
 			s.close()
 		}
 	}()
-	superseded := l.Syncing()
 	if err := l.forget(kept, to); err != nil {
 		return l.fail(err)
 	}
-	d.syncedOffset = min(d.syncedOffset, to.Offset)
+	if err := l.cutBack(state); err != nil {
+		return err
+	}
+	return l.fail(l.cutFiles(doomed))
+}
+
+// cutBack makes the recovery point and the synced end name no more than the log has.
+func (l *Log) cutBack(state []byte) error {
+	d := &l.durability
+	d.syncedOffset = min(d.syncedOffset, l.EndOffset())
 	if err := l.noteSyncedEnd(); err != nil {
 		return l.fail(err)
 	}
 	d.touch(l.path(syncedEndName))
-	if err := l.CheckpointNow(state); err != nil {
-		return l.fail(err)
-	}
-	d.superseded = superseded
-	return l.fail(l.cutFiles(doomed))
+	d.syncedOffset = l.EndOffset() // so that the file names no later end before the recovery point does
+	return l.interrupt(state)
 }
 
 // forget makes the log in memory end at a mark, with so many segments.
@@ -61,10 +65,9 @@ func (l *Log) forget(segments int, to Mark) error {
 	l.recent.forget(p.SizeBytes)
 	s.extent, l.segments = p.extent, slices.Delete(l.segments, segments, len(l.segments))
 	l.epochs.forget(to.Offset)
-	l.sizeBytes, l.maxTimestamp = 0, kafka.NoTimestamp
-	for _, s := range l.segments {
-		l.sizeBytes, l.maxTimestamp = l.sizeBytes+s.SizeBytes, max(l.maxTimestamp, s.MaxTimestamp)
-	}
+	l.bounds.Start = min(l.bounds.Start, to.Offset)
+	l.limitCompacted()
+	l.recount()
 	l.markWritten()
 	if l.highWatermark.Offset >= to.Offset {
 		l.highWatermark = l.written
@@ -78,11 +81,8 @@ func (l *Log) cutFiles(doomed []*segment) error {
 		return err
 	}
 	for _, s := range slices.Backward(doomed) {
-		s.close()
-		for _, path := range []string{s.path, s.offsets.path, s.times.path} {
-			if err := l.env.Disk.Remove(path); err != nil {
-				return err
-			}
+		if err := l.remove(s); err != nil {
+			return err
 		}
 	}
 	s := l.active()

@@ -44,6 +44,7 @@ var (
 // use. The zero value is ready. It serves one machine at a time.
 type Codecs struct {
 	scratch []byte // what was decompressed last
+	sifted  []byte // the records that Sift kept last
 	work    int    // see Work
 	gzip    gzipCodec
 	lz4     lz4Codec
@@ -68,6 +69,9 @@ func (c *Codecs) Work() int { return c.work }
 func (c *Codecs) Trim() {
 	if cap(c.scratch) > keptScratchBytes {
 		c.scratch = nil
+	}
+	if cap(c.sifted) > keptScratchBytes {
+		c.sifted = nil
 	}
 }
 

@@ -31,26 +31,32 @@ const maxStoredBytes = 1 << 30
 // malformed. Their bytes are the batch's or c's, and last until c's next use.
 func (c *Codecs) Records(b Batch) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		body, err := c.decompress(b.Codec(), b[HeaderBytes:], maxStoredBytes)
-		if err != nil {
-			yield(Record{}, fmt.Errorf("the records cannot be decompressed with %s: %w", b.Codec(), err))
-			return
-		}
-		var l layout
-		for i := range b.Count() {
-			if !l.parse(body) {
-				yield(Record{}, fmt.Errorf("record %d of %d is malformed", i, b.Count()))
-				return
-			}
-			if !yield(l.decode(b, body), nil) {
-				return
-			}
-			body = body[l.end:]
-		}
-		if len(body) > 0 {
-			yield(Record{}, fmt.Errorf("%d bytes follow the last of %d records", len(body), b.Count()))
+		if err := c.walk(b, func(l *layout, data []byte) bool { return yield(l.decode(b, data), nil) }); err != nil {
+			yield(Record{}, err)
 		}
 	}
+}
+
+// walk gives visit each record of a stored batch, and the bytes that begin with it.
+func (c *Codecs) walk(b Batch, visit func(l *layout, data []byte) (more bool)) error {
+	body, err := c.decompress(b.Codec(), b[HeaderBytes:], maxStoredBytes)
+	if err != nil {
+		return fmt.Errorf("the records cannot be decompressed with %s: %w", b.Codec(), err)
+	}
+	var l layout
+	for i := range b.Count() {
+		if !l.parse(body) {
+			return fmt.Errorf("record %d of %d is malformed", i, b.Count())
+		}
+		if !visit(&l, body) {
+			return nil
+		}
+		body = body[l.end:]
+	}
+	if len(body) > 0 {
+		return fmt.Errorf("%d bytes follow the last of %d records", len(body), b.Count())
+	}
+	return nil
 }
 
 // layout is where the parts of one encoded record lie. It holds no pointers and

@@ -63,10 +63,14 @@ func (p *Partition) Deadline() env.Time {
 // Checkpoint asks that the next syncs move the recovery point to the log's end,
 // and forgets the producers that have expired.
 func (p *Partition) Checkpoint() {
+	p.expireProducers()
+	p.log.RequestCheckpoint()
+}
+
+func (p *Partition) expireProducers() {
 	if p.producerExpiration > 0 {
 		p.producers.expire(p.clock.WallMs() - p.producerExpiration.Milliseconds())
 	}
-	p.log.RequestCheckpoint()
 }
 
 // LastCheckpoint starts the work of Close without blocking. If nothing is

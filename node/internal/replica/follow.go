@@ -2,8 +2,8 @@ package replica
 
 import (
 	"odradek/node/config"
-	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/log"
 	"odradek/node/internal/record"
 )
 
@@ -50,7 +50,11 @@ func (p *Partition) Reconcile(epoch kafka.LeaderEpoch, end kafka.Offset) error {
 		return err
 	}
 	oldEnd, oldHighWatermark := p.EndOffset(), p.HighWatermark()
-	to, err := p.log.MarkAt(min(end, p.log.StartAfterEpoch(epoch)))
+	common := min(end, p.log.StartAfterEpoch(epoch))
+	if common < p.StartOffset() { // it has deleted offsets that now hold other records
+		return p.restart(log.Origin{Epoch: kafka.NoLeaderEpoch}, nil)
+	}
+	to, err := p.log.MarkAt(common)
 	if err != nil || to.Offset == oldEnd {
 		return err
 	}
@@ -60,7 +64,7 @@ func (p *Partition) Reconcile(epoch kafka.LeaderEpoch, end kafka.Offset) error {
 	if err := p.log.Truncate(to, p.producers.encode()); err != nil {
 		return err
 	}
-	p.flushed, p.coveredOffset, p.uncoveredSince = p.log.Written(), to.Offset, env.Never
+	p.noteCut()
 	p.logger.Info("cut the log where it diverges from the leader's", "dir", p.dir, "end_offset", to.Offset,
 		"old_end_offset", oldEnd, "old_high_watermark", oldHighWatermark, "leader_epoch", epoch, "leader_end_offset", end)
 	return nil

@@ -199,10 +199,10 @@ func (m *member) startSync(t *rapid.T) {
 	paths, err := m.p.NextSync()
 	ok(t, err)
 	if paths != nil {
+		if len(m.disk.Settle()) > 0 { // what else is pending are deletions
+			t.Fatal("two syncs are in flight")
+		}
 		m.disk.Sync(0, paths...)
-	}
-	if len(m.disk.Pending()) > 1 {
-		t.Fatal("two syncs are in flight")
 	}
 }
 

@@ -193,10 +193,13 @@ func (p *Partition) SizeBytes() int64 { return p.log.SizeBytes() }
 
 // Read returns a pinned range below the high watermark: see [log.Log.Read].
 func (p *Partition) Read(offset kafka.Offset, maxBytes int64) (Slice, error) {
+	if offset < p.StartOffset() {
+		return Slice{}, p.log.OutOfRange(offset)
+	}
 	return p.log.Read(offset, maxBytes, p.log.HighWatermark())
 }
 
-// ReadAll is Read up to [Partition.EndOffset], for followers.
+// ReadAll is Read from [Partition.BaseOffset] to [Partition.EndOffset], for followers.
 func (p *Partition) ReadAll(offset kafka.Offset, maxBytes int64) (Slice, error) {
 	return p.log.Read(offset, maxBytes, p.log.Written())
 }

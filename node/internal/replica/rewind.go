@@ -30,7 +30,7 @@ func (ps producers) rewind(l *log.Log, to log.Mark) error {
 	}
 	for back := kafka.Offset(firstSearchOffsets); len(lacking) > 0; back *= 4 {
 		var found producers
-		from := max(to.Offset-back, l.StartOffset())
+		from := max(to.Offset-back, l.BaseOffset())
 		err := l.Scan(from, to, func(b record.Batch) {
 			if _, lacks := slices.BinarySearch(lacking, b.ProducerID()); lacks && b.BaseOffset() >= ps[b.ProducerID()].since {
 				found.remember(b, 0)
@@ -40,7 +40,7 @@ func (ps producers) rewind(l *log.Log, to log.Mark) error {
 			return err
 		}
 		lacking = slices.DeleteFunc(lacking, func(id kafka.ProducerID) bool {
-			return ps.refill(id, found[id], from <= max(ps[id].since, l.StartOffset()))
+			return ps.refill(id, found[id], from <= max(ps[id].since, l.BaseOffset()))
 		})
 	}
 	return nil
@@ -48,14 +48,16 @@ func (ps producers) rewind(l *log.Log, to log.Mark) error {
 
 // refill gives a producer the batches that a search found, and says whether the search is over.
 func (ps producers) refill(id kafka.ProducerID, found *producer, exhausted bool) (done bool) {
-	switch {
-	case found != nil:
-		ps[id].batches = found.batches
-		return exhausted || ps[id].remembersAll()
-	case exhausted:
+	p := ps[id]
+	if found != nil { // what retention has taken, only the state still has
+		older := slices.DeleteFunc(p.batches, func(b sentBatch) bool { return b.result.BaseOffset >= found.batches[0].result.BaseOffset })
+		p.batches = append(older, found.batches...)
+		p.batches = p.batches[max(len(p.batches)-keptBatches, 0):]
+	}
+	if len(p.batches) == 0 && exhausted {
 		delete(ps, id)
 	}
-	return exhausted
+	return exhausted || p.remembersAll()
 }
 
 // remembersAll says that no earlier batch of the log could be one that a retry reaches.

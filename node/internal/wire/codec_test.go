@@ -138,9 +138,18 @@ func TestFetchRequestsAgreeWithKmsgAtEveryVersion(t *testing.T) {
 				if req.Version >= 12 {
 					p.LastFetchedEpoch = 7
 				}
+				var start kafka.Offset
+				if req.Version >= 5 {
+					p.LogStartOffset, start = 3, 3
+				}
+				var held Copy
+				if req.Version >= 12 && rapid.Bool().Draw(t, "compacted") {
+					held = Copy{Synced: 2, Purged: 1}
+					held.Tag(&p)
+				}
 				in.Partitions = append(in.Partitions, p)
 				want.Rows = append(want.Rows, FetchRow{
-					FetchKey{topic, p.Partition}, kafka.LeaderEpoch(p.CurrentLeaderEpoch), kafka.Offset(p.FetchOffset), kafka.LeaderEpoch(p.LastFetchedEpoch), 4,
+					FetchKey{topic, p.Partition}, kafka.LeaderEpoch(p.CurrentLeaderEpoch), kafka.Offset(p.FetchOffset), kafka.LeaderEpoch(p.LastFetchedEpoch), 4, start, held,
 				})
 			}
 			req.Topics = append(req.Topics, in)

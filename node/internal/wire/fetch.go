@@ -41,6 +41,9 @@ type FetchRow struct {
 	Offset             kafka.Offset
 	LastFetchedEpoch   kafka.LeaderEpoch
 	MaxBytes           int32
+	// Only a follower sets these.
+	LogStartOffset kafka.Offset
+	Copy           Copy
 }
 
 // A FetchResult is a partition's row in the reply.
@@ -59,6 +62,9 @@ type FetchResult struct {
 	Redirected bool
 	Nearest    kafka.BrokerID
 	Hint       Hint
+	// Only a follower gets these. An origin comes with an error, and says where to start afresh.
+	Compaction Compaction
+	Origin     []byte
 }
 
 // Read decodes a request into f, reusing its memory.
@@ -122,10 +128,10 @@ func (r *reader) fetchRow(h *Header, key FetchKey) FetchRow {
 		row.LastFetchedEpoch = kafka.LeaderEpoch(r.Int32())
 	}
 	if h.Version >= 5 {
-		r.Int64() // a follower's log start offset
+		row.LogStartOffset = kafka.Offset(r.Int64())
 	}
 	row.MaxBytes = r.Int32()
-	r.tags()
+	row.Copy.Synced, row.Copy.Purged = readPair(r.tagged(compactionTag))
 	return row
 }
 
@@ -172,13 +178,19 @@ func (o *Output) fetchResult(h *Header, result *FetchResult, readCommitted bool)
 		o.int32(int32(nearest))
 	}
 	o.records(&result.Records)
-	if !result.Diverged || !h.Flexible {
-		o.hint(1, result.Hint, h.Flexible)
-		return
+	switch {
+	case !h.Flexible:
+	case result.Diverged:
+		const tags, tag, tagBytes = 1, 0, 4 + 8 + 1
+		o.bytes = append(o.bytes, tags, tag, tagBytes)
+		o.int32(int32(result.DivergingEpoch))
+		o.int64(int64(result.DivergingEnd))
+		o.noTags()
+	case result.Origin != nil:
+		o.onlyTag(originTag, result.Origin)
+	case result.Compaction != Compaction{}:
+		o.onlyTag(compactionTag, appendPair(make([]byte, 0, 16), result.Compaction.Sparse, result.Compaction.Replicated))
+	default:
+		o.hint(1, result.Hint, true)
 	}
-	const tags, tag, tagBytes = 1, 0, 4 + 8 + 1
-	o.bytes = append(o.bytes, tags, tag, tagBytes)
-	o.int32(int32(result.DivergingEpoch))
-	o.int64(int64(result.DivergingEnd))
-	o.noTags()
 }
