@@ -17,7 +17,7 @@ import (
 	"odradek/scenarios/internal/rawclient"
 )
 
-// A behaviour is one case. It runs against a broker with default settings and node.id 1.
+// A behaviour is one case. It runs against a broker with node.id 1, whose groups do not dawdle.
 type behaviour func(*client)
 
 // A client is a test with a connection.
