@@ -16,6 +16,8 @@ install_programs() {
   has javac || missing+=(default-jdk-headless)
   has mvn || missing+=(maven)
   has kcat || missing+=(kcat)
+  # The package that would run it as a service is another, zookeeperd.
+  [ -e "${ZOOKEEPER_JAR:-/usr/share/java/zookeeper.jar}" ] || missing+=(zookeeper)
   python3 -c 'import ensurepip' 2>/dev/null || missing+=(python3-venv)
   [ "$(uname)" != Linux ] || has strace || missing+=(strace)
   [ ${#missing[@]} -gt 0 ] || return 0

@@ -44,6 +44,7 @@ func (s *story) outcome(what string, err error) {
 	}
 	for _, known := range []error{
 		fs.ErrNotExist, fs.ErrExist, io.EOF, env.ErrLocked, env.ErrTruncated, env.ErrAddressInUse, env.ErrRefused, env.ErrReset,
+		env.ErrNoZnode, env.ErrZnodeExists, env.ErrBadVersion, env.ErrNotEmpty, env.ErrConnectionLoss,
 	} {
 		if errors.Is(err, known) {
 			name = known.Error()
@@ -116,17 +117,19 @@ func inBothWorlds(t *testing.T, program func(*story, *env.Env) env.Machine, want
 			t.Fatalf("%s (-want +got):\n%s", world, diff)
 		}
 	}
-	try("the real world", t.TempDir(), func(p env.Program) error {
-		halted := make(chan error, 1)
-		go func() { halted <- realio.Run(t.Context(), p, realio.Options{}) }()
-		select {
-		case err := <-halted:
-			return err
-		case <-time.After(patience):
-			return errors.New("never")
-		}
-	})
+	try("the real world", t.TempDir(), func(p env.Program) error { return runReal(t, p) })
 	for seed := range uint64(seeds) {
 		try(fmt.Sprint("seed ", seed), "/", func(p env.Program) error { return sim.RunProgram(seed, p) })
+	}
+}
+
+func runReal(t *testing.T, p env.Program) error {
+	halted := make(chan error, 1)
+	go func() { halted <- realio.Run(t.Context(), p, realio.Options{}) }()
+	select {
+	case err := <-halted:
+		return err
+	case <-time.After(patience):
+		return errors.New("never")
 	}
 }

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// A Broker is Odradek or Apache Kafka, as a process that can be started, ended
+// A Broker is Odradek, Apache Kafka or a ZooKeeper server, as a process that can be started, ended
 // and started again on the same address and data.
 type Broker struct {
 	ID      int32
@@ -92,7 +92,14 @@ func (b *Broker) beKafka(jvm, properties []string, formatFlags ...string) error 
 }
 
 func (b *Broker) configure(properties []string) error {
-	lines := append([]string{fmt.Sprint("node.id=", b.ID), "log.dirs=" + b.DataDir}, properties...)
+	id := "node.id="
+	if slices.ContainsFunc(properties, func(p string) bool { return strings.HasPrefix(p, "zookeeper.connect=") }) {
+		id = "broker.id="
+	}
+	return b.write(append([]string{fmt.Sprint(id, b.ID), "log.dirs=" + b.DataDir}, properties...))
+}
+
+func (b *Broker) write(lines []string) error {
 	return os.WriteFile(b.Properties, []byte(strings.Join(lines, "\n")+"\n"), 0o644)
 }
 

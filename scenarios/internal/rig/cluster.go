@@ -17,6 +17,9 @@ type Layout struct {
 	Controllers int
 	// Bootstrap lists the voters by address alone. Apache Kafka would need another format for that.
 	Bootstrap bool
+	// Ensemble takes the place of controllers. Its tree is then the cluster's below Chroot.
+	Ensemble *Ensemble
+	Chroot   string
 	// Properties, each key=value, win over the rig's.
 	Properties []string
 
@@ -64,6 +67,11 @@ func (c *Cluster) Twin(dir string, of *Broker) (*Broker, error) {
 }
 
 func (c *Cluster) prepare(b, rolesOf *Broker) error {
+	if e := c.layout.Ensemble; e != nil {
+		return b.beOdradek(append([]string{
+			"zookeeper.connect=" + e.Addresses() + c.layout.Chroot, "listeners=PLAINTEXT://" + b.Address, "broker.rack=" + b.Rack(),
+		}, c.layout.Properties...))
+	}
 	var roles, listeners, voters, properties []string
 	if slices.Contains(c.Brokers, rolesOf) {
 		roles, listeners = append(roles, "broker"), append(listeners, "PLAINTEXT://"+b.Address)
@@ -96,17 +104,21 @@ func (c *Cluster) prepare(b, rolesOf *Broker) error {
 func (b *Broker) Rack() string { return fmt.Sprint("rack-", b.ID) }
 
 // Addresses is the brokers' list for a client's bootstrap.servers.
-func (c *Cluster) Addresses() string {
+func (c *Cluster) Addresses() string { return addressesOf(c.Brokers) }
+
+func addressesOf(nodes []*Broker) string {
 	var addresses []string
-	for _, b := range c.Brokers {
+	for _, b := range nodes {
 		addresses = append(addresses, b.Address)
 	}
 	return strings.Join(addresses, ",")
 }
 
 // Launch runs the nodes that do not run, and waits for nothing.
-func (c *Cluster) Launch() error {
-	for _, b := range c.Nodes {
+func (c *Cluster) Launch() error { return launch(c.Nodes) }
+
+func launch(nodes []*Broker) error {
+	for _, b := range nodes {
 		if b.process == nil {
 			if err := b.Launch(); err != nil {
 				return err

@@ -1,6 +1,7 @@
 // Package rig runs real processes for tests and benchmarks: the odradek binary,
 // Apache Kafka, and the outside clients that scenarios/install-peers.sh installs.
-// A [Broker] is one process and a [Cluster] several. Everything listens on loopback.
+// A [Broker] is one process, a [Cluster] several, and an [Ensemble] is ZooKeeper.
+// Everything listens on loopback.
 //
 // Tests come in three tiers, by build tag:
 //

@@ -74,8 +74,12 @@ func (c *Cluster) AwaitInSync(topic rawclient.Topic) (leaders []*Broker, err err
 }
 
 // AwaitQuorum waits until every controller is a voter that has all committed
-// metadata, and returns the active one.
+// metadata, and returns the active one. On ZooKeeper, it waits until all brokers
+// name the one that /controller names, and that runs.
 func (c *Cluster) AwaitQuorum() (active *Broker, err error) {
+	if c.layout.Ensemble != nil {
+		return c.awaitElected()
+	}
 	err = c.askAll(func(conn *rawclient.Conn) error {
 		quorum, err := conn.Quorum()
 		if err != nil {
@@ -88,6 +92,21 @@ func (c *Cluster) AwaitQuorum() (active *Broker, err error) {
 			return fmt.Errorf("the quorum is %+v", quorum)
 		}
 		return nil
+	})
+	return active, err
+}
+
+func (c *Cluster) awaitElected() (active *Broker, err error) {
+	err = c.askAll(func(conn *rawclient.Conn) error {
+		var elected struct{ BrokerID int32 }
+		if err := c.layout.Ensemble.ReadJSON(c.layout.Chroot+"/controller", &elected); err != nil {
+			return err
+		}
+		resp, err := rawclient.Call[*kmsg.MetadataResponse](conn, &kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{}})
+		if active = c.Node(elected.BrokerID); err == nil && (resp.ControllerID != active.ID || active.process == nil || active.paused) {
+			return fmt.Errorf("it names %d as the controller, and ZooKeeper %d", resp.ControllerID, active.ID)
+		}
+		return err
 	})
 	return active, err
 }

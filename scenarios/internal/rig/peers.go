@@ -14,15 +14,17 @@ type Peer struct {
 	name    string
 	program string // on the PATH, or empty
 	dir     string // in the cache, or empty
+	file    string // or empty
 }
 
 // The peers.
 var (
-	ApacheKafka    = Peer{"Apache Kafka", "java", kafkaDir}
-	PythonClients  = Peer{"kafka-python and confluent-kafka", "", "python"}
-	OldKafkaPython = Peer{"kafka-python 2.0.2", "", "python-old"}
-	Kcat           = Peer{"kcat", "kcat", ""}
-	Strace         = Peer{"strace", "strace", ""}
+	ApacheKafka    = Peer{name: "Apache Kafka", program: "java", dir: kafkaDir}
+	PythonClients  = Peer{name: "kafka-python and confluent-kafka", dir: "python"}
+	OldKafkaPython = Peer{name: "kafka-python 2.0.2", dir: "python-old"}
+	Kcat           = Peer{name: "kcat", program: "kcat"}
+	Strace         = Peer{name: "strace", program: "strace"}
+	ZooKeeper      = Peer{name: "Apache ZooKeeper", program: "java", file: zooKeeperJar}
 )
 
 // Missing returns nil if the peer is installed, and otherwise says how to get it.
@@ -33,6 +35,9 @@ func (p Peer) Missing() error {
 	}
 	if p.dir != "" && err == nil {
 		_, err = os.Stat(cached(p.dir, "installed"))
+	}
+	if p.file != "" && err == nil {
+		_, err = os.Stat(p.file)
 	}
 	if err != nil {
 		return fmt.Errorf("missing %s, which scenarios/install-peers.sh installs: %w", p.name, err)

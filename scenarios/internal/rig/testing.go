@@ -66,6 +66,17 @@ func StartCluster(t testing.TB, layout Layout) *Cluster {
 	return c
 }
 
+// StartEnsemble returns ZooKeeper servers that serve until the test ends.
+func StartEnsemble(t testing.TB, servers int, properties ...string) *Ensemble {
+	t.Helper()
+	Need(t, ZooKeeper)
+	e, err := NewEnsemble(t.TempDir(), servers, properties...)
+	Must(t, err)
+	t.Cleanup(e.Kill)
+	Must(t, e.Start())
+	return e
+}
+
 func adopt(t testing.TB, b *Broker, err error) *Broker {
 	t.Helper()
 	Must(t, err)
