@@ -18,29 +18,30 @@ var configsActions = actions{
 
 type configsFlags struct {
 	*pflag.FlagSet
-	kind, name, topic, broker     string
-	entityDefault, brokerDefaults bool
-	all                           bool
-	added, deleted                []string
-	file                          string
-	client                        *propertyFlags
+	kind, name, topic, broker, group string
+	entityDefault, brokerDefaults    bool
+	all                              bool
+	added, deleted                   []string
+	file                             string
+	client                           *propertyFlags
 }
 
 func newConfigsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "configs (--describe | --alter)",
-		Short: "Show and change the settings of topics and brokers",
+		Short: "Show and change the settings of topics, brokers and groups",
 		Example: `  odradek configs --alter --topic orders --add-config min.insync.replicas=2
   odradek configs --describe --entity-type brokers --entity-name 1 --all`,
 		Args: cobra.NoArgs,
 	}
 	f := &configsFlags{FlagSet: command.Flags()}
 	configsActions.addTo(f.FlagSet)
-	f.StringVar(&f.kind, "entity-type", "", "the `type`: topics or brokers")
-	f.StringVar(&f.name, "entity-name", "", "a topic's `name` or a broker's id; without it, --describe shows all of the type")
+	f.StringVar(&f.kind, "entity-type", "", "the `type`: topics, brokers or groups")
+	f.StringVar(&f.name, "entity-name", "", "a topic's `name` or a broker's or a group's id; without it, --describe shows all of the type")
 	f.BoolVar(&f.entityDefault, "entity-default", false, "the default of all brokers")
 	f.StringVar(&f.topic, "topic", "", "short for --entity-type topics --entity-name `name`")
 	f.StringVar(&f.broker, "broker", "", "short for --entity-type brokers --entity-name `id`")
+	f.StringVar(&f.group, "group", "", "short for --entity-type groups --entity-name `id`")
 	f.BoolVar(&f.brokerDefaults, "broker-defaults", false, "short for --entity-type brokers --entity-default")
 	f.BoolVar(&f.all, "all", false, "show inherited settings too")
 	f.StringArrayVar(&f.added, "add-config", nil, "`settings` to give, as in a=1,b=[x,y]")
@@ -87,8 +88,8 @@ func (f *configsFlags) run(command *cobra.Command, _ []string) error {
 func (f *configsFlags) entity() (e configs.Entity, single bool, err error) {
 	named, isDefault := f.Changed("entity-name"), f.entityDefault
 	switch {
-	case count(f.Changed("entity-type"), f.Changed("topic"), f.Changed("broker"), f.brokerDefaults) != 1:
-		return e, false, usagef("give exactly one of --entity-type, --topic, --broker and --broker-defaults")
+	case count(f.Changed("entity-type"), f.Changed("topic"), f.Changed("broker"), f.Changed("group"), f.brokerDefaults) != 1:
+		return e, false, usagef("give exactly one of --entity-type, --topic, --broker, --group and --broker-defaults")
 	case (named || isDefault) && !f.Changed("entity-type"):
 		return e, false, usagef("--entity-name and --entity-default go with --entity-type")
 	case named && isDefault:
@@ -97,14 +98,18 @@ func (f *configsFlags) entity() (e configs.Entity, single bool, err error) {
 		e, named = configs.Entity{Kind: configs.Topic, Name: f.topic}, true
 	case f.Changed("broker"):
 		e, named = configs.Entity{Kind: configs.Broker, Name: f.broker}, true
+	case f.Changed("group"):
+		e, named = configs.Entity{Kind: configs.Group, Name: f.group}, true
 	case f.brokerDefaults:
 		e.Kind, isDefault = configs.Broker, true
 	case f.kind == "topics":
 		e = configs.Entity{Kind: configs.Topic, Name: f.name}
 	case f.kind == "brokers":
 		e = configs.Entity{Kind: configs.Broker, Name: f.name}
+	case f.kind == "groups":
+		e = configs.Entity{Kind: configs.Group, Name: f.name}
 	default:
-		return e, false, usagef("--entity-type is %q, and this release has only topics and brokers", f.kind)
+		return e, false, usagef("--entity-type is %q, and this release has only topics, brokers and groups", f.kind)
 	}
 	e.Name, err = entityName(e, named, isDefault)
 	return e, named || isDefault, err
@@ -113,8 +118,8 @@ func (f *configsFlags) entity() (e configs.Entity, single bool, err error) {
 // entityName keeps an empty name, as from an unset shell variable, from meaning all brokers.
 func entityName(e configs.Entity, named, isDefault bool) (string, error) {
 	switch {
-	case e.Kind == configs.Topic && isDefault:
-		return "", usagef("topics have no --entity-default: they inherit from --broker-defaults")
+	case e.Kind != configs.Broker && isDefault:
+		return "", usagef("%ss have no --entity-default: they inherit from the brokers", e.Kind)
 	case named && e.Name == "":
 		return "", usagef("the name of the %s is empty", e.Kind)
 	case named && e.Kind == configs.Broker:

@@ -36,9 +36,8 @@ func newConsumeCommand() *cobra.Command {
 	f.IntVar(&f.maxMessages, "max-messages", consume.Unlimited, "stop after this `number` of records")
 	f.Int32Var(&f.timeoutMs, "timeout-ms", 0, "stop when no record has come for this many `ms`")
 	f.BoolVar(&f.skipping, "skip-message-on-error", false, "go on after a record that a deserializer refuses")
-	f.String("group", "", "")
-	f.Lookup("group").Hidden = true
 	f.client = newClientFlags(f.FlagSet)
+	f.client.shorthand("group", "group.id", "read as a member of the group with this `id`, and commit what was printed")
 	f.client.shorthand("isolation-level", "isolation.level", "the `level`: read_uncommitted or read_committed")
 	f.formatter = newPropertyFlags(f.FlagSet, "formatter", "print.key=true or print.offset=true")
 	f.formatter.shorthand("key-deserializer", "key.deserializer", "the `class` that reads keys, such as LongDeserializer")
@@ -53,8 +52,8 @@ func newConsumeCommand() *cobra.Command {
 
 func (f *consumeFlags) check(command *cobra.Command) error {
 	switch {
-	case f.Changed("group"):
-		return usagef("--group: this release has no consumer groups; without it, all partitions are read and no offset is committed")
+	case f.Changed("group") && f.Lookup("group").Value.String() == "":
+		return usagef("--group is empty")
 	case (f.topic == "") == (f.include == ""):
 		return usagef("give either --topic or --include")
 	case f.Changed("partition") && f.topic == "":

@@ -17,6 +17,7 @@ func commands() []*cobra.Command {
 		newServerCommand(),
 		newDevCommand(),
 		newTopicsCommand(),
+		newGroupsCommand(),
 		newConfigsCommand(),
 		newReassignCommand(),
 		newElectionCommand(),

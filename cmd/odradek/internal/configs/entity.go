@@ -15,13 +15,14 @@ import (
 // A Kind is what has settings.
 type Kind string
 
-// The kinds. Kafka's others come with quotas, users and groups.
+// The kinds. Kafka's others come with quotas and users.
 const (
 	Topic  Kind = "topic"
 	Broker Kind = "broker"
+	Group  Kind = "group"
 )
 
-// An Entity is a topic, a broker, or with the kind Broker and no name the default of all brokers.
+// An Entity is a topic, a broker, a group, or with the kind Broker and no name the default of all brokers.
 type Entity struct {
 	Kind Kind
 	Name string
@@ -35,8 +36,11 @@ func (e Entity) String() string {
 }
 
 func (e Entity) resourceType() kmsg.ConfigResourceType {
-	if e.Kind == Topic {
+	switch e.Kind {
+	case Topic:
 		return kmsg.ConfigResourceTypeTopic
+	case Group:
+		return kmsg.ConfigResourceTypeGroupConfig
 	}
 	return kmsg.ConfigResourceTypeBroker
 }
@@ -46,13 +50,15 @@ func (e Entity) ownSource() kmsg.ConfigSource {
 	switch {
 	case e.Kind == Topic:
 		return kmsg.ConfigSourceDynamicTopicConfig
+	case e.Kind == Group:
+		return kmsg.ConfigSourceGroupConfig
 	case e.Name == "":
 		return kmsg.ConfigSourceDynamicDefaultBrokerConfig
 	}
 	return kmsg.ConfigSourceDynamicBrokerConfig
 }
 
-// All returns every topic, or every live broker and then their default.
+// All returns every topic, every group that has settings, or every live broker and then their default.
 func All(ctx context.Context, s client.Session, kind Kind) (entities []Entity, err error) {
 	if kind == Topic {
 		topics, err := kadm.NewClient(s.Client).ListTopicsWithInternal(ctx)
@@ -60,6 +66,16 @@ func All(ctx context.Context, s client.Session, kind Kind) (entities []Entity, e
 			entities = append(entities, Entity{Topic, name})
 		}
 		return entities, err
+	}
+	if kind == Group {
+		response, err := (&kmsg.ListConfigResourcesRequest{ResourceTypes: []int8{int8(kmsg.ConfigResourceTypeGroupConfig)}}).RequestWith(ctx, s.Client)
+		if err != nil {
+			return nil, err
+		}
+		for _, resource := range response.ConfigResources {
+			entities = append(entities, Entity{Group, resource.Name})
+		}
+		return entities, client.Refusal(response.ErrorCode, nil)
 	}
 	brokers, err := kadm.NewClient(s.Client).ListBrokers(ctx)
 	for _, id := range brokers.NodeIDs() {

@@ -56,6 +56,7 @@ type Consumer struct {
 
 	cluster client.Config
 	target  client.Target
+	group   *membership // or nil
 	options []kgo.Opt
 }
 
@@ -84,6 +85,11 @@ func New(p *properties.Set, topic string, partition int32) *Consumer {
 	if p.Choice("isolation.level", "read_uncommitted", "read_committed") == "read_committed" {
 		c.options = append(c.options, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	}
+	if c.group = newMembership(p); c.group != nil {
+		if c.options = append(c.options, c.group.options...); partition != client.AnyPartition {
+			p.Refuse("group.id", "a group assigns the partitions, so it does not go with --partition")
+		}
+	}
 	return c
 }
 
@@ -99,6 +105,7 @@ func (c *Consumer) Run(ctx context.Context, out, warnings io.Writer) error {
 		return err
 	}
 	defer consumer.Close()
+	defer c.group.finish(ctx, consumer, c.cluster.RequestTimeout, warnings)
 
 	count := 0
 	defer func() { fmt.Fprintf(warnings, "Processed a total of %d messages\n", count) }()
@@ -111,6 +118,7 @@ func (c *Consumer) Run(ctx context.Context, out, warnings io.Writer) error {
 			records = records[:min(len(records), c.MaxRecords-count)]
 		}
 		printed, err := c.print(records, out, warnings)
+		c.group.printed(consumer, records[:printed])
 		if count += printed; err != nil {
 			return err
 		}
@@ -164,6 +172,10 @@ func (c *Consumer) poll(ctx context.Context, consumer *kgo.Client, warnings io.W
 		for _, failure := range fetches.Errors() {
 			if loss, ok := errors.AsType[*kgo.ErrDataLoss](failure.Err); ok {
 				fmt.Fprintf(warnings, "warning: %v\n", loss)
+			} else if session, ok := errors.AsType[*kgo.ErrGroupSession](failure.Err); ok && rejoins(session.Err) {
+				fmt.Fprintf(warnings, "warning: joining the group again: %v\n", session.Err)
+			} else if ctx.Err() == nil && failure.Topic == "" {
+				return nil, failure.Err
 			} else if ctx.Err() == nil {
 				return nil, fmt.Errorf("%s-%d: %w", failure.Topic, failure.Partition, failure.Err)
 			}
@@ -186,6 +198,8 @@ func (c *Consumer) print(records []*kgo.Record, out, warnings io.Writer) (count 
 		}
 		count, err = count+1, nil
 	}
-	_, writeErr := out.Write(text)
-	return count, cmp.Or(err, writeErr)
+	if _, writeErr := out.Write(text); writeErr != nil {
+		return 0, writeErr
+	}
+	return count, err
 }
