@@ -76,19 +76,20 @@ func properties(o Options, id int, address string, controllers []string) (given 
 	if id <= len(controllers) {
 		roles, listeners = "broker,controller", listeners+",CONTROLLER://"+controllers[id-1]
 	}
+	quorum := [][2]string{{"process.roles", roles}, {"controller.listener.names", "CONTROLLER"}, {"controller.quorum.voters", strings.Join(voters, ",")}}
+	if slices.ContainsFunc(o.Overrides, func(p config.Property) bool { return p.Key == "zookeeper.connect" && p.Value != "" }) {
+		quorum, listeners = nil, "PLAINTEXT://"+address
+	}
 	replicas := min(o.Nodes, 3)
-	for _, pair := range [][2]string{
+	for _, pair := range append(quorum, [][2]string{
 		{"node.id", strconv.Itoa(id)},
-		{"process.roles", roles},
 		{"listeners", listeners},
-		{"controller.listener.names", "CONTROLLER"},
-		{"controller.quorum.voters", strings.Join(voters, ",")},
 		{"log.dirs", dirOf(o, id)},
 		{"default.replication.factor", strconv.Itoa(replicas)},
 		{"min.insync.replicas", strconv.Itoa(max(replicas-1, 1))},
 		{"controlled.shutdown.enable", "false"},          // when all stop together, none can take over
 		{"leader.imbalance.check.interval.seconds", "5"}, // and the last to stop would lead everything for minutes
-	} {
+	}...) {
 		given = append(given, config.Property{Key: pair[0], Value: pair[1], Origin: "the cluster"})
 	}
 	return given

@@ -4,6 +4,7 @@
 // noise, or an outage lasts over its limit. It needs Linux.
 //
 //	go run ./scenarios/bench [-nodes 1|3] [odradek] [kafka]
+//	go run ./scenarios/bench -zookeeper
 //
 // docs/performance.md has the method.
 package main
@@ -34,7 +35,16 @@ type figure struct {
 func main() {
 	log.SetFlags(0)
 	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
+	zooKeeper := flag.Bool("zookeeper", false, "measure only a controller's takeover on ZooKeeper")
 	flag.Parse()
+	if *zooKeeper {
+		figures, err := measureTakeovers()
+		if err != nil {
+			log.Fatal(err)
+		}
+		conclude(figures, nil)
+		return
+	}
 	sizes, subjects := []int{1, 3}, flag.Args()
 	if len(subjects) == 0 {
 		subjects = []string{"odradek", "kafka"}
@@ -55,7 +65,11 @@ func main() {
 			results[subject] = append(results[subject], figures...)
 		}
 	}
-	if missed := report(results["odradek"], results["kafka"]); len(missed) > 0 {
+	conclude(results["odradek"], results["kafka"])
+}
+
+func conclude(ours, theirs []figure) {
+	if missed := report(ours, theirs); len(missed) > 0 {
 		log.Fatalf("missed: %s", strings.Join(missed, "; "))
 	}
 }

@@ -18,14 +18,19 @@ type operator struct {
 	t *testing.T
 }
 
-// operate gives work a cluster of Odradek. In the long tier it also gives it one
-// of Apache Kafka, which shows that what it expects is what Kafka does.
+// operate gives work a cluster of Odradek. In the long tier it also gives it one on
+// ZooKeeper, and one of Apache Kafka, which shows that what it expects is what Kafka does.
 func operate(t *testing.T, work func(operator)) {
 	rig.Need(t, rig.ApacheKafka)
-	for _, subject := range []string{"odradek", "kafka"} {
+	for _, subject := range []string{"odradek", "zookeeper", "kafka"} {
 		if subject == "odradek" || rig.Long {
 			t.Run(subject, func(t *testing.T) {
-				c := rig.StartCluster(t, rig.Layout{Brokers: 3, Kafka: subject == "kafka", Properties: []string{"auto.leader.rebalance.enable=false"}})
+				layout := rig.Layout{Brokers: 3, Kafka: subject == "kafka", Properties: []string{"auto.leader.rebalance.enable=false"}}
+				if subject == "zookeeper" {
+					layout.Ensemble = rig.StartEnsemble(t, 1)
+					layout.Properties = append(layout.Properties, "zookeeper.session.timeout.ms=6000", "zookeeper.connection.timeout.ms=60000")
+				}
+				c := rig.StartCluster(t, layout)
 				if subject == "kafka" {
 					defer c.Kill() // its last node would wait minutes for a quorum to let it go
 				}
@@ -98,7 +103,9 @@ func TestKafkasToolsMoveAPartitionAndItsLeader(t *testing.T) {
 		o.await(reassignTool, "--verify"+plan, "Reassignment of partition orders-0 is completed", "Clearing broker-level throttles")
 		o.run(electionTool, "--election-type preferred --topic orders --partition 0", `Successfully completed leader election \(PREFERRED\) for partitions orders-0`)
 		o.await(topicsTool, "--describe --topic orders", `Leader: 3\tReplicas: 3,1\tIsr: (1,3|3,1)\t`)
-		o.run(quorumTool, "describe --status", `^LeaderId:\s+[123]$`, `^CurrentVoters:.*"id": 1,.*"id": 2,.*"id": 3,`)
+		if o.HasQuorum() {
+			o.run(quorumTool, "describe --status", `^LeaderId:\s+[123]$`, `^CurrentVoters:.*"id": 1,.*"id": 2,.*"id": 3,`)
+		}
 		same(o.t, "the moved records", lines(sample()), lines(readAll(o.t, o.Addresses(), "orders")))
 	})
 }

@@ -71,6 +71,9 @@ func (o operator) listLogDirs() {
 }
 
 func (o operator) describeQuorum() {
+	if !o.HasQuorum() {
+		o.t.Skip("ZooKeeper is the quorum")
+	}
 	active, err := o.AwaitQuorum()
 	rig.Must(o.t, err)
 	standby := o.Brokers[int(active.ID)%len(o.Brokers)]

@@ -100,6 +100,9 @@ func (c *Cluster) prepare(b, rolesOf *Broker) error {
 	return b.beOdradek(properties)
 }
 
+// HasQuorum is false on ZooKeeper.
+func (c *Cluster) HasQuorum() bool { return c.layout.Ensemble == nil }
+
 // Rack is the broker.rack of a cluster's broker.
 func (b *Broker) Rack() string { return fmt.Sprint("rack-", b.ID) }
 
