@@ -58,7 +58,7 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 		{kmsg.Fetch, 4, 18, 12, wideRequest, (*connection).fetch},
 		{kmsg.ListOffsets, 1, 11, 6, wideRequest / 2, decoded((*connection).listOffsets)},
 		{kmsg.Metadata, 0, 13, 9, wideRequest / 2, decoded((*connection).metadata)},
-		{kmsg.OffsetCommit, 0, 10, 8, adminRequest * 2, coordinated},
+		{kmsg.OffsetCommit, 1, 10, 8, adminRequest * 2, coordinated},
 		{kmsg.OffsetFetch, 1, 10, 6, adminRequest, coordinated},
 		{kmsg.FindCoordinator, 0, 6, 3, adminRequest, decoded((*connection).findCoordinator)},
 		{kmsg.JoinGroup, 0, 9, 6, wideRequest, coordinated},
