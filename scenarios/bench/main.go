@@ -5,6 +5,7 @@
 //
 //	go run ./scenarios/bench [-nodes 1|3] [odradek] [kafka]
 //	go run ./scenarios/bench -zookeeper
+//	go run ./scenarios/bench -compaction MIB
 //
 // docs/performance.md has the method.
 package main
@@ -36,7 +37,13 @@ func main() {
 	log.SetFlags(0)
 	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
 	zooKeeper := flag.Bool("zookeeper", false, "measure only a controller's takeover on ZooKeeper")
-	flag.Parse()
+	compaction := flag.Int("compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
+	if flag.Parse(); *compaction > 0 {
+		if err := compareCompactions(*compaction); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	if *zooKeeper {
 		figures, err := measureTakeovers()
 		if err != nil {
