@@ -58,7 +58,8 @@ func (s *shard) mayRead(p *partition, by *reader, offset kafka.Offset) bool {
 	case p.leader != nil:
 		return true
 	}
-	return by.redirectable && p.reconciled && offset <= p.replica.EndOffset() && slices.Contains(p.state().ISR, s.broker.id)
+	return by.redirectable && p.reconciled && offset >= p.replica.StartOffset() && offset <= p.replica.EndOffset() &&
+		slices.Contains(p.state().ISR, s.broker.id)
 }
 
 func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64, full bool) error {

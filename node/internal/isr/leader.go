@@ -176,7 +176,7 @@ func (l *Leader) Nearest(image *metadata.Image, rack string, offset kafka.Offset
 		return nearest
 	}
 	for i := range l.followers {
-		if f := &l.followers[i]; f.inSync && f.end > end && inRack(f.id) {
+		if f := &l.followers[i]; f.inSync && f.start <= offset && f.end > end && inRack(f.id) {
 			nearest, end = f.id, f.end
 		}
 	}
