@@ -126,11 +126,13 @@ func (c *connection) read(r *request, indexes []int, then func()) {
 	for i, index := range indexes {
 		read := r.reads[index]
 		znodes[i] = c.server.tree.read(read)
-		if sizeBytes += len(znodes[i].Data) + partBytes; read.Watch && (znodes[i].Exists || !read.Children) {
-			watches = append(watches, &watch{read, !znodes[i].Exists})
+		sizeBytes += len(znodes[i].Data) + partBytes
+		watched := slices.ContainsFunc(c.watches, func(w *watch) bool { return w.ZnodeRead == read })
+		if read.Watch && !watched && (znodes[i].Exists || !read.Children) {
+			w := &watch{read, !znodes[i].Exists}
+			watches, c.watches = append(watches, w), append(c.watches, w)
 		}
 	}
-	c.watches = append(c.watches, watches...)
 	c.answer(sizeBytes, func() {
 		for i, index := range indexes {
 			r.reply.Znodes[index] = znodes[i]

@@ -8,8 +8,12 @@ import (
 	"odradek/sim/internal/world"
 )
 
-// closeTime is how long a client waits for the answer to its Close.
-const closeTime = time.Second
+const (
+	// closeTime is how long a client waits for the answer to its Close.
+	closeTime = time.Second
+	// leastDialTime is what a server gets to answer in, however short a session is asked of it.
+	leastDialTime = 100 * time.Millisecond
+)
 
 // A library is one machine's env.ZooKeeper.
 type library struct {
@@ -74,7 +78,7 @@ func (s *session) dial() {
 	s.connection = c
 	l, seen, watches := s.lease, s.seen, slices.Clone(s.watches)
 	c.up.Send(0, func() { c.server.accept(c, l, seen, watches) })
-	s.meanwhile(s.timeout/time.Duration(len(s.addresses)), func() {
+	s.meanwhile(max(s.timeout/time.Duration(len(s.addresses)), leastDialTime), func() {
 		if !s.connected {
 			s.lose(errSilence)
 		}

@@ -108,7 +108,7 @@ func (t *Tree) refusal(w env.ZnodeWrite, z *env.Znode) error {
 	return nil
 }
 
-// A watch is one read's wish to hear of a change.
+// A watch is a wish to hear of a change. Reads that ask for the same share one.
 type watch struct {
 	env.ZnodeRead
 	missing bool // the read found no znode
