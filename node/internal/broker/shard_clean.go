@@ -46,7 +46,7 @@ func (s *shard) deliver() {
 	c := &s.cleaning
 	p, job := c.partition, c.job
 	outcome, err := job.Deliver(p.purgeable())
-	switch c.here = outcome == cleaner.Wait; {
+	switch c.here = outcome == cleaner.Wait && err == nil; {
 	case err != nil:
 		s.halt(p, err)
 	case outcome == cleaner.Continue:

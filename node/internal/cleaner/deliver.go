@@ -27,6 +27,8 @@ const (
 func (j *Job) Deliver(replicated kafka.Offset) (Outcome, error) {
 	c, out := j.cleaning, &j.out
 	switch {
+	case j.unsure && !c.Over(): // it took the log's directory too, and a second sync would not tell what was lost
+		return Wait, j.Err
 	case c.Over() || j.aborted || j.Err != nil || out.purged > replicated: // the last, if a replica has lost its log meanwhile
 		if c.Over() && !j.failed {
 			j.Err = nil // its files may have been cut or moved under it

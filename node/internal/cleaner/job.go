@@ -51,6 +51,7 @@ type Job struct {
 	out             output
 	aborted         bool // it is to end before it is through
 	failed          bool // and Err is why
+	unsure          bool // Err is that of a sync
 }
 
 // An input is a segment, and what the first two phases have learned of it.

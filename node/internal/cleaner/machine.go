@@ -45,6 +45,7 @@ func (m *Machine) Step(event *env.Event) {
 	case env.Synced:
 		if m.syncing = false; event.Err != nil {
 			m.queue[0].end(event.Err)
+			m.queue[0].unsure = true
 		}
 	case env.Timer:
 		if m.env.Clock.Now() >= m.Deadline() {

@@ -188,7 +188,7 @@ func TestAFetchInFlightOutlivesItsSegment(t *testing.T) {
 
 func TestAPassThatFailsLeavesTheLogInService(t *testing.T) {
 	for _, suffix := range []string{".runs", ".log.cleaned", ".timeindex.cleaned"} {
-		for _, op := range []disksim.Op{disksim.OpCreate, disksim.OpWrite, disksim.OpSync} {
+		for _, op := range []disksim.Op{disksim.OpCreate, disksim.OpWrite} {
 			n := filled(t, 1, record.None, manyUpdates())
 			var failure error
 			n.disk.Intercept = func(call disksim.Call) error {
@@ -198,13 +198,29 @@ func TestAPassThatFailsLeavesTheLogInService(t *testing.T) {
 				}
 				return nil
 			}
-			if job := n.pass(); !errors.Is(job.Err, failure) || failure == nil && suffix != ".runs" {
+			if job := n.pass(); !errors.Is(job.Err, failure) || failure == nil {
 				t.Errorf("%v of %s: got %v, want %v", op, suffix, job.Err, failure)
 			}
 			n.checkNothingLeft()
 			n.ok(n.pass().Err)
 			n.expect(afterManyUpdates)
 		}
+	}
+}
+
+func TestAFailedSyncOfAPassIsTheLogs(t *testing.T) {
+	n := filled(t, 1, record.None, manyUpdates())
+	n.disk.Intercept = func(call disksim.Call) error {
+		if call.Op == disksim.OpSync && call.Path == dir {
+			return disksim.ErrFull
+		}
+		return nil
+	}
+	for n.beginPass(); !n.here || !n.job.Done; {
+		n.step()
+	}
+	if _, err := n.job.Deliver(n.replicated); !errors.Is(err, disksim.ErrFull) {
+		t.Errorf("got %v", err)
 	}
 }
 

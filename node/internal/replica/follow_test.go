@@ -258,6 +258,30 @@ func TestARecoveryPointOfVersion1StillOpens(t *testing.T) {
 	}
 }
 
+func TestARecoveryPointOfVersion2StillOpens(t *testing.T) {
+	// The same seven batches.
+	data, err := hex.DecodeString("" +
+		"4f44525000020100000000000000000000000000000000000001000000010000000000000000000000000000000700000000" +
+		"000001e30000000000000000000000000000000000000000000000000000000000000000ffffffffffffffff000000000000" +
+		"0000000000000000000000000001000000000000000000000000000000002b60b55d00000000000000000000000000000000" +
+		"0000000400000000000000000000000000000114000000000000000100000000000000000000000000000000070002000000" +
+		"000000000000000000000000000000000000000001ffffffffffffffff000200000001000000010000000000000001000000" +
+		"0000000002ffffffffffffffff0002000000020000000200000000000000020000000000000003ffffffffffffffff000200" +
+		"0000030000000300000000000000030000000000000004ffffffffffffffff00020000000400000004000000000000000400" +
+		"00000000000005ffffffffffffffff0002000000050000000500000000000000050000000000000006ffffffffffffffff00" +
+		"02000000060000000600000000000000060000000000000007ffffffffffffffff37145a20")
+	ok(t, err)
+	s := newShard(t, logtest.Settings())
+	s.replicate(7, 0)
+	ok(t, s.Close())
+	ok(t, wholefile.Write(s.disk, dir+"/recovery-point", data))
+	s.reopen()
+	ok(t, s.DeleteBefore(7))
+	if first, err := s.Append(stamped(2, 0)); first.BaseOffset != 2 || err != nil || s.StartOffset() != 4 || strings.Contains(s.world.Logged.String(), "WARN") {
+		t.Errorf("got %v, %v and the start %d: %s", first, err, s.StartOffset(), &s.world.Logged)
+	}
+}
+
 func TestAProducerThatWasTurnedAwayCannotOvertakeItself(t *testing.T) {
 	s := newShard(t, logtest.Settings())
 	s.produce(1)
