@@ -88,6 +88,12 @@ func (c *partitionCheck) reportAbsent(e *era, acked Entry) {
 	}
 }
 
+func (c *partitionCheck) allCompacted(from, to int64) bool {
+	first, _ := slices.BinarySearch(c.Compacted, from)
+	next, _ := slices.BinarySearch(c.Compacted, to)
+	return int64(next-first) == to-from
+}
+
 func (c *partitionCheck) checkPolls() {
 	positions := map[int]int64{}
 	for _, poll := range c.Polls {
@@ -97,7 +103,7 @@ func (c *partitionCheck) checkPolls() {
 		for _, entry := range poll.Entries {
 			c.writerOf(entry)
 			switch want, known := positions[poll.Client]; {
-			case known && entry.Offset > want:
+			case known && entry.Offset > want && !c.allCompacted(want, entry.Offset):
 				c.report(PollSkip, "client %d went from offset %d on to %d", poll.Client, want-1, entry.Offset)
 			case known && entry.Offset < want:
 				c.report(NonmonotonicPoll, "client %d went from offset %d back to %d", poll.Client, want-1, entry.Offset)

@@ -23,6 +23,9 @@ type Partition struct {
 	Truncations []Truncation // oldest first
 	// Log is the value at each offset, read when all faults had healed.
 	Log []string
+	// Compacted is the offsets, in order, that a consumer may pass over. Log has their
+	// values all the same, so only a witness of the disks can check a compacted log.
+	Compacted []int64
 }
 
 // Outcome is what a client knows of a write.

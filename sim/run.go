@@ -161,7 +161,7 @@ func (r *run) heal() {
 
 func (r *run) shutDown() {
 	r.workload.Stop()
-	r.await(r.oracle.Restless)
+	r.await(r.oracle.Untidy)
 	for _, n := range r.nodes {
 		n.host.Network().KeepAlive()
 		// Nodes never stop talking to each other, but between two messages they hold nothing.

@@ -140,7 +140,7 @@ func (c *cue) strike() {
 	switch c.Kind {
 	case plan.Isolate, plan.BlackHole, plan.Partition, plan.Slow:
 		c.obstruct()
-	case plan.Reassign, plan.Cancel, plan.Elect, plan.ElectUnclean, plan.SetMinISR:
+	case plan.Reassign, plan.Cancel, plan.Elect, plan.ElectUnclean, plan.SetMinISR, plan.DeleteRecords:
 		r.faults[string(c.Kind)]++
 		r.workload.Operate(c.Step)
 	case plan.Heal:

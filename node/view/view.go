@@ -92,6 +92,8 @@ type Replica struct {
 	HighWatermark, Synced, End int64
 	// Base is where its segments begin, and Start is the log start offset.
 	Base, Start int64
+	// BaseEpoch is the leader epoch of the offset before Base.
+	BaseEpoch int32
 }
 
 // A Voter is one node's state in the quorum.

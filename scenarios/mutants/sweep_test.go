@@ -23,7 +23,7 @@ const maxSeeds = 3000
 var slice = []string{
 	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
-	"zk-zombie-controller", "zk-late-copy-of-a-write",
+	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
 }
 
 // build returns the path of an odradek with the mutant in it.
@@ -49,6 +49,8 @@ func (m mutant) scenario(t *testing.T) sim.Scenario {
 	name := sim.DefaultScenario
 	if strings.HasPrefix(m.name, "zk-") {
 		name = "swarm-zk"
+	} else if strings.HasPrefix(m.name, "cleanup-") {
+		name = "swarm-cleanup"
 	}
 	scenario, err := sim.FindScenario(name)
 	rig.Must(t, err)

@@ -23,6 +23,8 @@ func seedsOf(scenario string) uint64 {
 		short, long = 40, 6000
 	case "swarm-5":
 		short, long = 25, 4000
+	case "swarm-cleanup":
+		short, long = 25, 3000
 	case "swarm-zk":
 		short, long = 50, 10_000
 	}
@@ -51,7 +53,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			}
 		})
 	}
-	if swarms == 5 { // or -run has left some out
+	if swarms == 6 { // or -run has left some out
 		checkReach(t, reached)
 	}
 }
@@ -60,7 +62,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 func checkReach(t *testing.T, reached map[string]int) {
 	faults := []string{
 		"crash", "power-cut", "wipe", "restart", "lose-logs", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "flip-bit",
-		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr",
+		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr", "delete-records",
 		"expire", "drop-write", "evict", "depose", "crash-server",
 	}
 	for _, name := range append(faults, sim.Situations()...) {

@@ -56,7 +56,7 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 			PartitionID: view.PartitionID{Topic: p.topic.Name, TopicID: p.key.topic, Index: p.key.index}, Dir: p.place.Path(),
 			Leader: int32(p.state().Leader), LeaderEpoch: int32(p.epoch()), PartitionEpoch: p.state().Epoch,
 			HighWatermark: int64(p.replica.HighWatermark()), Synced: int64(p.replica.SyncedOffset()), End: int64(p.replica.EndOffset()),
-			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()),
+			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()), BaseEpoch: int32(p.replica.EpochAt(p.replica.BaseOffset() - 1)),
 		}
 		if p.leader != nil {
 			maximal, proposing := p.leader.Maximal()

@@ -108,7 +108,7 @@ func (r *replica) committed(was *view.Replica) {
 		r.fail("too-few-copies", "node %d committed offset %d, which %d replicas have, with min.insync.replicas=%d", r.node.id, endOf(r.era().batches)-1, copies, want)
 	}
 	for _, id := range p.state.ISR {
-		if other := p.replica(id); p.durable && !other.lossy && other.held() == count && !other.log.batches[count-1].isDurable(other.node.host.Disk) {
+		if other := p.replica(id); p.durable && !other.lossy && other.held() == count && !other.log.hasSynced(other.log.batches[count-1], other.node.host.Disk) {
 			r.fail("unsynced-commit", "node %d committed offset %d with flush.messages=1, but node %d has not synced it", r.node.id, endOf(r.era().batches)-1, id)
 		}
 	}

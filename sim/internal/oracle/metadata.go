@@ -117,6 +117,7 @@ func (p *partition) adopt(is view.Partition) {
 		p.copies = is.MinISR
 		return
 	}
+	p.moved = p.moved || !slices.Equal(was.Replicas, is.Replicas)
 	before, now := slices.Concat(was.ISR, was.ELR), slices.Concat(is.ISR, is.ELR)
 	if p.copies = min(p.copies, is.MinISR); !isSubset(was.Replicas, is.Replicas) {
 		p.copies = min(p.copies, max(len(now), 1)) // an operator has thrown copies away

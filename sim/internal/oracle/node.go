@@ -92,12 +92,17 @@ func (n *Node) Watch(machine env.Machine) (ran func()) {
 // DiskCall is told of each call before it acts.
 func (n *Node) DiskCall(call disksim.Call) {
 	switch call.Op {
+	case disksim.OpSyncNow:
+		if r := n.byDir[path.Dir(call.Path)]; r != nil && path.Base(call.Path) == "synced-end" { // which nothing else syncs
+			r.cutting = true
+		}
+		return
 	case disksim.OpWrite, disksim.OpTruncate, disksim.OpCreate, disksim.OpRemove, disksim.OpRename, disksim.OpDiscard:
 	default:
 		return
 	}
 	switch {
-	case strings.HasSuffix(call.Path, segmentSuffix):
+	case strings.HasSuffix(strings.TrimSuffix(call.Path, swapSuffix), segmentSuffix), call.Op == disksim.OpRename && strings.HasSuffix(call.Path, segmentSuffix+cleanedSuffix):
 		if r := n.byDir[call.Path[:strings.LastIndexByte(call.Path, '/')]]; r != nil {
 			r.log.touch(call)
 		}
@@ -191,7 +196,7 @@ func (n *Node) FlipBit(random *rand.Rand, file string) bool {
 		content, _ := n.host.Disk.Peek(n.voter.file)
 		file, size = n.voter.file, len(content)/4
 	} else if r := n.victim(random, file); r != nil {
-		batches := r.log.batches
+		batches := r.log.stored
 		b := batches[len(batches)-1]
 		if !path.IsAbs(file) {
 			// Mostly in the last segment, since a recovery reads no other.
@@ -199,6 +204,9 @@ func (n *Node) FlipBit(random *rand.Rand, file string) bool {
 				batches = batches[slices.IndexFunc(batches, func(other *batch) bool { return other.segment == b.segment }):]
 			}
 			b = batches[random.IntN((len(batches)+1)/2)]
+		}
+		if len(b.bytes) == batchHeaderBytes || slices.Contains(n.host.Disk.Paths(r.log.dir), b.segment+swapSuffix) {
+			return false
 		}
 		file, from, size, r.lossy = b.segment, b.position+batchHeaderBytes, len(b.bytes)-batchHeaderBytes, true
 	}
@@ -211,7 +219,7 @@ func (n *Node) FlipBit(random *rand.Rand, file string) bool {
 
 func (n *Node) victim(random *rand.Rand, file string) *replica {
 	open := slices.DeleteFunc(slices.Clone(n.replicas), func(r *replica) bool {
-		return !r.shown || len(r.log.batches) == 0 || path.IsAbs(file) && r.log.dir != path.Dir(file)
+		return !r.shown || len(r.log.stored) == 0 || path.IsAbs(file) && r.log.dir != path.Dir(file)
 	})
 	if len(open) == 0 {
 		return nil

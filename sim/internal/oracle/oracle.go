@@ -5,6 +5,7 @@ import (
 
 	"odradek/checker"
 	"odradek/node/client"
+	"odradek/node/config"
 	"odradek/node/view"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
@@ -28,6 +29,8 @@ type Oracle struct {
 	images     map[int64]view.Cluster // by position
 	partitions []*partition           // all there ever were
 	byID       map[view.PartitionID]*partition
+	cleanups   map[string]*config.Topic // see Cleanup
+	tidiesSoon bool
 	doomed     []client.TopicID   // somebody has asked to delete them
 	unclean    []client.Partition // or for an unclean election in them
 
@@ -39,7 +42,7 @@ type Oracle struct {
 // New returns an oracle that watches no node yet.
 func New(w *world.World, p *plan.Plan) *Oracle {
 	return &Oracle{
-		Situations: map[plan.Situation]int{}, world: w, plan: p,
+		Situations: map[plan.Situation]int{}, world: w, plan: p, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(),
 		images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
 	}
 }

@@ -27,6 +27,7 @@ type partition struct {
 	id      view.PartitionID
 	name    string
 	durable bool
+	thinning
 
 	state    view.Partition // the newest
 	minISRs  map[int32]int  // by partition epoch
@@ -47,7 +48,7 @@ func (o *Oracle) partition(id view.PartitionID) *partition {
 	}
 	p := &partition{
 		Oracle: o, id: id, name: id.Topic + "-" + strconv.Itoa(int(id.Index)), durable: o.plan.Durable(id.Topic),
-		minISRs: map[int32]int{}, eras: []*era{{}},
+		thinning: o.newThinning(id.Topic), minISRs: map[int32]int{}, eras: []*era{{}},
 	}
 	for _, n := range o.nodes {
 		r := &replica{partition: p, node: n, removed: true, noted: map[plan.Situation]int32{}}

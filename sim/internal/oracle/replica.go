@@ -26,6 +26,10 @@ type replica struct {
 	rewound  bool  // it has truncated, which a power cut may undo
 	// lossy says that it has lost records that it may have vouched for, and has not caught up since.
 	lossy, wiped bool
+	everLost     bool  // its directory
+	cutting      bool  // it has begun a truncation since it was last shown
+	safeStart    int64 // what it has answered for deleting
+	commits      []commit
 
 	openedAt, ledSince checker.Time
 	epochStart         int64
@@ -56,7 +60,7 @@ func (r *replica) noteOnce(s plan.Situation, epoch int32) {
 }
 
 func sameState(a, b *view.Replica) bool {
-	return a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
+	return a.Base == b.Base && a.Start == b.Start && a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
 		a.LeaderEpoch == b.LeaderEpoch && a.PartitionEpoch == b.PartitionEpoch && slices.Equal(a.MaximalISR, b.MaximalISR)
 }
 
@@ -65,7 +69,7 @@ func (r *replica) see(state *view.Replica) {
 	if r.shown && !r.log.stale() && sameState(&r.state, state) {
 		return
 	}
-	was, first := r.state, !r.shown
+	was, first, stored, end := r.state, !r.shown, r.log.stored, endOf(r.log.batches)
 	r.state, r.shown, r.seen = *state, true, true
 	r.state.MaximalISR = slices.Clone(state.MaximalISR)
 	if r.world.Tracing() {
@@ -78,7 +82,8 @@ func (r *replica) see(state *view.Replica) {
 	} else {
 		r.changed(&was)
 	}
-	if r.log.flawed != "" && !r.node.faulty && !r.node.damaged {
+	r.checkThinning(&was, stored, end, !first)
+	if r.cutting = false; r.log.flawed != "" && !r.node.faulty && !r.node.damaged {
 		r.fail("bad-log", "node %d has it open, but %s is not whole batches that continue the log", r.node.id, r.log.flawed)
 	}
 	r.safeEnd = max(r.safeEnd, min(state.Synced, endOf(r.log.batches)))
@@ -94,6 +99,9 @@ func (r *replica) see(state *view.Replica) {
 // read catches up with the disk.
 func (r *replica) read() (dropped []*batch) {
 	before := len(r.log.batches)
+	if origin := (ancestor{r.state.Base, r.state.BaseEpoch}); origin != r.log.origin && origin.end+r.log.origin.end > 0 {
+		r.log.origin, r.log.rewritten = origin, true
+	}
 	if dropped = r.log.read(r.node.host.Disk, r.node.damaged); len(dropped) > 0 {
 		r.agreed = min(r.agreed, before-len(dropped))
 	}
@@ -104,7 +112,7 @@ func (r *replica) read() (dropped []*batch) {
 // back as a prefix of itself, and whole unless the power was cut.
 func (r *replica) recovered() {
 	if r.removed {
-		r.log, r.agreed, r.safeEnd = storedLog{}, 0, 0
+		r.log, r.agreed, r.safeEnd = storedLog{lineage: r.lineage}, 0, 0
 	}
 	before, isNew := r.log.batches, r.removed
 	r.log.dir, r.log.rewritten, r.removed, r.cut = r.state.Dir, true, false, nil
@@ -112,6 +120,8 @@ func (r *replica) recovered() {
 	dropped, end := r.read(), endOf(r.log.batches)
 	switch kept := len(before) - len(dropped); {
 	case isNew:
+	case r.cutting && r.cleanup != nil: // what is left of the old tail may end at a gap, or the log may have started afresh
+		r.rewound, r.lossy = true, r.lossy || r.powerCut && !r.durable && len(dropped) > 0
 	case kept < len(r.log.batches) && !r.rewound:
 		r.fail("bad-recovery", "it came back on node %d with bytes that it did not have before", r.node.id)
 	case len(dropped) == 0:
@@ -130,14 +140,14 @@ func (r *replica) recovered() {
 }
 
 func (r *replica) changed(was *view.Replica) {
-	before := len(r.log.batches)
+	before, stored := len(r.log.batches), r.log.stored
 	if dropped := r.truncated(); len(dropped) > 0 {
 		before -= len(dropped)
 		if r.leads() && was.LeaderEpoch == r.state.LeaderEpoch {
 			r.fail("lost-write", "node %d cut it back to offset %d while it led", r.node.id, endOf(r.log.batches[:before]))
 		}
 		// New batches are about to be written there, and a power cut could leave the old ones behind them.
-		if !r.node.faulty && dropped[0].isDurable(r.node.host.Disk) {
+		if !r.node.faulty && isDurable(stored, dropped[0].base(), r.node.host.Disk) {
 			r.fail("unsynced-cut", "node %d cut it back to offset %d, and has not synced that", r.node.id, endOf(r.log.batches[:before]))
 		}
 		r.noteTruncation(dropped)
@@ -175,7 +185,8 @@ func (r *replica) remove() {
 	}
 	// What a power cut has left of a directory may be set aside unopened.
 	r.lossy = r.lossy || r.suspect() && !r.removed && len(r.log.batches) > 0
-	r.removed, r.powerCut = true, false
+	r.everLost = r.everLost || !r.removed
+	r.removed, r.powerCut, r.safeStart, r.commits = true, false, 0, nil
 	r.checkCandidates()
 }
 

@@ -1,58 +1,26 @@
 package oracle
 
 import (
-	"bytes"
-	"encoding/binary"
+	"cmp"
+	"path"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/klauspost/crc32"
 
 	"odradek/disksim"
 )
 
-// Kafka's layout, read with none of the node's code, which is what is on trial.
-const (
-	segmentSuffix = ".log"
-
-	lengthAt, lengthEnd = 8, 12
-	epochAt             = 12
-	crcAt, crcEnd       = 17, 21
-	lastOffsetDeltaAt   = 23
-	batchHeaderBytes    = 61
-)
-
-// A batch is a copy of one, and where it was found.
-type batch struct {
-	bytes    []byte
-	end      int64
-	segment  string
-	position int
-}
-
-func (b *batch) epoch() int32     { return int32(binary.BigEndian.Uint32(b.bytes[epochAt:])) }
-func (b *batch) checksum() uint32 { return binary.BigEndian.Uint32(b.bytes[crcAt:]) }
-
-func endOf(batches []*batch) int64 {
-	if len(batches) == 0 {
-		return 0
-	}
-	return batches[len(batches)-1].end
-}
-
-// inCommon counts the batches with which two logs begin alike, of which some are known to.
-func inCommon(a, b []*batch, known int) int {
-	for known < min(len(a), len(b)) && bytes.Equal(a[known].bytes, b[known].bytes) {
-		known++
-	}
-	return known
-}
-
 // A storedLog is what a partition's directory held when it was last read.
 type storedLog struct {
 	dir     string
-	batches []*batch // up to the first flaw
+	lineage lineage // nil unless the partition may lose records
+	origin  ancestor
+
+	stored  []*batch // up to the first flaw
+	batches []*batch // those, with all that retention and compaction have taken
 	flawed  string   // the segment with that flaw
+	active  string   // the last segment
+	thinned bool     // a batch has been found to be left out, or changed
 
 	// Since then:
 	appended  []string // segments
@@ -61,16 +29,18 @@ type storedLog struct {
 
 func (l *storedLog) touch(call disksim.Call) {
 	last := ""
-	if n := len(l.batches); n > 0 {
-		last = l.batches[n-1].segment
+	if n := len(l.stored); n > 0 {
+		last = l.stored[n-1].segment
 	}
 	switch {
-	case l.flawed != "" || call.Path < last:
+	case l.flawed != "" || call.Path < last || !strings.HasSuffix(call.Path, segmentSuffix):
 		l.rewritten = true
 	case call.Op == disksim.OpWrite:
 		l.appended = append(l.appended, call.Path)
 	case call.Op != disksim.OpCreate || call.Path == last:
 		l.rewritten = true
+	default:
+		l.active = call.Path
 	}
 }
 
@@ -79,62 +49,82 @@ func (l *storedLog) stale() bool { return len(l.appended) > 0 || l.rewritten }
 // read catches up with the disk, and returns the batches that the log no longer has.
 // On a damaged disk, a batch that has its old header counts as what it was.
 func (l *storedLog) read(disk *disksim.Disk, damaged bool) (dropped []*batch) {
-	old, segments := l.batches, l.appended
+	old, full, known := l.stored, l.batches, len(l.stored)
 	if l.rewritten {
-		l.batches, l.flawed, segments = make([]*batch, 0, len(old)), "", disk.Paths(l.dir)
+		l.stored, l.batches, l.flawed, l.active, known = make([]*batch, 0, len(old)), nil, "", "", 0
+		l.appended = append(l.appended[:0], l.segments(disk)...)
+		if l.origin.end > 0 && !l.reach(l.lineage[l.origin]) {
+			l.flawed = "the start"
+		}
 	}
-	for _, segment := range segments {
-		if strings.HasSuffix(segment, segmentSuffix) && l.flawed == "" {
+	for _, segment := range l.appended {
+		// Files below the start, and those that a swap covers, only wait for their removal.
+		if waits := l.rewritten && l.lineage != nil && baseOf(segment) < l.end(); l.flawed == "" && !waits {
 			l.extend(disk, segment, old, damaged)
 		}
 	}
+	if l.lineage == nil {
+		l.batches = l.stored
+	} else if !l.trace(known) {
+		l.flawed = "its history"
+	} else if l.rewritten || len(l.batches)-len(full) > len(l.stored)-known || slices.ContainsFunc(l.stored[known:], (*batch).isAltered) {
+		l.thinned = len(l.stored) > 0 && (slices.ContainsFunc(l.stored, (*batch).isAltered) || l.batches[len(l.batches)-len(l.stored)].base() > l.origin.end)
+	}
 	if l.rewritten {
-		dropped = old[inCommon(old, l.batches, 0):]
+		dropped = full[inCommon(full, l.batches, 0):]
 	}
 	l.appended, l.rewritten = l.appended[:0], false
 	return dropped
 }
 
-func (l *storedLog) extend(disk *disksim.Disk, segment string, old []*batch, damaged bool) {
-	position := 0
-	if n := len(l.batches); n > 0 && l.batches[n-1].segment == segment {
-		position = l.batches[n-1].position + len(l.batches[n-1].bytes)
+func (l *storedLog) end() int64 { return max(l.origin.end, endOf(l.stored)) }
+
+// segments lists the files of batches, with one that is being swapped in in place of its namesake.
+func (l *storedLog) segments(disk *disksim.Disk) []string {
+	paths := disk.Paths(l.dir)
+	return slices.DeleteFunc(slices.Clone(paths), func(p string) bool {
+		return !strings.HasSuffix(strings.TrimSuffix(p, swapSuffix), segmentSuffix) || slices.Contains(paths, p+swapSuffix)
+	})
+}
+
+func baseOf(segment string) int64 {
+	digits, _, _ := strings.Cut(path.Base(segment), ".")
+	base, _ := strconv.ParseInt(digits, 10, 64)
+	return base
+}
+
+// leftovers reports whether the directory has a segment that is not part of the log.
+func (l *storedLog) leftovers(disk *disksim.Disk) bool {
+	return slices.ContainsFunc(disk.Paths(l.dir), func(p string) bool {
+		return strings.Contains(p, segmentSuffix+".") || strings.HasSuffix(p, segmentSuffix) && baseOf(p) < l.origin.end
+	})
+}
+
+func (l *storedLog) extend(disk *disksim.Disk, file string, old []*batch, damaged bool) {
+	segment, position := strings.TrimSuffix(file, swapSuffix), 0
+	if last := lastOf(l.stored); last != nil && last.segment == segment {
+		position = last.position + len(last.bytes)
 	}
-	content, _ := disk.Peek(segment)
-	for position < len(content) {
+	content, _ := disk.Peek(file)
+	at, _ := slices.BinarySearchFunc(old, l.end(), func(b *batch, end int64) int { return cmp.Compare(b.end, end+1) })
+	for l.active = max(l.active, segment); position < len(content); at++ {
 		var known *batch
-		if i := len(l.batches); i < len(old) && old[i].segment == segment && old[i].position == position {
-			known = old[i]
+		if at < len(old) && old[at].segment == segment && old[at].position == position {
+			known = old[at]
 		}
-		b := parseBatch(content[position:], endOf(l.batches), known, damaged)
-		if b == nil {
+		b := parseBatch(content[position:], known, damaged)
+		if b == nil || b.base() < l.end() || b.base() > l.end() && l.lineage == nil {
 			l.flawed = segment
 			return
 		}
 		b.segment, b.position = segment, position
-		l.batches, position = append(l.batches, b), position+len(b.bytes)
+		l.stored, position = append(l.stored, b), position+len(b.bytes)
 	}
 }
 
-// parseBatch returns the batch at the start of data, if it is sound and has that offset.
-func parseBatch(data []byte, offset int64, known *batch, damaged bool) *batch {
-	if len(data) < batchHeaderBytes {
-		return nil
-	}
-	size := lengthEnd + int(binary.BigEndian.Uint32(data[lengthAt:]))
-	switch {
-	case size < batchHeaderBytes || size > len(data) || int64(binary.BigEndian.Uint64(data)) != offset:
-		return nil
-	case known != nil && (bytes.Equal(known.bytes, data[:size]) || damaged && bytes.HasPrefix(known.bytes, data[:batchHeaderBytes])):
-		return known
-	case crc32.Checksum(data[crcEnd:size], crc32.MakeTable(crc32.Castagnoli)) != binary.BigEndian.Uint32(data[crcAt:]):
-		return nil
-	}
-	return &batch{bytes: slices.Clone(data[:size]), end: offset + 1 + int64(binary.BigEndian.Uint32(data[lastOffsetDeltaAt:]))}
-}
-
-// isDurable reports whether a sync has covered the batch.
-func (b *batch) isDurable(disk *disksim.Disk) bool {
-	_, durable := disk.Peek(b.segment)
-	return bytes.HasPrefix(durable[min(b.position, len(durable)):], b.bytes)
+// hasSynced reports whether no power cut can take a batch of the full log. One that
+// has been cleaned or deleted was synced before.
+func (l *storedLog) hasSynced(b *batch, disk *disksim.Disk) bool {
+	i := slices.IndexFunc(l.stored, func(stored *batch) bool { return stored.end == b.end })
+	return i < 0 || isDurable(l.stored[i:], b.base(), disk) || slices.Contains(disk.Paths(l.dir), l.stored[i].segment+swapSuffix)
 }

@@ -2,7 +2,9 @@ package oracle
 
 import (
 	"cmp"
+	"maps"
 	"math"
+	"slices"
 
 	"odradek/checker"
 	"odradek/node/client"
@@ -12,7 +14,7 @@ import (
 func (o *Oracle) Testify(historyOf func(client.Partition) *checker.Partition) {
 	for _, p := range o.partitions {
 		history := historyOf(client.Partition{Topic: p.id.Topic, Index: p.id.Index, TopicID: p.id.TopicID})
-		history.Log = p.values(p.finalLog())
+		history.Log, history.Compacted = p.values(p.finalLog()), slices.Sorted(maps.Keys(p.compacted))
 		for i, e := range p.eras[1:] {
 			before := p.eras[i].batches
 			history.Truncations = append(history.Truncations, checker.Truncation{
@@ -35,6 +37,17 @@ func (p *partition) finalLog() []*batch {
 	return log
 }
 
+// TombstoneHeader is the header that tells one tombstone from another.
+const TombstoneHeader = "tombstone"
+
+// Identity is the value by which a history knows a record.
+func Identity(r client.Record) string {
+	if r.Value == nil && len(r.Headers) == 1 && r.Headers[0].Key == TombstoneHeader {
+		return string(r.Headers[0].Value)
+	}
+	return string(r.Value)
+}
+
 func (p *partition) values(batches []*batch) (values []string) {
 	var data []byte
 	for _, b := range batches {
@@ -45,7 +58,7 @@ func (p *partition) values(batches []*batch) (values []string) {
 		p.fail("bad-batch", "it stores what no consumer can read: %v", err)
 	}
 	for _, r := range records {
-		values = append(values, string(r.Value))
+		values = append(values, Identity(r))
 	}
 	return values
 }

@@ -155,7 +155,7 @@ func (s *Step) fields() []field {
 	switch s.Kind {
 	case Crash, PowerCut, Restart, LoseLogs, Pause, Wipe, FailSync, FailWrite, DiskFull, FlipBit:
 		own = []field{lasts}
-	case Reset:
+	case Reset, DeleteRecords:
 		own = []field{number("percent", &s.Percent, 1, 100)}
 	case JumpClock:
 		own = []field{duration("by", &s.By, -365*day, 365*day)}

@@ -33,6 +33,7 @@ type generator struct {
 	*rand.Rand
 	*Plan
 	session time.Duration // that ZooKeeper grants
+	cleans  bool          // whatever it draws
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }

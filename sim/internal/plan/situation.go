@@ -62,6 +62,17 @@ const (
 	Reassigned        Situation = "reassigned"         // a replica has been taken away
 )
 
+// The situations of retention and compaction.
+const (
+	SegmentsDeleted  Situation = "segments-deleted"  // a replica has given up its oldest
+	RecordsDeleted   Situation = "records-deleted"   // a leader has acknowledged a DeleteRecords
+	StartedAfresh    Situation = "started-afresh"    // a follower has dropped its log, to begin where its leader's does
+	LogCompacted     Situation = "log-compacted"     // a replica has swapped in a segment with fewer records
+	TombstoneDropped Situation = "tombstone-dropped" // one of which was a tombstone
+	GapCopied        Situation = "gap-copied"        // a follower has fetched past records that were compacted
+	FellBehindStart  Situation = "fell-behind-start" // a fetcher's offset has been deleted
+)
+
 // The situations of the controller.
 const (
 	ControllerElected Situation = "controller-elected" // a node has succeeded another
@@ -101,6 +112,7 @@ func Situations() []Situation {
 		LeaderElected, ELRElected, LogsCompared, UncleanElection, ZombieLeader, ISRShrank, BelowMinISR, ISRExpanding, ISRGrew,
 		JoinerAwaited, JoinerRebooted, JoinerShort, FencedFollower, StaleFollower, RestartedAhead, FollowerTruncated, BranchDropped,
 		BatchRewritten, Reassigning, Reassigned,
+		SegmentsDeleted, RecordsDeleted, StartedAfresh, LogCompacted, TombstoneDropped, GapCopied, FellBehindStart,
 		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
 		SessionExpired, BrokerRenewed, StaleEphemeral, BidLost, ZombieRefused, WriteUnsure, RepeatRefused,
 		HalfCreated, HalfDeleted, CreationInherited, DeletionInherited, EnsembleDown, ServedInOutage, GaveUp,

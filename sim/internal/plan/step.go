@@ -49,11 +49,12 @@ func sessionFaults() []Kind { return []Kind{Expire, DropWrite, Evict, Depose} }
 
 // What an operator asks of a partition.
 const (
-	Reassign     Kind = "reassign" // to Replicas
-	Cancel       Kind = "cancel"   // a reassignment
-	Elect        Kind = "elect"    // the preferred leader
-	ElectUnclean Kind = "elect-unclean"
-	SetMinISR    Kind = "set-min-isr" // of its topic
+	Reassign      Kind = "reassign" // to Replicas
+	Cancel        Kind = "cancel"   // a reassignment
+	Elect         Kind = "elect"    // the preferred leader
+	ElectUnclean  Kind = "elect-unclean"
+	SetMinISR     Kind = "set-min-isr"    // of its topic
+	DeleteRecords Kind = "delete-records" // Percent of what is committed
 )
 
 // The steps that only steer a script.
@@ -64,7 +65,9 @@ const (
 	End   Kind = "end"   // ends the fault phase
 )
 
-func operations() []Kind { return []Kind{Reassign, Cancel, Elect, ElectUnclean, SetMinISR} }
+func operations() []Kind {
+	return []Kind{Reassign, Cancel, Elect, ElectUnclean, SetMinISR, DeleteRecords}
+}
 
 func kinds() []Kind {
 	return slices.Concat([]Kind{

@@ -23,11 +23,14 @@ func swarm(share store, sizes ...int) func(*generator) {
 		size, onZooKeeper := pick(g, sizes...), world.Random(g.Seed, "store").IntN(100) < int(share)
 		if size == 1 && !onZooKeeper {
 			lone(loneSwarm)(g)
-			return
+		} else {
+			g.cluster(size, onZooKeeper)
+			g.clusterWorkload()
+			g.chases()
 		}
-		g.cluster(size, onZooKeeper)
-		g.clusterWorkload()
-		g.chases()
+		if g.cleans || g.oneIn(4) {
+			g.cleanup()
+		}
 	}
 }
 

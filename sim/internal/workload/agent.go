@@ -11,6 +11,7 @@ import (
 	"odradek/checker"
 	"odradek/node/client"
 	"odradek/node/env"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
 )
@@ -103,8 +104,8 @@ func (a *agent) produce(p client.Partition, count, maxBytes int, done func(clien
 	entry := checker.Append{Client: a.number, Call: a.Now()}
 	records := make([]client.Record, count)
 	for i := range records {
-		records[i] = a.newRecord(maxBytes)
-		entry.Values = append(entry.Values, string(records[i].Value))
+		records[i] = a.newRecord(p.Topic, maxBytes)
+		entry.Values = append(entry.Values, oracle.Identity(records[i]))
 	}
 	at := len(history.Appends)
 	history.Appends = append(history.Appends, entry)

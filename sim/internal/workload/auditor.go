@@ -89,13 +89,28 @@ func (a *auditor) checkEnd(r *reader) {
 			return
 		}
 		a.found[client.Partition{Topic: r.partition.Topic, Index: r.partition.Index}] = end
-		a.checkTime(r, r.view[a.random.IntN(len(r.view))].TimestampMs+a.random.Int64N(2))
+		var timestampMs int64
+		if len(r.view) > 0 { // or retention has taken all
+			timestampMs = r.view[a.random.IntN(len(r.view))].TimestampMs + a.random.Int64N(2)
+		}
+		a.checkTime(r, timestampMs)
 	})
 }
 
 func (a *auditor) checkTime(r *reader, timestampMs int64) {
-	want := int64(slices.IndexFunc(r.view, func(record client.Record) bool { return record.TimestampMs >= timestampMs }))
+	start, _ := a.oracle.Start(r.partition)
 	a.client.ListOffset(r.partition, timestampMs, func(got int64, err error) {
+		want, records := int64(-1), a.oracle.Uncleaned(r.partition)
+		if records == nil {
+			records = r.view
+		}
+		// A record that some replica has dropped may or may not be the answer.
+		if i := slices.IndexFunc(records, func(record client.Record) bool {
+			return record.TimestampMs >= timestampMs && record.Offset >= start &&
+				(record.Offset == got || !r.deleted(record.Offset) && !a.oracle.Compacted(r.partition, record.Offset))
+		}); i >= 0 {
+			want = records[i].Offset
+		}
 		switch {
 		case err != nil:
 			a.checkTime(r, timestampMs)

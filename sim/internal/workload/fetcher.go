@@ -6,6 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/client"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 )
 
@@ -84,8 +85,8 @@ func (f *fetcher) checkViews() error {
 	}
 	for _, r := range f.readers {
 		for _, record := range r.view {
-			if log := r.history.Log; record.Offset >= int64(len(log)) || log[record.Offset] != string(record.Value) {
-				return fmt.Errorf("%s never learned that %s lost %.40q at offset %d", f.host.Name, r.history.Name, record.Value, record.Offset)
+			if log := r.history.Log; record.Offset >= int64(len(log)) || log[record.Offset] != oracle.Identity(record) {
+				return fmt.Errorf("%s never learned that %s lost %.40q at offset %d", f.host.Name, r.history.Name, oracle.Identity(record), record.Offset)
 			}
 		}
 	}

@@ -81,6 +81,8 @@ func (o *operator) attempt(s plan.Step, left int) {
 	case plan.ElectUnclean:
 		o.oracle.AllowUncleanElection(p)
 		o.client.Elect(p, client.Unclean, done)
+	case plan.DeleteRecords:
+		o.deleteRecords(p, s.Percent, done)
 	case plan.SetMinISR:
 		o.client.SetTopicSetting(p.Topic, "min.insync.replicas", strconv.Itoa(s.MinISR), done)
 	default:

@@ -8,6 +8,7 @@ import (
 
 	"odradek/checker"
 	"odradek/node/client"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 )
 
@@ -45,37 +46,38 @@ func (r *reader) take(f client.Fetched) {
 	a := r.agent
 	poll := checker.Poll{Client: a.number, Call: r.since, Return: a.Now(), Seek: r.moved, HighWatermark: f.HighWatermark}
 	r.since = poll.Return
-	if len(f.Records) == 0 && f.HighWatermark == r.highWatermark {
+	if len(f.Records) == 0 && f.HighWatermark == r.highWatermark && f.Position == r.position {
 		return
 	}
 	a.world.Tracef(a.host.Name, "%s: %d records from %d, high watermark %d", r.history.Name, len(f.Records), r.position, f.HighWatermark)
-	if len(f.Records) > 0 && f.Records[0].Offset != r.position {
-		a.fail(string(checker.PollSkip), "%s: asked for offset %d and got %d", r.history.Name, r.position, f.Records[0].Offset)
-	}
+	r.checkSkips(f)
 	if len(f.Records) > 0 && f.FromFollower {
 		a.oracle.Note(plan.FollowerRead, 0)
 	}
 	for _, record := range f.Records {
-		if !intact(record) {
+		if !a.intact(r.partition.Topic, record) {
 			a.fail("altered-record", "%s: offset %d has key %q and headers %q", r.history.Name, record.Offset, record.Key, record.Headers)
 		}
-		poll.Entries = append(poll.Entries, checker.Entry{Offset: record.Offset, Value: string(record.Value)})
+		poll.Entries = append(poll.Entries, checker.Entry{Offset: record.Offset, Value: oracle.Identity(record)})
 	}
 	r.history.Polls = append(r.history.Polls, poll)
 	r.position, r.view, r.moved, r.highWatermark = f.Position, append(r.view, f.Records...), false, f.HighWatermark
-	if len(f.Records) > 0 && r.onRecords != nil {
+	if r.onRecords != nil {
 		r.onRecords()
 	}
 }
 
-// recover goes on after the log turned out shorter than what was read of it,
-// which only a loss that the settings allow can explain, or a deposed leader that a
+// recover goes on after its offset was deleted, or the log turned out shorter than what
+// was read of it, which only a loss that the settings allow can explain, or a deposed leader that a
 // client without epochs has gone back to.
 func (r *reader) recover(f client.Fetched) {
 	a, diverged := r.agent, errors.Is(f.Err, client.ErrDiverged)
 	switch {
 	case !diverged && !errors.Is(f.Err, kerr.OffsetOutOfRange):
 		a.fail("refused", "fetch %s at %d: %v", r.history.Name, r.position, f.Err)
+	case !diverged && r.deleted(r.position):
+		a.oracle.Note(plan.FellBehindStart, 0)
+		r.seekStart()
 	case !a.oracle.MayHaveLost(r.partition) && (!r.blind || len(a.plan.Brokers()) == 1):
 		a.fail("unread", "%s was read up to %d, and then: %v", r.history.Name, r.position, f.Err)
 	case diverged:
@@ -84,6 +86,6 @@ func (r *reader) recover(f client.Fetched) {
 		r.view = slices.DeleteFunc(r.view, func(record client.Record) bool { return record.Offset >= f.Position })
 	default:
 		a.oracle.Note(plan.OffsetOutOfRange, 0)
-		r.seek(0)
+		r.seekStart()
 	}
 }

@@ -6,24 +6,28 @@ import (
 	"strconv"
 
 	"odradek/node/client"
+	"odradek/sim/internal/oracle"
 )
 
 // newRecord makes a record whose value is unique in the run. Timestamps are a
 // little out of order, as those of real producers are.
-func (a *agent) newRecord(maxBytes int) client.Record {
+func (a *agent) newRecord(topic string, maxBytes int) client.Record {
 	a.sent++
 	value := []byte(a.host.Name + "#" + strconv.Itoa(a.sent) + " ")
 	for size := a.random.IntN(maxBytes + 1); len(value) < size; {
 		value = strconv.AppendUint(value, a.random.Uint64N(1<<20), 36)
 	}
-	record := recordOf(value)
+	record := a.recordOf(topic, value)
 	record.TimestampMs = a.env.Clock.WallMs() - a.random.Int64N(500)
 	return record
 }
 
 // recordOf derives a key and headers from a value, so that whoever reads the
 // record can tell what they should be.
-func recordOf(value []byte) client.Record {
+func (l *Workload) recordOf(topic string, value []byte) client.Record {
+	if l.compacts(topic) {
+		return keyedRecordOf(value)
+	}
 	record := client.Record{Value: value}
 	switch len(value) % 4 {
 	case 1:
@@ -36,9 +40,9 @@ func recordOf(value []byte) client.Record {
 	return record
 }
 
-func intact(got client.Record) bool {
+func (l *Workload) intact(topic string, got client.Record) bool {
 	same := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
-	want := recordOf(got.Value)
-	return same(want.Key, got.Key) &&
+	want := l.recordOf(topic, []byte(oracle.Identity(got)))
+	return same(want.Key, got.Key) && same(want.Value, got.Value) &&
 		slices.EqualFunc(want.Headers, got.Headers, func(a, b client.Header) bool { return a.Key == b.Key && same(a.Value, b.Value) })
 }

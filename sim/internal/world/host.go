@@ -121,6 +121,9 @@ func (h *Host) Network() *netsim.Host { return h.network }
 // ResetConnections breaks each connection with the given chance, and counts them.
 func (h *Host) ResetConnections(percent int) int { return h.network.Reset(percent) }
 
+// WallMs reads the wall clock.
+func (h *Host) WallMs() int64 { return (&process{host: h}).WallMs() }
+
 // JumpClock moves the wall clock, and not the monotonic one.
 func (h *Host) JumpClock(by time.Duration) { h.wallSkew += by }
 

@@ -1,0 +1,150 @@
+package oracle
+
+import (
+	"bytes"
+	"slices"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// An entry is a record, and what may become of it.
+type entry struct {
+	client.Record
+	// replaced says that a replica has had a later record of its key below its high watermark.
+	replaced bool
+}
+
+func (e *entry) same(other *entry) bool {
+	equal := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
+	return e.Offset == other.Offset && e.TimestampMs == other.TimestampMs && equal(e.Key, other.Key) && equal(e.Value, other.Value) &&
+		slices.EqualFunc(e.Headers, other.Headers, func(a, b client.Header) bool { return a.Key == b.Key && equal(a.Value, b.Value) })
+}
+
+func (p *partition) entriesOf(b *batch) []entry {
+	if b.entries == nil {
+		records, err := client.Decode(p.nodes[0].host.Memory(), b.bytes)
+		if err != nil {
+			p.fail("bad-batch", "it stores what no consumer can read: %v", err)
+		}
+		b.entries = make([]entry, len(records))
+		for i, record := range records {
+			b.entries[i].Record = record
+		}
+	}
+	return b.entries
+}
+
+// holders maps the offset of each stored record to its batch.
+func (p *partition) holders(stored []*batch) map[int64]*batch {
+	held := map[int64]*batch{}
+	for _, b := range stored {
+		for _, e := range p.entriesOf(b) {
+			held[e.Offset] = b
+		}
+	}
+	return held
+}
+
+// markReplaced notes which records of its full log a replica's cleaner may drop.
+func (r *replica) markReplaced() {
+	later := map[string]bool{}
+	for _, b := range slices.Backward(r.log.batches) {
+		for i := len(r.entriesOf(b)) - 1; i >= 0 && b.end <= r.state.HighWatermark; i-- {
+			e := &b.entries[i]
+			e.replaced, later[string(e.Key)] = e.replaced || later[string(e.Key)], true
+		}
+	}
+}
+
+// checkCompaction compares what a replica stores with its full log. It stored those
+// batches before, and had records up to that end.
+func (r *replica) checkCompaction(before []*batch, end int64, open bool) {
+	if !r.cleanup.Compact {
+		r.fail("lost-record", "node %d has changed or left out a batch, and the topic is not compacted", r.node.id)
+		return
+	}
+	r.markReplaced()
+	for _, b := range r.log.stored {
+		if b != b.original && !slices.Contains(before, b) && (!b.sameSender() || slices.ContainsFunc(r.entriesOf(b), func(e entry) bool {
+			return !slices.ContainsFunc(r.entriesOf(b.original), func(original entry) bool { return e.same(&original) })
+		})) {
+			r.fail("altered-record", "node %d has changed the batch at offset %d", r.node.id, b.base())
+		}
+	}
+	held, had, valued := r.holders(r.log.stored), r.holders(before), map[string]int64{}
+	var dropped, copied bool
+	for _, b := range r.log.batches {
+		for i := range r.entriesOf(b) {
+			e := &b.entries[i]
+			earlier, revived := valued[string(e.Key)]
+			switch {
+			case e.Offset < r.state.Base:
+				continue
+			case held[e.Offset] != nil:
+				valued[string(e.Key)] = e.Offset
+				continue
+			case e.replaced:
+			case e.Value != nil:
+				r.fail("lost-record", "node %d lacks offset %d, which no committed record of the key %q has replaced", r.node.id, e.Offset, e.Key)
+			case revived && len(r.eras) == 1:
+				r.fail("revived-key", "node %d has the key %q at offset %d, and lacks its tombstone at %d", r.node.id, e.Key, earlier, e.Offset)
+			case had[e.Offset] != nil && open:
+				r.checkPurge(e, had[e.Offset])
+			}
+			dropped, copied, r.compacted[e.Offset] = dropped || had[e.Offset] != nil, copied || e.Offset >= end, true
+		}
+	}
+	if dropped {
+		r.Note(plan.LogCompacted, r.node.id)
+	}
+	if copied && open {
+		r.noteOnce(plan.GapCopied, r.state.LeaderEpoch)
+	}
+}
+
+// checkPurge judges a tombstone that a replica has just dropped from a batch.
+func (r *replica) checkPurge(tombstone *entry, from *batch) {
+	r.Note(plan.TombstoneDropped, r.node.id)
+	horizon, stamped := from.horizon()
+	if now := r.node.host.WallMs(); !stamped || r.steadyClocks && (now < horizon || horizon < r.committedMs(from.end)+r.cleanup.DeleteRetentionMs) {
+		r.fail("early-tombstone", "node %d dropped the tombstone at offset %d at %d; its horizon was %d, and it was committed there at %d",
+			r.node.id, tombstone.Offset, now, horizon, r.committedMs(from.end))
+	}
+	// The leader cannot know of a log that has just been lost, or is just being assigned.
+	for _, id := range r.partition.state.Replicas {
+		if other := r.replica(id); len(r.eras) == 1 && !r.moved && !other.everLost && !other.node.damaged && other.safeEnd <= tombstone.Offset {
+			r.fail("missed-tombstone", "node %d dropped the tombstone at offset %d, but node %d has synced only %d records", r.node.id, tombstone.Offset, id, other.safeEnd)
+		}
+	}
+}
+
+// A commit is the wall time at which a replica first showed a high watermark.
+type commit struct{ end, wallMs int64 }
+
+// committedMs is when a batch could first have been cleaned on this replica.
+func (r *replica) committedMs(end int64) int64 {
+	if i := slices.IndexFunc(r.commits, func(c commit) bool { return c.end >= end }); i >= 0 {
+		return r.commits[i].wallMs
+	}
+	return 0
+}
+
+// Compacted reports whether a replica has rightly dropped the record at an offset.
+func (o *Oracle) Compacted(wanted client.Partition, offset int64) bool {
+	p := o.find(wanted)
+	return p != nil && p.compacted[offset]
+}
+
+// Uncleaned returns the committed records of a partition that retention or compaction
+// may thin, as if they had not. For any other it returns nil.
+func (o *Oracle) Uncleaned(wanted client.Partition) (records []client.Record) {
+	if p := o.find(wanted); p != nil && p.cleanup != nil {
+		for _, b := range p.era().batches {
+			for _, e := range p.entriesOf(b) {
+				records = append(records, e.Record)
+			}
+		}
+	}
+	return records
+}
