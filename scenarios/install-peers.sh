@@ -7,6 +7,8 @@ set -euo pipefail
 kafka_version=4.4.0 # also in internal/rig/peers.go
 python_packages=(confluent-kafka==2.16.2 kafka-python==3.0.13 lz4==4.4.5 python-snappy==0.7.3 zstandard==0.26.0)
 old_python_packages=(kafka-python==2.0.2 six==1.17.0)
+spring_boot_version=4.2.0
+kafkajs_version=2.2.4
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/odradek
 
 has() { command -v "$1" >/dev/null; }
@@ -15,6 +17,7 @@ install_programs() {
   local missing=() sudo=()
   has javac || missing+=(default-jdk-headless)
   has mvn || missing+=(maven)
+  has npm || missing+=(nodejs npm)
   has kcat || missing+=(kcat)
   # The package that would run it as a service is another, zookeeperd.
   [ -e "${ZOOKEEPER_JAR:-/usr/share/java/zookeeper.jar}" ] || missing+=(zookeeper)
@@ -72,8 +75,12 @@ venv() {
 # An overlay goes on PYTHONPATH, in front of the venv's newer packages.
 overlay() { pip_install --target "$@"; }
 
+modules() { npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$@"; }
+
 install_programs
 once "kafka-$kafka_version" jars \
   org.apache.kafka:{kafka_2.13,kafka-clients,kafka-tools}:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
+once spring jars org.springframework.boot:spring-boot-starter-kafka:"$spring_boot_version"
+once kafkajs modules kafkajs@"$kafkajs_version"
 once python venv "${python_packages[@]}"
 once python-old overlay "${old_python_packages[@]}"

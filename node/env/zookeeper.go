@@ -53,7 +53,7 @@ type ZnodeRead struct {
 	Children bool
 	// Watch asks for one [*ZnodeChange], when what was read is next outdated. A watch
 	// on data is set on a missing znode too, and one on children is not. It
-	// outlives a lost connection.
+	// outlives a lost connection, and asking again before it has fired adds none.
 	Watch bool
 }
 

@@ -3,7 +3,7 @@
 // a Markdown table, and exits with 1 if Odradek is behind Kafka by more than the
 // noise, or an outage lasts over its limit. It needs Linux.
 //
-//	go run ./scenarios/bench [-nodes 1|3] [odradek] [kafka]
+//	go run ./scenarios/bench [-nodes 1|3 | -groups] [odradek] [kafka]
 //	go run ./scenarios/bench -zookeeper
 //	go run ./scenarios/bench -compaction MIB
 //
@@ -36,6 +36,7 @@ type figure struct {
 func main() {
 	log.SetFlags(0)
 	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
+	groups := flag.Bool("groups", false, "measure only how soon a large group settles, on 1 node")
 	zooKeeper := flag.Bool("zookeeper", false, "measure only a controller's takeover on ZooKeeper")
 	compaction := flag.Int("compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
 	if flag.Parse(); *compaction > 0 {
@@ -56,16 +57,16 @@ func main() {
 	if len(subjects) == 0 {
 		subjects = []string{"odradek", "kafka"}
 	}
-	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && !slices.Contains(sizes, *only) {
-		log.Fatal("usage: bench [-nodes 1|3] [odradek] [kafka]")
+	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && (*groups || !slices.Contains(sizes, *only)) {
+		log.Fatal("usage: bench [-nodes 1|3 | -groups] [odradek] [kafka]")
 	}
-	if *only != 0 {
-		sizes = []int{*only}
+	if *only != 0 || *groups {
+		sizes = []int{max(*only, 1)}
 	}
 	results := map[string][]figure{}
 	for _, nodes := range sizes {
 		for _, subject := range subjects {
-			figures, err := measure(subject, nodes)
+			figures, err := measure(subject, nodes, *groups)
 			if err != nil {
 				log.Fatalf("%s: %v", subject, err)
 			}
@@ -81,7 +82,7 @@ func conclude(ours, theirs []figure) {
 	}
 }
 
-func measure(subject string, nodes int) ([]figure, error) {
+func measure(subject string, nodes int, groups bool) ([]figure, error) {
 	dir, err := os.MkdirTemp("", "odradek-bench-")
 	if err != nil {
 		return nil, err
@@ -93,9 +94,12 @@ func measure(subject string, nodes int) ([]figure, error) {
 	}
 	defer cluster.Kill()
 	s := &session{subject: subject, cluster: cluster, dir: dir}
-	if nodes == 1 {
+	switch {
+	case groups:
+		err = s.measureGroups()
+	case nodes == 1:
 		err = s.measureNode()
-	} else {
+	default:
 		s.prefix = fmt.Sprintf("%d replicas, ", nodes)
 		err = s.measureCluster()
 	}

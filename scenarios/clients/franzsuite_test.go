@@ -5,31 +5,30 @@ package clients
 import (
 	"os"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 
 	"odradek/scenarios/internal/rig"
 )
 
-// franzTests are those of franz-go's own that use a broker, but no group, transaction or SASL.
-var franzTests = []string{
-	"TestAddRemovePartitions", "TestClient_Produce", "TestClient_ProduceLargeMessages", "TestConsumeMaxDecompressBatchBytes",
-	"TestDirectPartitionPurge", "TestHookPollStart", "TestIssue1034", "TestIssue325", "TestIssue337",
-	"TestIssue434", "TestIssue648", "TestIssue769", "TestIssue810", "TestIssue831", "TestIssue865",
-	"TestIssueFetchLargerThanBrokerMaxReadBytes",
-	"TestPauseIssue489", "TestPauseIssueOct2023", "TestPing", "TestPooling",
-	"TestConsumeTopicRetrieval", "TestConsumeTopicRetrieval_Many",
-}
+// notServed matches those of franz-go's own tests that need transactions, security or share groups.
+const notServed = "^Test(TxnEtl|SCRAMAuth.*|OAuthAuth|ShareGroup.*|ConsumeRegexShareSkipsInternal)$"
 
 func TestFranzGosOwnTestsPass(t *testing.T) {
-	t.Parallel()
-	node := rig.StartNode(t)
-	suite := exec.Command("go", "test", "-count=1", "-vet=off", "-v", "-run", "^("+strings.Join(franzTests, "|")+")$", "github.com/twmb/franz-go/pkg/kgo")
-	suite.Env = append(os.Environ(), "KGO_SEEDS="+node.Address, "KGO_TEST_RF=1")
-	report := rig.Run(t, suite)
-	for _, name := range franzTests {
+	c := rig.StartCluster(t, rig.Layout{Brokers: 3, Properties: []string{"group.initial.rebalance.delay.ms=0", "group.consumer.heartbeat.interval.ms=500"}})
+	suite := exec.Command("go", "test", "-count=1", "-vet=off", "-v", "-skip", notServed, "github.com/twmb/franz-go/pkg/kgo")
+	suite.Env = append(os.Environ(), "KGO_SEEDS="+c.Addresses(), "KGO_TEST_RF=3", "KGO_TEST_RECORDS=10000")
+	output, err := suite.CombinedOutput() // it ends itself after ten minutes
+	report := string(output)
+	if err != nil {
+		t.Fatalf("%v\n%s", err, report)
+	}
+	// These would skip themselves on a broker that lacks something.
+	for _, name := range []string{"TestGroupETL", "TestGroupSimple", "Test848RegexBrokerResolves", "TestClient_Produce"} {
 		if !strings.Contains(report, "--- PASS: "+name+" ") {
 			t.Errorf("%s did not run", name)
 		}
 	}
+	t.Logf("%d passed; skipped: %q", strings.Count(report, "--- PASS: "), regexp.MustCompile(`--- SKIP: \S+`).FindAllString(report, -1))
 }

@@ -88,6 +88,7 @@ var znodeClauses = []clause{
 			create("/data", ""), create("/list", ""), create("/list/a", ""), create("/unwatched", ""))
 		c.read(watchData("/set"), watchData("/gone"), watchData("/born"), watchChildren("/grows"), watchChildren("/shrinks"), watchChildren("/empty"),
 			watchData("/data"), watchChildren("/list"), watchChildren("/late"), env.ZnodeRead{Path: root + "/unwatched"})
+		c.read(watchData("/set")) // two watches are one
 		other.try("refused", set("/set", ""), remove("/none"))
 		other.write(create("/data/a", ""), set("/list", ""), set("/list/a", ""), create("/list/a/b", ""), guard("/data", 0),
 			create("/late", ""), create("/late/a", ""), set("/unwatched", ""))
@@ -139,7 +140,7 @@ func (c *client) settle(token env.Token) (acknowledged bool) {
 
 var sessionClauses = []clause{
 	{"the server bounds the timeout, and an idle session lives", func(v *visit, c *client) {
-		brief := v.open(shortest / 2)
+		brief := v.open(time.Millisecond)
 		v.tell("%v %v %v", brief.granted, v.open(time.Hour).granted, v.open(time.Second).granted)
 		v.tell("distinct: %v %v", brief.id != c.id && brief.id != 0 && c.id != 0, brief.Session != c.Session)
 		idle := v.open(longest / 2)

@@ -1,7 +1,10 @@
 package rig
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -31,6 +34,20 @@ func Output(command *exec.Cmd) (string, error) {
 		err = fmt.Errorf("%s: %w\n%s", command, err, stderr.String())
 	}
 	return stdout.String(), err
+}
+
+// RunUntil runs a command that has no end of its own, and kills it when ctx ends.
+func RunUntil(ctx context.Context, command *exec.Cmd, stdout io.Writer) error {
+	var stderr strings.Builder
+	command.Stdout, command.Stderr, command.SysProcAttr = stdout, &stderr, ownGroup()
+	if err := command.Start(); err != nil {
+		return err
+	}
+	spare := context.AfterFunc(ctx, func() { signalGroup(command, syscall.SIGKILL) })
+	if err := command.Wait(); spare() {
+		return errors.Join(fmt.Errorf("%s has ended by itself:\n%s", command, stderr.String()), err)
+	}
+	return nil
 }
 
 // signalGroup reaches a process that runs under a wrapper too.

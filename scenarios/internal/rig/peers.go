@@ -22,6 +22,8 @@ var (
 	ApacheKafka    = Peer{name: "Apache Kafka", program: "java", dir: kafkaDir}
 	PythonClients  = Peer{name: "kafka-python and confluent-kafka", dir: "python"}
 	OldKafkaPython = Peer{name: "kafka-python 2.0.2", dir: "python-old"}
+	Spring         = Peer{name: "Spring Boot", program: "javac", dir: "spring"}
+	KafkaJS        = Peer{name: "KafkaJS", program: "node", dir: "kafkajs"}
 	Kcat           = Peer{name: "kcat", program: "kcat"}
 	Strace         = Peer{name: "strace", program: "strace"}
 	ZooKeeper      = Peer{name: "Apache ZooKeeper", program: "java", file: zooKeeperJar}
@@ -54,6 +56,23 @@ func Java(main string, args ...string) *exec.Cmd { return java(quickJVM, main, a
 func java(flags []string, main string, args ...string) *exec.Cmd {
 	own := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", cached(kafkaDir, "libs", "*"), main}
 	return exec.Command("java", slices.Concat(flags, own, args)...)
+}
+
+// CompileWithSpring returns the command that compiles a source file into a directory.
+func CompileWithSpring(classes, source string) *exec.Cmd {
+	return exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", cached(Spring.dir, "libs", "*"), "-d", classes, source)
+}
+
+// JavaWithSpring returns the command that runs a class of that directory.
+func JavaWithSpring(classes, main string, args ...string) *exec.Cmd {
+	return exec.Command("java", slices.Concat(quickJVM, []string{"-cp", classes + ":" + cached(Spring.dir, "libs", "*"), main}, args)...)
+}
+
+// NodeJS returns the command that runs a script with [KafkaJS].
+func NodeJS(script string, args ...string) *exec.Cmd {
+	command := exec.Command("node", append([]string{script}, args...)...)
+	command.Env = append(os.Environ(), "NODE_PATH="+cached(KafkaJS.dir, "node_modules"))
+	return command
 }
 
 // Python returns the command that runs a script with the packages of
