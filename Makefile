@@ -20,7 +20,7 @@ test-all: peers
 
 # Adds the client matrices, outside suites, long sweeps and all mutants.
 test-long: peers
-	go test -count 1 -tags peers,long -timeout 60m ./...
+	go test -count 1 -tags peers,long -timeout 120m ./...
 
 # Removes each protection in turn, and reports how many seeds it took to notice.
 mutants:

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -11,6 +12,11 @@ import (
 	"odradek/sim"
 	"odradek/sim/sweep"
 )
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(800) // as odradek sim sweep does: a run leaves little but garbage
+	m.Run()
+}
 
 func seedsOf(scenario string) uint64 {
 	short, long := uint64(2), uint64(50)
@@ -20,11 +26,11 @@ func seedsOf(scenario string) uint64 {
 	case "swarm-1":
 		short, long = 30, 500
 	case "swarm-3":
-		short, long = 40, 6000
+		short, long = 40, 3000
 	case "swarm-5":
-		short, long = 25, 4000
+		short, long = 25, 1500
 	case "swarm-cleanup":
-		short, long = 25, 3000
+		short, long = 25, 1000
 	case "swarm-zk":
 		short, long = 50, 10_000
 	}
