@@ -58,6 +58,8 @@ func TestPartitionHistories(t *testing.T) {
 		{"another topic's record", Partition{}, "x", []Kind{Phantom}},
 		{"half a batch", Partition{Appends: []Append{unknown(1, "ab")}}, "a", []Kind{TornAppend}},
 		{"a consumer that jumps", Partition{Appends: abc, Polls: []Poll{polled(5, 6, 0, "a"), polled(7, 8, 2, "c")}}, "abc", []Kind{PollSkip}},
+		{"one that passes over a compacted offset", Partition{Appends: abc, Polls: []Poll{polled(5, 6, 0, "a"), polled(7, 8, 2, "c")}, Compacted: []int64{1}}, "abc", nil},
+		{"one that passes over another", Partition{Appends: abc, Polls: []Poll{polled(5, 6, 0, "a"), polled(7, 8, 2, "c")}, Compacted: []int64{0, 2}}, "abc", []Kind{PollSkip}},
 		{"a consumer that goes back", Partition{Appends: abc, Polls: []Poll{polled(5, 6, 0, "ab"), polled(7, 8, 1, "b")}}, "abc", []Kind{NonmonotonicPoll}},
 		{"pipelined sends that swap", Partition{Appends: []Append{acked(0, 1, 4, "a", 1), acked(0, 2, 3, "b", 0)}}, "ba", []Kind{NonmonotonicSend}},
 		{"a write ahead of one that had returned", Partition{Appends: []Append{acked(0, 1, 2, "a", 1), acked(1, 3, 4, "b", 0)}}, "ba", []Kind{NotLinearizable}},

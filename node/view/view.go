@@ -94,6 +94,8 @@ type Replica struct {
 	Base, Start int64
 	// BaseEpoch is the leader epoch of the offset before Base.
 	BaseEpoch int32
+	// Producers counts the idempotent producers that it knows.
+	Producers int
 }
 
 // A Voter is one node's state in the quorum.

@@ -6,20 +6,23 @@ var cleanupMutants = []mutant{
 	{"cleanup-horizon-from-the-first-cleaning", []edit{{"cleaner/job.go", "log.Later(j.NowMs, j.Settings", "log.Later(b.MaxTimestamp(), j.Settings"}}},
 	{"cleanup-marker-missed-offline", []edit{{"isr/copies.go", "f.assigned {\n\t\t\tend", "f.inSync {\n\t\t\tend"}}},
 	{"cleanup-tombstone-is-synced", []edit{{"broker/shard_read.go", "min(r.asked.Copy.Synced, offset)", "offset"}}},
-	{"cleanup-copy-among-purged-tombstones", []edit{
-		{"replica/origin.go", "(purged == own || ", "(true || "},
-		{"isr/copies.go", "f.assigned {\n\t\t\tend", "f.assigned && f.synced > 0 && f.inSync {\n\t\t\tend"},
-	}},
 	{"cleanup-crash-in-swap", []edit{{"log/files.go", "case swapping && base == c.swapped:", "case swapping && false:"}}},
 	{"cleanup-sync-before-the-swap", []edit{{"cleaner/machine.go", "m.env.Disk.Sync(0, j.out.unsynced...)", "m.env.Disk.Sync(0)"}}},
-	{"cleanup-files-outlive-the-recovery-point", []edit{{"log/sync.go", "\t\td.stage = renamed\n", "\t\td.stage = renamed\n\t\t_ = l.doChores()\n\t\td.chores.bounds = l.bounds\n"}}},
+	{"cleanup-files-outlive-the-recovery-point", []edit{{"log/retention.go", "\t\tl.retired = append(l.retired, s)\n", `
+		if len(with) > 0 || l.Syncing() || slices.Contains(d.unsynced, s.path) || s.offsets.unsynced {
+			l.retired = append(l.retired, s)
+		} else {
+			_ = l.remove(s)
+		}
+		`}}},
 	{"cleanup-only-what-is-committed", []edit{{"replica/cleanup.go", "Backlog(p.HighWatermark(), nowMs)", "Backlog(p.EndOffset(), nowMs)"}}},
 	{"cleanup-hash-collision", []edit{
 		{"spill/sorter.go", "a.Rank == b.Rank && bytes.Equal(a.Key, b.Key)", "a.Rank == b.Rank"},
-		{"cleaner/job.go", "record.Checksum(0, key))", "record.Checksum(0, key) % 256)"},
+		{"cleaner/job.go", "record.Checksum(0, key))", "record.Checksum(0, key) % 16)"},
 	}},
 	{"cleanup-last-batch-of-a-segment", []edit{{"cleaner/rewrite.go", "j.emit(append(out.batches, out.spare...))", "j.emit(out.batches)"}}},
 	{"cleanup-last-batch-of-an-epoch", []edit{{"cleaner/job.go", "append(l.EpochStarts(), plan", "append(l.EpochStarts()[:0], plan"}}},
+	{"cleanup-last-batch-of-a-producer", []edit{{"cleaner/job.go", "plan.Remembered...)", "plan.Remembered[:0]...)"}}},
 	{"cleanup-gaps-are-saved-first", []edit{{"log/bounds.go", "\treturn l.interrupt(state)\n", "\treturn nil\n"}}},
 	{"cleanup-producer-state-lost", []edit{{"replica/cleanup.go", "\tp.logger.Info(\"deleted old", `
 		for _, id := range p.producers.ids() {

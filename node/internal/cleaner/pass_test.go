@@ -110,6 +110,20 @@ func TestATombstoneWaitsForItsHorizonAndForEveryReplica(t *testing.T) {
 	}
 }
 
+func TestACopyStartsAfreshWhenItsNextLeaderHasDroppedATombstoneThatItNeeds(t *testing.T) {
+	const words = "a=1 b=1 a="
+	dirty, clean := filled(t, 1, record.None, words), filled(t, 2, record.None, words)
+	clean.pass()
+	clean.world.Elapsed += time.Second
+	clean.pass()
+	m := &model{leader: dirty, follower: newNode(t, 3, compacted(), config.Cleanup{})}
+	m.fetch(0)
+	m.follower.expect("0:a=1")
+	m.leader = clean
+	m.catchUp()
+	m.follower.expect("1:b=1")
+}
+
 func TestCleaningIsDueByRatioAndLags(t *testing.T) {
 	n := filled(t, 1, record.None, "a=1 a=2")
 	n.settings.MinDirtyMillionths, n.settings.MinCompactionLagMs, n.settings.MaxCompactionLagMs = 1_000_000, 50, 1000

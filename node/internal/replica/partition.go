@@ -188,6 +188,9 @@ func (p *Partition) EndOffset() kafka.Offset { return p.log.Written().Offset }
 // LastEpoch is the leader epoch of the last written batch, or -1.
 func (p *Partition) LastEpoch() kafka.LeaderEpoch { return p.log.EpochAt(p.EndOffset() - 1) }
 
+// Producers counts the idempotent producers that have state here.
+func (p *Partition) Producers() int { return len(p.producers) }
+
 // SizeBytes is the size of all batches.
 func (p *Partition) SizeBytes() int64 { return p.log.SizeBytes() }
 

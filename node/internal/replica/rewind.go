@@ -50,8 +50,8 @@ func (ps producers) rewind(l *log.Log, to log.Mark) error {
 func (ps producers) refill(id kafka.ProducerID, found *producer, exhausted bool) (done bool) {
 	p := ps[id]
 	if found != nil { // what retention has taken, only the state still has
-		older := slices.DeleteFunc(p.batches, func(b sentBatch) bool { return b.result.BaseOffset >= found.batches[0].result.BaseOffset })
-		p.batches = append(older, found.batches...)
+		p.batches = slices.DeleteFunc(p.batches, func(b sentBatch) bool { return b.result.BaseOffset >= found.batches[0].result.BaseOffset })
+		p.batches = append(p.batches, found.batches...)
 		p.batches = p.batches[max(len(p.batches)-keptBatches, 0):]
 	}
 	if len(p.batches) == 0 && exhausted {

@@ -51,9 +51,9 @@ func (f *runFile) discard() {
 }
 
 func (f *runFile) add(item Item) error {
-	b := binary.BigEndian.AppendUint64(f.block, item.Rank)
-	b = binary.AppendUvarint(binary.AppendUvarint(b, uint64(item.Offset)), uint64(len(item.Key)))
-	if f.block = append(b, item.Key...); len(f.block) < f.blockBytes {
+	f.block = binary.BigEndian.AppendUint64(f.block, item.Rank)
+	f.block = binary.AppendUvarint(binary.AppendUvarint(f.block, uint64(item.Offset)), uint64(len(item.Key)))
+	if f.block = append(f.block, item.Key...); len(f.block) < f.blockBytes {
 		return nil
 	}
 	return f.flush()

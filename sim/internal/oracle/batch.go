@@ -42,6 +42,7 @@ type batch struct {
 
 func (b *batch) int64At(at int) int64 { return int64(binary.BigEndian.Uint64(b.bytes[at:])) }
 func (b *batch) base() int64          { return b.int64At(0) }
+func (b *batch) producer() int64      { return b.int64At(producerAt) }
 func (b *batch) maxTimestamp() int64  { return b.int64At(maxTimestampAt) }
 
 func (b *batch) horizon() (ms int64, set bool) {

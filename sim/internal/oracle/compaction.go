@@ -72,6 +72,9 @@ func (r *replica) checkCompaction(before []*batch, end int64, open bool) {
 			r.fail("altered-record", "node %d has changed the batch at offset %d", r.node.id, b.base())
 		}
 	}
+	if open && len(r.eras) == 1 {
+		r.checkHeaders(before)
+	}
 	held, had, valued := r.holders(r.log.stored), r.holders(before), map[string]int64{}
 	var dropped, copied bool
 	for _, b := range r.log.batches {
@@ -100,6 +103,21 @@ func (r *replica) checkCompaction(before []*batch, end int64, open bool) {
 	}
 	if copied && open {
 		r.noteOnce(plan.GapCopied, r.state.LeaderEpoch)
+	}
+}
+
+// checkHeaders requires a replica to keep the last batch of each epoch and of each
+// producer, from which a copy of its log learns them.
+func (r *replica) checkHeaders(before []*batch) {
+	has := func(stored []*batch, b *batch) bool {
+		return slices.ContainsFunc(stored, func(other *batch) bool { return other.original == b })
+	}
+	epochs, producers := map[int32]bool{}, map[int64]bool{-1: true}
+	for _, b := range slices.Backward(r.log.batches) {
+		if last := !epochs[b.epoch()] || !producers[b.producer()]; last && b.end > r.state.Base && has(before, b) && !has(r.log.stored, b) {
+			r.fail("lost-record", "node %d has dropped the batch at offset %d, the last of epoch %d or of producer %d", r.node.id, b.base(), b.epoch(), b.producer())
+		}
+		epochs[b.epoch()], producers[b.producer()] = true, true
 	}
 }
 

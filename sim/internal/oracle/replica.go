@@ -60,7 +60,7 @@ func (r *replica) noteOnce(s plan.Situation, epoch int32) {
 }
 
 func sameState(a, b *view.Replica) bool {
-	return a.Base == b.Base && a.Start == b.Start && a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
+	return a.Producers == b.Producers && a.Base == b.Base && a.Start == b.Start && a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
 		a.LeaderEpoch == b.LeaderEpoch && a.PartitionEpoch == b.PartitionEpoch && slices.Equal(a.MaximalISR, b.MaximalISR)
 }
 

@@ -63,11 +63,12 @@ func (l *storedLog) read(disk *disksim.Disk, damaged bool) (dropped []*batch) {
 			l.extend(disk, segment, old, damaged)
 		}
 	}
-	if l.lineage == nil {
+	switch {
+	case l.lineage == nil:
 		l.batches = l.stored
-	} else if !l.trace(known) {
+	case !l.trace(known):
 		l.flawed = "its history"
-	} else if l.rewritten || len(l.batches)-len(full) > len(l.stored)-known || slices.ContainsFunc(l.stored[known:], (*batch).isAltered) {
+	case l.rewritten || len(l.batches)-len(full) > len(l.stored)-known || slices.ContainsFunc(l.stored[known:], (*batch).isAltered):
 		l.thinned = len(l.stored) > 0 && (slices.ContainsFunc(l.stored, (*batch).isAltered) || l.batches[len(l.batches)-len(l.stored)].base() > l.origin.end)
 	}
 	if l.rewritten {

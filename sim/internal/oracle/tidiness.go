@@ -43,6 +43,8 @@ func (r *replica) untidy() string {
 	switch c, applies := r.cleanup, r.cleanup.Delete && r.leads() && len(first) > 0; {
 	case r.state.Start < r.replica(r.partition.state.Leader).state.Start:
 		return "starts before its leader"
+	case r.forgetful():
+		return "has forgotten a producer"
 	case len(first) > 0 && endOf(first) <= r.state.Start || r.log.leftovers(r.node.host.Disk):
 		return "keeps files that it has no use for"
 	case applies && c.RetentionBytes >= 0 && laterBytes >= c.RetentionBytes:
@@ -51,6 +53,16 @@ func (r *replica) untidy() string {
 		return "is over retention.ms"
 	}
 	return r.uncompacted()
+}
+
+// forgetful reports whether a replica knows fewer producers than its full log has. A
+// deep cut may rightly take all that was known of one.
+func (r *replica) forgetful() bool {
+	producers := map[int64]bool{-1: true}
+	for _, b := range r.log.batches {
+		producers[b.producer()] = true
+	}
+	return r.state.Producers < len(producers)-1 && !slices.ContainsFunc(r.replicas, func(other *replica) bool { return other.rewound })
 }
 
 // uncompacted says what a replica's cleaner has yet to do, if it is to leave nothing dirty.

@@ -31,10 +31,11 @@ func (p *Plan) Cleanup(topic string) *config.Topic {
 	return nil
 }
 
-// TidiesSoon reports whether nodes look at their logs, and sync them, often enough for a run to wait for that.
+// TidiesSoon reports whether nodes look at their logs, and sync them, often enough for a run to
+// wait for that, and remember producers for longer.
 func (p *Plan) TidiesSoon() bool {
 	s := p.server()
-	return s.Cleanup.Cleaner && max(s.Cleanup.RetentionCheck, s.Cleanup.CleanerBackoff, s.CheckpointInterval) <= 5*sec
+	return s.Cleanup.Cleaner && max(s.Cleanup.RetentionCheck, s.Cleanup.CleanerBackoff, s.CheckpointInterval) <= 5*sec && s.ProducerIDExpiration >= day
 }
 
 func (p *Plan) server() *config.Server {
@@ -115,6 +116,9 @@ func (c *chase) midSwap() {
 	s := c.add(pick(c.generator, Crash, PowerCut, PowerCut), c.holder())
 	s.For, s.On, s.Skip = min(s.For, 500*ms), disksim.OpRename, c.IntN(3)
 	s.File = pick(c.generator, ".log", ".log", ".cleaned", ".swap", ".swap")
+	if c.oneIn(3) {
+		s.On, s.File = disksim.OpRemove, "index"
+	}
 	if c.oneIn(2) {
 		s.After = c.between(0, 2*c.Nodes[0].Sync+ms)
 	}
@@ -132,6 +136,10 @@ func (c *chase) longAbsence() {
 		return
 	}
 	c.add(pick(c.generator, Crash, PowerCut, Restart, Isolate), c.follower()).For = c.between(sec, 3*sec)
+	if c.oneIn(2) {
+		again := c.add(Crash, Target{Who: It})
+		again.When, again.For = GapCopied, c.between(ms, 100*ms)
+	}
 	if c.oneIn(2) {
 		c.soonAfter(c.add(pick(c.generator, Crash, Restart, PowerCut), c.leader()), ISRGrew)
 	}
