@@ -62,7 +62,8 @@ func (p *Partition) CleaningDue(replicated kafka.Offset) (due bool, nextMs int64
 		b = p.backlog(nowMs)
 	}
 	nextMs = min(b.RollMs, b.NextMs)
-	if t := p.log.Compacted().Tombstones; t.End > p.log.BaseOffset() && t.End <= min(replicated, b.End) {
+	// Also if retention has taken these tombstones: only a pass finds the next.
+	if t := p.log.Compacted().Tombstones; t.End > 0 && t.End <= min(replicated, b.End) {
 		due, nextMs = nowMs >= t.HorizonMs, min(nextMs, t.HorizonMs)
 	}
 	return due || b.Overdue || dirtier(b, p.settings.MinDirtyMillionths), nextMs, nil
