@@ -15,6 +15,13 @@ import (
 // A View is one way to describe a group.
 type View func(ctx context.Context, s client.Session, g *group, verbose bool) (table, error)
 
+// The views.
+var (
+	Offsets View = offsetsOf
+	Members View = membersOf
+	State   View = stateOf
+)
+
 // Describe prints a table for each group.
 func Describe(ctx context.Context, s client.Session, ids []string, view View, verbose bool) (problems error) {
 	for _, id := range ids {
@@ -43,8 +50,8 @@ func (g *group) remark(s client.Session) {
 	}
 }
 
-// Offsets shows each partition that has an owner or an offset, with its lag.
-func Offsets(ctx context.Context, s client.Session, g *group, verbose bool) (table, error) {
+// offsetsOf shows each partition that has an owner or an offset, with its lag.
+func offsetsOf(ctx context.Context, s client.Session, g *group, verbose bool) (table, error) {
 	offsets, err := committed(ctx, s, g.id)
 	if err != nil {
 		return nil, err
@@ -85,8 +92,8 @@ func number(n int64, known bool) string {
 	return fmt.Sprint(n)
 }
 
-// Members shows each member.
-func Members(_ context.Context, _ client.Session, g *group, verbose bool) (table, error) {
+// membersOf shows each member.
+func membersOf(_ context.Context, _ client.Session, g *group, verbose bool) (table, error) {
 	t := newTable("GROUP CONSUMER-ID GROUP-INSTANCE-ID HOST CLIENT-ID #PARTITIONS CURRENT-EPOCH CURRENT-ASSIGNMENT TARGET-EPOCH TARGET-ASSIGNMENT")
 	for _, m := range g.members {
 		t = append(t, []string{g.id, m.id, m.instance, m.host, m.client, fmt.Sprint(len(m.assigned)), m.epoch, assignment(m.assigned), g.targetEpoch, assignment(m.target)})
@@ -108,8 +115,8 @@ func assignment(partitions []client.Partition) string {
 	return strings.TrimPrefix(text.String(), ";")
 }
 
-// State shows the group in one row.
-func State(ctx context.Context, s client.Session, g *group, verbose bool) (table, error) {
+// stateOf shows the group in one row.
+func stateOf(ctx context.Context, s client.Session, g *group, verbose bool) (table, error) {
 	c := kadm.NewClient(s.Client).FindGroupCoordinators(ctx, g.id)[g.id]
 	t := table{
 		{"GROUP", "COORDINATOR (ID)", "ASSIGNMENT-STRATEGY", "STATE", "GROUP-EPOCH", "TARGET-ASSIGNMENT-EPOCH", "#MEMBERS"},

@@ -3,6 +3,7 @@ package groups
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -113,12 +114,12 @@ func topicsOf(partitions []client.Partition) (topics []string) {
 
 // about names the group in an error, in plain words where the code is a common one.
 func about(id string, err error) error {
-	switch err { //nolint:errorlint // these come straight from a code
-	case nil:
+	switch {
+	case err == nil:
 		return nil
-	case kerr.GroupIDNotFound:
+	case errors.Is(err, kerr.GroupIDNotFound):
 		return fmt.Errorf("group %q does not exist", id)
-	case kerr.NonEmptyGroup:
+	case errors.Is(err, kerr.NonEmptyGroup):
 		return fmt.Errorf("group %q has members; stop them first", id)
 	}
 	return fmt.Errorf("group %q: %w", id, err)
