@@ -48,6 +48,7 @@ func measureTakeover(topics int) (worst time.Duration, err error) {
 		return 0, err
 	}
 	defer ensemble.Kill()
+	ensemble.JVM = []string{"-Xmx1000m"} // as its start script has it
 	cluster, err := rig.NewCluster(dir, rig.Layout{Brokers: 3, Ensemble: ensemble})
 	if err != nil {
 		return 0, err

@@ -130,9 +130,18 @@ func (d *Decision) alterBroker(a *alteration, validateOnly bool) *kafka.Error {
 	return nil
 }
 
+// These keep the groups that have settings within what ZooKeeper can list.
+const (
+	maxConfiguredGroups  = 10_000
+	maxConfiguredIDBytes = 1024
+)
+
 func (d *Decision) alterGroup(a *alteration, validateOnly bool) *kafka.Error {
-	if a.name == "" || len(a.name) > kafka.MaxGroupIDBytes || !utf8.ValidString(a.name) {
-		return kafka.InvalidRequest.Errorf("A group's id is 1 to %d bytes of UTF-8.", kafka.MaxGroupIDBytes)
+	if a.name == "" || len(a.name) > maxConfiguredIDBytes || !utf8.ValidString(a.name) {
+		return kafka.InvalidRequest.Errorf("A group that has settings has an id of 1 to %d bytes of UTF-8.", maxConfiguredIDBytes)
+	}
+	if d.GroupOverrides(a.name) == nil && d.ConfiguredGroupCount() >= maxConfiguredGroups {
+		return kafka.PolicyViolation.Errorf("%d groups have settings, which is the limit.", maxConfiguredGroups)
 	}
 	overrides, err := a.apply(d.GroupOverrides(a.name), d.Local.DescribeGroup)
 	if err != nil {

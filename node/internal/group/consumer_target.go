@@ -64,8 +64,12 @@ func (g *consumerGroup) question(members []*member) (topics []assignor.Topic, id
 			*s = append(*s, member)
 		}
 	}
+	matches := map[string][]string{}
 	for i, m := range members {
-		for _, name := range slices.Concat(m.topics, g.matches(m.pattern)) {
+		if matches[m.pattern] == nil {
+			matches[m.pattern] = g.matches(m.pattern)
+		}
+		for _, name := range slices.Concat(m.topics, matches[m.pattern]) {
 			if t := g.image.Topic(name); t != nil {
 				subscribe(t, i)
 			}

@@ -18,7 +18,7 @@ import (
 
 // maxNameBytes bounds the id of a group, a member or an instance, and the name of
 // a protocol or a rack. They are repeated in many records.
-const maxNameBytes = kafka.MaxGroupIDBytes
+const maxNameBytes = 4096
 
 // A Coordinator is the groups of one partition, in one leader epoch.
 type Coordinator struct {

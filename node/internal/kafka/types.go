@@ -125,9 +125,6 @@ func (s PartitionSet) Add(topic string, partitions []int32) {
 	}
 }
 
-// MaxGroupIDBytes is less than Kafka's 32,767, as each record of a group repeats its id.
-const MaxGroupIDBytes = 4096
-
 // maxTopicNameLength leaves room for the partition in a directory's name.
 const maxTopicNameLength = 249
 

@@ -135,6 +135,9 @@ func (img *Image) GroupOverrides(id string) []Override {
 	return overrides
 }
 
+// ConfiguredGroupCount is the length of [Image.ConfiguredGroups].
+func (img *Image) ConfiguredGroupCount() int { return img.groups.Len() }
+
 // ConfiguredGroups lists, sorted, the groups that have set something.
 func (img *Image) ConfiguredGroups() []string { return img.groups.Keys() }
 

@@ -105,7 +105,7 @@ func (c *contact) refuseRival(last, rival *metadata.Broker) *call.Reply {
 		c.rival, c.pulls = rival.Incarnation, 0
 	}
 	if c.pulls >= proofOfLife {
-		return fatal(kafka.DuplicateBrokerRegistration, "broker %d is already running, at %s; give this node another node.id, or stop that one", last.ID, last.Address())
+		return fatal(kafka.DuplicateBrokerRegistration, "broker %d is already running, at %s; stop that one, or give this node another node.id (or broker.id) and empty log.dirs", last.ID, last.Address())
 	}
 	return &call.Reply{
 		Code:    kafka.DuplicateBrokerRegistration,

@@ -95,7 +95,7 @@ func (m *machine) Step(event *env.Event) {
 func (m *machine) receive(event *env.Event) error {
 	switch mail := event.Message.(type) {
 	case *peer.Letter:
-		if mail.Key == peer.Controller {
+		if mail.Key == peer.Controller || m.quorum == nil {
 			return m.called(mail)
 		}
 		mail.Reply, mail.Err = m.quorum.Receive(mail.Key, mail.Body)

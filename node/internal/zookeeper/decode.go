@@ -19,13 +19,14 @@ type finding struct {
 	tree     tree
 	graves   []grave
 	strays   []string
-	sweeping []step // what is left of deleted topics
+	born     map[string]int // by topic
+	sweeping []step         // what is left of deleted topics
 }
 
 // decode refuses a tree with any damage. Going on without a part would let the
 // controller decide as if that had never been.
 func (t tree) decode(settings *config.Server, cluster metadata.Cluster) (*finding, error) {
-	f := &finding{Draft: metadata.Empty(settings).Draft(), tree: t}
+	f := &finding{Draft: metadata.Empty(settings).Draft(), tree: t, born: map[string]int{}}
 	f.Cluster = cluster
 	for _, part := range []func() error{f.features, f.producerIDs, f.brokers, f.brokerSettings, f.groupSettings, f.topics, f.deletions} {
 		if err := part(); err != nil {
@@ -37,10 +38,12 @@ func (t tree) decode(settings *config.Server, cluster metadata.Cluster) (*findin
 
 func get[C content](t tree, path string) (value C, err error) {
 	if !t[path].Exists {
-		return value, fmt.Errorf("%s is missing", path)
+		return value, missing(path)
 	}
 	return unmarshal[C](path, t[path].Data)
 }
+
+func missing(path string) error { return fmt.Errorf("%s is missing", path) }
 
 func damaged(path, format string, args ...any) error {
 	return fmt.Errorf("%s is damaged: %s", path, fmt.Sprintf(format, args...))
@@ -55,7 +58,7 @@ func (f *finding) features() error {
 }
 
 func (f *finding) producerIDs() error {
-	if z := f.tree[producerIDsPath]; z.Exists && z.Version == 0 { // no block has been given out
+	if z := f.tree[producerIDsPath]; z.Exists && z.Version == 0 && len(z.Data) == 0 { // no block has been given out
 		return nil
 	}
 	z, err := get[producerIDsZnode](f.tree, producerIDsPath)
@@ -172,8 +175,13 @@ func (f *finding) topic(path, name string, z *topicZnode) (err error) {
 		}
 		t.Replicas = append(t.Replicas, replicas)
 	}
-	if t.Overrides, err = f.overrides(child(topicConfigsPath, name), config.CheckTopic); err != nil {
-		return err
+	if _, listed := slices.BinarySearch(f.tree[topicConfigsPath].Children, name); !listed {
+		return missing(child(topicConfigsPath, name))
+	}
+	if z.Own.Configured {
+		if t.Overrides, err = f.overrides(child(topicConfigsPath, name), config.CheckTopic); err != nil {
+			return err
+		}
 	}
 	if err := f.Apply(metadata.Record{Topic: t}); err != nil {
 		return damaged(path, "%v", err)
@@ -183,18 +191,18 @@ func (f *finding) topic(path, name string, z *topicZnode) (err error) {
 			return damaged(path, "the move of partition %d does not fit its replicas", m.Index)
 		}
 	}
+	f.born[name] = z.Own.Born
 	return f.states(t)
 }
 
 // states allows a topic whose last partitions have none, as its creation may have
 // been cut short. One whose first have none is being swept.
 func (f *finding) states(t *metadata.TopicRecord) error {
-	for _, name := range f.tree[partitionsPath(t.Name)].Children {
-		index, ok := parseNumber[int32](name)
-		if !ok || int(index) >= len(t.Replicas) {
-			return damaged(partitionsPath(t.Name), "the topic has no partition %q", name)
-		}
+	for index := range int32(len(t.Replicas)) {
 		path := statePath(t.Name, index)
+		if !f.tree[path].Exists {
+			continue
+		}
 		z, err := get[stateZnode](f.tree, path)
 		if err != nil {
 			return err
@@ -203,8 +211,9 @@ func (f *finding) states(t *metadata.TopicRecord) error {
 			Leader: z.Leader, LeaderEpoch: z.LeaderEpoch, ISR: z.ISR, Epoch: z.Own.Epoch, MinISR: z.Own.MinISR,
 			ELR: z.Own.ELR, LastKnown: z.Own.LastKnown, Offline: z.Own.Offline, Logs: z.Own.Logs,
 		}
-		if !stored(&p) || p.Leader != kafka.NoBroker && !slices.Contains(p.ISR, p.Leader) || len(metadata.Without(p.ISR, t.Replicas[index]...)) > 0 {
-			return damaged(path, `it needs "odradek", a leader from the ISR, and an ISR from the replicas`)
+		named := slices.Concat(p.ISR, p.ELR, p.LastKnown, p.Offline)
+		if !stored(&p) || p.Leader != kafka.NoBroker && !slices.Contains(p.ISR, p.Leader) || len(metadata.Without(named, t.Replicas[index]...)) > 0 {
+			return damaged(path, `it needs "odradek", a leader from the ISR, and lists of replicas only`)
 		}
 		if err := f.Apply(metadata.Record{Partition: &metadata.PartitionRecord{Topic: t.ID, Index: index, Partition: p}}); err != nil {
 			return err
@@ -238,10 +247,8 @@ func (f *finding) deletions() error {
 // every replica for complete, and give its epochs out again.
 func (f *finding) checkNoGaps() error {
 	for t := range f.Topics() {
-		for index := 1; index < len(t.Partitions); index++ {
-			if stored(&t.Partitions[index]) && !stored(&t.Partitions[index-1]) {
-				return fmt.Errorf("%s is missing", statePath(t.Name, int32(index-1)))
-			}
+		if born := bornOf(t); born < f.born[t.Name] || slices.ContainsFunc(t.Partitions[born:], func(p metadata.Partition) bool { return stored(&p) }) {
+			return missing(statePath(t.Name, int32(born)))
 		}
 	}
 	return nil

@@ -28,7 +28,8 @@ func (s *Store) readController() *request {
 
 func (s *Store) foundController(znodes []env.Znode) (err error) {
 	z := znodes[0]
-	if s.vacant, s.holder = !z.Exists, (controllerZnode{}); z.Created != s.heldSince {
+	s.vacant, s.holder = !z.Exists, controllerZnode{}
+	if z.Created != s.heldSince {
 		s.heldSince, s.term = z.Created, nil
 		s.elections++
 	}
@@ -53,7 +54,9 @@ func (s *Store) foundController(znodes []env.Znode) (err error) {
 func (s *Store) bid() *request {
 	return read(func(znodes []env.Znode) error {
 		last, ok := parseNumber[int32](string(znodes[0].Data))
-		if !ok || last == math.MaxInt32 {
+		// An epoch that was lowered by hand would make brokers ignore every controller.
+		written, _ := unmarshal[lastWriteZnode](lastWritePath, znodes[1].Data) // it is empty at first
+		if last = max(last, written.ControllerEpoch); !ok || last == math.MaxInt32 {
 			return fmt.Errorf("%s is damaged: it must be a number, no lower than any before", epochPath)
 		}
 		self, version := &s.options.Self, znodes[0].Version
@@ -63,7 +66,7 @@ func (s *Store) bid() *request {
 			env.ZnodeWrite{Op: env.SetZnode, Path: epochPath, Data: []byte(strconv.Itoa(int(own.Epoch))), Version: version},
 		)
 		return nil
-	}, env.ZnodeRead{Path: epochPath})
+	}, env.ZnodeRead{Path: epochPath}, env.ZnodeRead{Path: lastWritePath})
 }
 
 // raceEnded goes by the znode and not by the reply, which may have been lost.

@@ -2,7 +2,6 @@ package zookeeper
 
 import (
 	"path"
-	"strings"
 
 	"odradek/node/env"
 )
@@ -39,22 +38,34 @@ func (l *loader) next() *request {
 		l.unread = l.unread[len(reads):]
 		for i, z := range znodes {
 			l.tree[reads[i].Path] = z
-			for _, name := range z.Children {
-				l.descend(reads[i].Path, name)
-			}
+			l.descend(reads[i].Path, z)
 		}
 		return nil
 	}, reads...)
 }
 
-func (l *loader) descend(parent, name string) {
-	switch own := child(parent, name); {
-	case parent == deletedPath: // the name says it all
-	case parent == topicsPath:
-		l.unread = append(l.unread, env.ZnodeRead{Path: own}, env.ZnodeRead{Path: partitionsPath(name), Children: true})
-	case strings.HasPrefix(parent, topicsPath):
-		l.unread = append(l.unread, env.ZnodeRead{Path: path.Join(own, "state")})
-	default:
-		l.unread = append(l.unread, env.ZnodeRead{Path: own})
+func (l *loader) descend(at string, z env.Znode) {
+	switch {
+	case path.Dir(at) == topicsPath:
+		l.descendTopic(path.Base(at), z.Data)
+	case at == topicsPath || at == brokersPath || at == brokerConfigsPath || at == groupConfigsPath:
+		for _, name := range z.Children {
+			l.unread = append(l.unread, env.ZnodeRead{Path: child(at, name)})
+		}
+	}
+}
+
+// descendTopic reads no more than it must, as a load takes as long as its reads are many.
+func (l *loader) descendTopic(name string, data []byte) {
+	z, err := unmarshal[topicZnode](name, data)
+	if err != nil || z.Own == nil {
+		l.unread = append(l.unread, env.ZnodeRead{Path: partitionsPath(name)})
+		return
+	}
+	if z.Own.Configured {
+		l.unread = append(l.unread, env.ZnodeRead{Path: child(topicConfigsPath, name)})
+	}
+	for index := range int32(len(z.Partitions)) {
+		l.unread = append(l.unread, env.ZnodeRead{Path: statePath(name, index)})
 	}
 }

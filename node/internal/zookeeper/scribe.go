@@ -89,8 +89,8 @@ func put(exists bool, path string, data []byte) env.ZnodeWrite {
 	return create(path, data)
 }
 
-func (s *scribe) topicWrites(t *metadata.TopicRecord) []env.ZnodeWrite {
-	z := topicZnode{Version: 3, ID: t.ID, Partitions: brokerLists{}, Adding: brokerLists{}, Removing: brokerLists{}, Own: &ownTopic{t.Moves, t.Fits}}
+func encodeTopic(t *metadata.TopicRecord, born int) []byte {
+	z := topicZnode{Version: 3, ID: t.ID, Partitions: brokerLists{}, Adding: brokerLists{}, Removing: brokerLists{}, Own: &ownTopic{t.Moves, t.Fits, born, len(t.Overrides) > 0}}
 	for index, replicas := range t.Replicas {
 		z.Partitions[int32(index)] = replicas
 	}
@@ -98,8 +98,21 @@ func (s *scribe) topicWrites(t *metadata.TopicRecord) []env.ZnodeWrite {
 		adding, removing := t.Moving(m.Index)
 		z.Adding[m.Index], z.Removing[m.Index] = listed(adding), listed(removing)
 	}
-	exists := s.image.Topic(t.Name) != nil
-	writes := []env.ZnodeWrite{put(exists, child(topicsPath, t.Name), marshal(z)), put(exists, child(topicConfigsPath, t.Name), encodeConfig(t.Overrides))}
+	return marshal(z)
+}
+
+// bornOf counts the partitions before the first that has no state.
+func bornOf(t *metadata.Topic) (born int) {
+	for t != nil && born < len(t.Partitions) && stored(&t.Partitions[born]) {
+		born++
+	}
+	return born
+}
+
+func (s *scribe) topicWrites(t *metadata.TopicRecord) []env.ZnodeWrite {
+	was := s.image.Topic(t.Name)
+	exists := was != nil
+	writes := []env.ZnodeWrite{put(exists, child(topicsPath, t.Name), encodeTopic(t, bornOf(was))), put(exists, child(topicConfigsPath, t.Name), encodeConfig(t.Overrides))}
 	if !exists {
 		writes = append(writes, create(partitionsPath(t.Name), nil))
 	}
@@ -119,7 +132,11 @@ func (s *scribe) stateWrites(r *metadata.PartitionRecord) []env.ZnodeWrite {
 	if stored(&t.Partitions[r.Index]) {
 		return []env.ZnodeWrite{set(state, data)}
 	}
-	return []env.ZnodeWrite{create(path.Dir(state), nil), create(state, data)}
+	writes := []env.ZnodeWrite{create(path.Dir(state), nil), create(state, data)}
+	if int(r.Index) == len(t.Partitions)-1 {
+		writes = append(writes, set(child(topicsPath, t.Name), encodeTopic(&t.TopicRecord, len(t.Partitions))))
+	}
+	return writes
 }
 
 // bury is the one step that deletes a topic, however large it is.

@@ -115,7 +115,8 @@ func (b *bench) commit(decide func(*controller.Decision)) { b.write(b.decide(dec
 
 func creation(name string, partitions int32, factor int16) func(*controller.Decision) {
 	return func(d *controller.Decision) {
-		d.CreateTopics(&kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: partitions, ReplicationFactor: factor}}})
+		d.CreateTopics(&kmsg.CreateTopicsRequest{Topics: []kmsg.CreateTopicsRequestTopic{{Topic: name, NumPartitions: partitions, ReplicationFactor: factor,
+			Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "flush.ms", Value: new("1")}}[:1-partitions%2]}}})
 	}
 }
 
@@ -222,10 +223,22 @@ func TestADamagedZnodeIsNamed(t *testing.T) {
 			}
 		}
 	}
-	b.znodes = whole
-	b.write(step{writes: []env.ZnodeWrite{remove(statePath("a", 0)), remove(path.Dir(statePath("a", 0)))}})
-	if _, err := b.load(); err == nil || !strings.Contains(err.Error(), statePath("a", 0)) {
-		t.Errorf("without a state: got %v", err)
+	for index := range int32(2) {
+		b.znodes = maps.Clone(whole)
+		state := statePath("a", index)
+		b.write(step{writes: []env.ZnodeWrite{remove(state), remove(path.Dir(state))}})
+		if _, err := b.load(); err == nil || !strings.Contains(err.Error(), state) {
+			t.Errorf("without %s: got %v", state, err)
+		}
+	}
+}
+
+func TestACopiedTreeGivesOutNoProducerIDAgain(t *testing.T) {
+	b := newBench(t)
+	b.commit(func(d *controller.Decision) { d.AllocateProducerIDs() })
+	b.write(step{writes: []env.ZnodeWrite{remove(producerIDsPath), create(producerIDsPath, b.znodes[producerIDsPath].Data)}})
+	if got, want := b.mustLoad().NextProducerID, b.scribe.image.NextProducerID; got != want {
+		t.Errorf("the next id is %d, want %d", got, want)
 	}
 }
 

@@ -126,6 +126,10 @@ type (
 	ownTopic    struct {
 		Moves []metadata.Move `json:"moves,omitempty"`
 		Fits  bool            `json:"fits,omitempty"`
+		// Born is how many partitions are known to have had a state, so that a lost one is not taken for a new one.
+		Born int `json:"born"`
+		// Configured says that its settings are not empty.
+		Configured bool `json:"configured,omitempty"`
 	}
 
 	stateZnode struct {

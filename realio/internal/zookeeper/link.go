@@ -1,12 +1,15 @@
 package zookeeper
 
 import (
+	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"os"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -37,21 +40,21 @@ type link struct {
 	patience time.Duration // for the greeting
 	failure  atomic.Pointer[error]
 
-	greeted   bool
-	unread    []byte // of the greeting
+	mu      sync.Mutex
+	unsent  []byte
+	sending bool
+
+	replies   *bufio.Reader // nil before the greeting. The library would read each reply in two calls.
 	sessionID int64
 	granted   time.Duration
 }
 
 func (l *link) Read(p []byte) (n int, err error) {
-	if !l.greeted {
+	if l.replies == nil {
 		err = l.greet()
 	}
-	if err == nil && len(l.unread) > 0 {
-		n = copy(p, l.unread)
-		l.unread = l.unread[n:]
-	} else if err == nil {
-		n, err = l.Conn.Read(p)
+	if err == nil {
+		n, err = l.replies.Read(p)
 	}
 	if err != nil {
 		l.fail(err)
@@ -77,17 +80,36 @@ func (l *link) greet() error {
 	if _, err := io.ReadFull(l.Conn, frame[size:]); err != nil {
 		return err
 	}
-	l.greeted, l.unread = true, frame
+	l.replies = bufio.NewReaderSize(io.MultiReader(bytes.NewReader(frame), l.Conn), 64<<10)
 	l.sessionID, l.granted = g.SessionID, time.Duration(g.TimeoutMs)*time.Millisecond
 	return nil
 }
 
-// Write leaves a failure for Read to find. The library would answer the request twice.
+// Write gathers the requests that come during one call to the system, as thousands do in
+// a load. It leaves a failure for Read to find: the library would answer the request twice.
 func (l *link) Write(p []byte) (int, error) {
-	if _, err := l.Conn.Write(p); err != nil {
-		l.fail(err)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.unsent = append(l.unsent, p...); !l.sending {
+		l.sending = true
+		go l.send()
 	}
 	return len(p), nil
+}
+
+func (l *link) send() {
+	for {
+		l.mu.Lock()
+		requests := l.unsent
+		l.unsent, l.sending = nil, len(requests) > 0
+		l.mu.Unlock()
+		if len(requests) == 0 {
+			return
+		}
+		if _, err := l.Conn.Write(requests); err != nil {
+			l.fail(err)
+		}
+	}
 }
 
 // fail closes the connection. The first cause stands.
