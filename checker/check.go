@@ -36,10 +36,13 @@ type Violation struct {
 
 func (v Violation) String() string { return string(v.Kind) + ": " + v.Message }
 
-// Check returns the first violation of each kind in each partition, among the topics, and among the znodes.
+// Check returns the first violation of each kind in each partition and committed offset, among the topics, and among the znodes.
 func Check(h *History) []Violation {
 	violations := append(checkTopics(h), checkTopicChanges(h.Changes, searchBudget)...)
 	violations = append(violations, checkZnodes(h.Multis, searchBudget)...)
+	for _, o := range h.Offsets {
+		violations = append(violations, checkOffset(o, searchBudget)...)
+	}
 	for _, p := range h.Partitions {
 		violations = append(violations, checkPartition(p)...)
 	}

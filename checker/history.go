@@ -11,6 +11,7 @@ type History struct {
 	Changes    []TopicChange
 	Listings   []Listing
 	Multis     []Multi
+	Offsets    []*CommittedOffset
 }
 
 // A Partition is the history of one log. A topic that is deleted and created

@@ -66,7 +66,7 @@ type Partition struct {
 	TopicID TopicID
 }
 
-// A Client produces, fetches and administers topics.
+// A Client produces, fetches, joins groups and administers topics.
 type Client struct {
 	env       *env.Env
 	options   Options
@@ -78,6 +78,9 @@ type Client struct {
 	producer    producer
 	fetcher     fetcher
 	lookups     []*lookup
+	members     []*Member
+	joins       int
+	callbacks   []func() // of calls that have failed at once
 
 	unflushed bool // something may have become ready to send
 	closed    bool
@@ -112,12 +115,29 @@ func (c *Client) Flush() {
 	}
 	for c.unflushed = true; c.unflushed && !c.closed; {
 		c.unflushed = false
+		c.flushMembers(now)
 		c.producer.flush(now)
 		c.fetcher.flush()
 		c.flushLookups(now)
 		c.routes.flush(now)
 		for _, k := range slices.Clone(c.connections) {
 			k.flush()
+		}
+	}
+}
+
+func (c *Client) soon(callback func()) {
+	c.callbacks, c.unflushed = append(c.callbacks, callback), true
+}
+
+func (c *Client) flushMembers(now env.Time) {
+	for ; len(c.callbacks) > 0; c.callbacks = c.callbacks[1:] {
+		c.callbacks[0]()
+	}
+	for _, m := range slices.Clone(c.members) {
+		if m.flush(now); m.ended && m.coordinator.idle() {
+			c.members = slices.DeleteFunc(c.members, func(other *Member) bool { return other == m })
+			c.hangUp(m.coordinator.address, m.coordinator.lane)
 		}
 	}
 }
@@ -130,6 +150,9 @@ func (c *Client) Deadline() env.Time {
 	deadline := min(c.routes.deadline(), c.producer.deadline())
 	for _, k := range c.connections {
 		deadline = min(deadline, k.deadline())
+	}
+	for _, m := range c.members {
+		deadline = min(deadline, m.deadline())
 	}
 	if len(c.lookups) > 0 {
 		deadline = min(deadline, c.lookups[0].deadline)
@@ -147,12 +170,12 @@ func (c *Client) Close() {
 
 // A lane is a use of a broker that has a connection to itself, since replies
 // keep their order and a long poll would hold up the rest.
-type lane uint8
+type lane int
 
 const (
 	controlLane lane = iota
 	produceLane
-	fetchLane
+	fetchLane // those after it are the members'
 )
 
 // send queues a call on the connection for an address and lane.

@@ -11,7 +11,8 @@
 //   - Every callback of a call runs exactly once, unless the client is closed first.
 //   - A batch is stored at most once, and those acknowledged with acks=all are in the order given.
 //   - It never goes back to a leader epoch older than one that it has seen.
+//   - A [Member] tells its coordinator that a partition is free only after its listener has released it.
 //   - A reply that breaks the protocol is logged as an error, and is not used.
 //
-// The package is pure. Of Odradek it imports env, kafka and record.
+// The package is pure. Of Odradek it imports env, kafka, record and assignor.
 package client

@@ -94,11 +94,7 @@ func (r *routes) learn(response *kmsg.MetadataResponse) (complete bool) {
 		r.addresses = map[int32]string{}
 	}
 	for _, broker := range response.Brokers {
-		host := broker.Host
-		if strings.Contains(host, ":") {
-			host = "[" + host + "]"
-		}
-		r.addresses[broker.NodeID] = host + ":" + strconv.Itoa(int(broker.Port))
+		r.addresses[broker.NodeID] = hostPort(broker.Host, broker.Port)
 	}
 	complete = true
 	for _, topic := range response.Topics {
@@ -121,6 +117,13 @@ func (r *routes) learn(response *kmsg.MetadataResponse) (complete bool) {
 		r.topics[*topic.Topic] = t
 	}
 	return complete
+}
+
+func hostPort(host string, port int32) string {
+	if strings.Contains(host, ":") {
+		host = "[" + host + "]"
+	}
+	return host + ":" + strconv.Itoa(int(port))
 }
 
 // sameTopic reports whether a row of a Produce or Fetch reply, which has either
