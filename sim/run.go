@@ -239,9 +239,10 @@ func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 		if r.oracle.Testify(r.workload.Partition); r.plan.OnZooKeeper() {
 			r.workload.History.Multis = r.ensemble.History()
 		}
+		r.workload.TestifyGroups()
 		violations, losses = checker.Check(&r.workload.History), r.losses()
 	}
-	if failure == nil {
+	if r.world.Failure() == nil {
 		r.workload.CheckViews()
 		for _, s := range r.plan.Expect {
 			if r.oracle.Situations[s] == 0 {

@@ -107,7 +107,7 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 		return nil
 	}
 	switch t.Who {
-	case plan.Listed:
+	case plan.Listed, plan.Members:
 		ids = slices.Clone(t.Nodes)
 	case plan.All:
 		for _, n := range r.nodes {
@@ -119,6 +119,9 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 		ids = anyBut(r.oracle.Controller(), r.plan.Contenders())
 	case plan.Leader:
 		ids = []int32{partition.Leader}
+	case plan.Coordinator:
+		home, _ := r.oracle.State(r.oracle.Home(t.Group))
+		ids = []int32{home.Leader}
 	case plan.Follower:
 		ids = anyBut(partition.Leader, partition.ISR, partition.Replicas)
 	case plan.It:
@@ -155,7 +158,10 @@ func (c *cue) strike() {
 		r.world.Tracef("sim", "%v", c.Step)
 	default:
 		for _, id := range c.targets {
-			if number, isServer := plan.ServerNumber(id); isServer {
+			if c.Target.Who == plan.Members {
+				r.faults[string(c.Kind)+"-member"]++
+				r.workload.StrikeMember(id, c.Step)
+			} else if number, isServer := plan.ServerNumber(id); isServer {
 				r.ensemble.strike(number, c.Step)
 			} else if c.Kind == plan.Start {
 				r.nodes[id-1].revive()
@@ -165,7 +171,7 @@ func (c *cue) strike() {
 		}
 	}
 	if next := c.index + 1; next < len(r.plan.Steps) && r.plan.Steps[next].Then {
-		if len(c.targets) == 0 {
+		if len(c.targets) == 0 || c.Target.Who == plan.Members {
 			c.targets = c.same
 		}
 		r.arm(next, c.targets)

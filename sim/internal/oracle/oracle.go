@@ -37,12 +37,13 @@ type Oracle struct {
 	quorum
 	store       *store // nil unless the metadata is in ZooKeeper
 	everDamaged bool
+	ledgers     map[*era]*ledger
 }
 
 // New returns an oracle that watches no node yet.
 func New(w *world.World, p *plan.Plan) *Oracle {
 	return &Oracle{
-		Situations: map[plan.Situation]int{}, world: w, plan: p, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(),
+		Situations: map[plan.Situation]int{}, world: w, plan: p, ledgers: map[*era]*ledger{}, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(),
 		images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
 	}
 }

@@ -198,8 +198,8 @@ type api struct {
 func (a api) newest() int16 { return a.key.Request().MaxVersion() }
 
 func apis() []api {
-	return []api{
+	return append([]api{
 		{kmsg.ApiVersions, 0}, {kmsg.Metadata, 0}, {kmsg.CreateTopics, 0}, {kmsg.CreatePartitions, 0},
 		{kmsg.InitProducerID, 0}, {kmsg.Produce, 3}, {kmsg.Fetch, 4}, {kmsg.ListOffsets, 1}, {kmsg.OffsetForLeaderEpoch, 2},
-	}
+	}, groupAPIs()...)
 }

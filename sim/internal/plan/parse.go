@@ -89,6 +89,8 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 	case "fetcher":
 		p.Fetchers = append(p.Fetchers, defaultFetcher())
 		return assignAll(p.Fetchers[len(p.Fetchers)-1].fields(), words)
+	case "member":
+		return p.parseMember(words)
 	case "at", "then":
 		return p.parseStep(directive == "then", words)
 	case "expect":

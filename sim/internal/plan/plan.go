@@ -28,6 +28,7 @@ type Plan struct {
 	Admin     Client
 	Producers []Producer
 	Fetchers  []Fetcher
+	Members   []Member
 
 	Steps  []Step
 	Expect []Situation

@@ -40,6 +40,9 @@ func (p *Plan) String() string {
 	for _, fetcher := range p.Fetchers {
 		fmt.Fprintf(&text, "fetcher%s\n", differences("=", fetcher.fields(), new(defaultFetcher()).fields()))
 	}
+	for _, m := range p.Members {
+		fmt.Fprintln(&text, m)
+	}
 	text.WriteString("\n")
 	for _, s := range p.Steps {
 		fmt.Fprintln(&text, s)

@@ -105,7 +105,7 @@ const (
 
 // Situations lists them all.
 func Situations() []Situation {
-	return []Situation{
+	return append([]Situation{
 		CrashInStep, CrashInRecovery, CrashInShutdown, TornTail, RecordsLost, HaltedByDisk, ReplicaOffline, ReplicaRefilled, DeletedTopicKept,
 		BatchRetried, FiveRetried, BatchAbandoned, BatchRefused, FirstBatchEarly, NotEnoughReplicas, FetcherDiverged, OffsetOutOfRange,
 		OffsetNotAvailable, FollowerRead, TopicRecreated, AcksOneLost, CommittedLost,
@@ -116,5 +116,5 @@ func Situations() []Situation {
 		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
 		SessionExpired, BrokerRenewed, StaleEphemeral, BidLost, ZombieRefused, WriteUnsure, RepeatRefused,
 		HalfCreated, HalfDeleted, CreationInherited, DeletionInherited, EnsembleDown, ServedInOutage, GaveUp,
-	}
+	}, groupSituations()...)
 }

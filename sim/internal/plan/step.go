@@ -146,7 +146,7 @@ var errStepSyntax = errors.New(`a fault reads like "at 5s pause node 1 for 8s"`)
 func (p *Plan) parseStep(then bool, words []string) error {
 	// A target is one word from here on.
 	for i := 0; i+1 < len(words); i++ {
-		if words[i] == string(Listed) || words[i] == string(Servers) {
+		if words[i] == string(Listed) || words[i] == string(Servers) || words[i] == string(Members) {
 			words = slices.Replace(words, i, i+2, words[i]+" "+words[i+1])
 		}
 	}
@@ -176,7 +176,7 @@ func (p *Plan) parseStep(then bool, words []string) error {
 			return err
 		}
 	}
-	err := errors.Join(p.checkStep(&s), p.checkZooKeeperStep(&s), p.checkTarget(&s, s.Target), p.checkTarget(&s, s.Peer))
+	err := errors.Join(p.checkStep(&s), p.checkZooKeeperStep(&s), p.checkGroupStep(&s), p.checkTarget(&s, s.Target), p.checkTarget(&s, s.Peer))
 	p.Steps = append(p.Steps, s)
 	return err
 }

@@ -33,7 +33,8 @@ const (
 // A Target is what a step acts on.
 type Target struct {
 	Who   Who
-	Nodes []int32 // of Listed and Servers
+	Nodes []int32 // of Listed, Servers and Members
+	Group string  // of Coordinator
 	// The partition of Leader, Follower and ThePartition:
 	Topic string
 	Index int32
@@ -48,7 +49,9 @@ func (t Target) as(who Who) Target { return Target{Who: who, Topic: t.Topic, Ind
 func (t *Target) String() string {
 	partition := t.Topic + "-" + strconv.Itoa(int(t.Index))
 	switch t.Who {
-	case Listed, Servers:
+	case Coordinator:
+		return string(t.Who) + "(" + t.Group + ")"
+	case Listed, Servers, Members:
 		return string(t.Who) + " " + idsText(t.Nodes)
 	case Leader, Follower:
 		return string(t.Who) + "(" + partition + ")"
@@ -65,6 +68,10 @@ func (t *Target) parse(text string) error {
 		return ids(who, &t.Nodes).set(list)
 	}
 	if *t = (Target{Who: Who(text)}); slices.Contains([]Who{All, Controller, Standby, It, Same, Clients, Ensemble, EnsembleLeader}, t.Who) {
+		return nil
+	}
+	if rest, ok := strings.CutPrefix(text, string(Coordinator)+"("); ok && len(rest) > 1 && strings.HasSuffix(rest, ")") {
+		*t = Target{Who: Coordinator, Group: strings.TrimSuffix(rest, ")")}
 		return nil
 	}
 	t.Who = ThePartition
@@ -87,7 +94,7 @@ func (p *Plan) checkTarget(s *Step, t Target) error {
 	switch {
 	case t.Who == Listed && int(slices.Max(t.Nodes)) > len(p.Nodes):
 		return fmt.Errorf("there is no node %d above this line", slices.Max(t.Nodes))
-	case t.Topic != "" && p.Topic(t.Topic).Name == "":
+	case t.Topic != "" && (t.Topic != OffsetsTopic || len(p.Members) == 0) && p.Topic(t.Topic).Name == "":
 		return fmt.Errorf("there is no topic %s above this line", t.Topic)
 	case t.Who == It && (s.When == "" || s.When == Whole):
 		return errors.New(`"it" needs a situation, such as "when leader-elected"`)

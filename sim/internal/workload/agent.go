@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,11 +28,12 @@ type role interface {
 // An agent is the machine of a client process.
 type agent struct {
 	*Workload
-	role   role
-	number int // in the history
-	host   *world.Host
-	every  time.Duration
-	acks   client.Acks
+	role    role
+	number  int // in the history
+	host    *world.Host
+	every   time.Duration
+	acks    client.Acks
+	options client.Options
 
 	env     *env.Env
 	random  *rand.Rand
@@ -52,11 +54,16 @@ func (l *Workload) newAgent(name string, settings plan.Client, options client.Op
 	}
 	options.ID, options.MaxVersions = name, settings.Versions
 	options.RequestTimeout, options.RetryBackoff = settings.Timeout, settings.Backoff
+	a.options = options
+	a.start()
+	return a
+}
+
+func (a *agent) start() {
 	a.host.Start(func(e *env.Env) env.Machine {
-		a.env, a.random, a.client = e, rand.New(e.Random), client.New(e, options)
+		a.env, a.random, a.client = e, rand.New(e.Random), client.New(e, a.options)
 		return a
 	}, world.Hooks{Excuses: a.excuses})
-	return a
 }
 
 // excuses lets a client complain of a batch whose bit was flipped, as a broker sends those unread.
@@ -163,7 +170,7 @@ func (a *agent) askForEnd(p client.Partition, done func(int64, error)) {
 func (a *agent) listTopics(done func([]client.Topic, error)) {
 	listing := checker.Listing{Call: a.Now(), Stale: !a.oracle.Current()}
 	a.client.ListTopics(func(topics []client.Topic, err error) {
-		if err == nil {
+		if topics = slices.DeleteFunc(topics, func(t client.Topic) bool { return t.Name == plan.OffsetsTopic }); err == nil {
 			for _, t := range topics {
 				listing.Topics = append(listing.Topics, plainTopic(t))
 			}

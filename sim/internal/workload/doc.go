@@ -1,7 +1,7 @@
 // Package workload is the clients of a simulated run: an administrator, an operator,
-// producers, fetchers, a churner for each topic that churns, and the auditor that
-// reads everything back. Each is a process on a host of its own, and speaks real
-// bytes through package client.
+// producers, fetchers, members of groups, a churner for each topic that churns, and the
+// auditor that reads everything back. Each is a process on a host of its own, and
+// speaks real bytes through package client.
 //
 // They share one [Workload], as the threads of a test harness would. It keeps
 // the history for package checker, and never touches a node. Only to tell a

@@ -92,6 +92,10 @@ func (o *operator) attempt(s plan.Step, left int) {
 
 // AskLeader has the operator ask one broker for the end of a log.
 func (l *Workload) AskLeader(p client.Partition, leader int32) {
+	if p.Topic == plan.OffsetsTopic && !l.winding {
+		l.askCoordinator(p, leader)
+		return
+	}
 	o := l.operator
 	if l.winding || l.plan.Topic(p.Topic).Churn > 0 { // ListOffsets cannot tell the lives of a name apart
 		return

@@ -25,14 +25,16 @@ type Workload struct {
 	oracle   *oracle.Oracle
 	agents   []*agent
 	operator *operator
+	members  []*member
+	groups   []*group
 
 	partitions map[client.Partition]*checker.Partition
 	// steady are the partitions of the topics that do not churn. Those of the plan
 	// are here before their topic exists, so that clients race its creation.
 	steady []client.Partition
 	// ends are the ends of the logs, once the auditor has had the last word.
-	ends    map[client.Partition]int64
-	winding bool
+	ends             map[client.Partition]int64
+	winding, stopped bool
 }
 
 // Start starts the clients of a plan.
@@ -55,11 +57,19 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 		l.startFetcher("fetcher"+strconv.Itoa(i+1), settings)
 	}
 	l.startOperator()
+	for i, settings := range p.Members {
+		l.startMember(i+1, settings)
+	}
 	return l
 }
 
 // WindDown makes the clients finish what they have begun, and begin nothing more.
-func (l *Workload) WindDown() { l.winding = true }
+func (l *Workload) WindDown() {
+	l.winding = true
+	for _, m := range l.members {
+		m.windDown()
+	}
+}
 
 // Waiting says what the first client that is not done is waiting for. It is
 // empty when they all are.
@@ -74,6 +84,7 @@ func (l *Workload) Waiting() string {
 
 // Stop ends the clients' processes.
 func (l *Workload) Stop() {
+	l.stopped = true
 	for _, a := range l.agents {
 		a.host.Kill()
 	}
@@ -96,6 +107,9 @@ func (l *Workload) Partition(p client.Partition) *checker.Partition {
 	if p.TopicID != (client.TopicID{}) && l.plan.Topic(p.Topic).Churn == 0 {
 		p.TopicID = client.TopicID{}
 	}
+	if p.Topic == plan.OffsetsTopic { // no client writes to it, so only the oracle judges it
+		return &checker.Partition{}
+	}
 	if l.partitions[p] == nil {
 		name := p.Topic + "-" + strconv.Itoa(int(p.Index))
 		if id := idText(p.TopicID); id != "" {
@@ -112,6 +126,9 @@ func (l *Workload) Operations() int {
 	count := len(l.History.Changes) + len(l.History.Listings)
 	for _, p := range l.History.Partitions {
 		count += len(p.Appends) + len(p.Polls) + len(p.Latests)
+	}
+	for _, o := range l.History.Offsets {
+		count += len(o.Commits) + len(o.Fetches)
 	}
 	return count
 }

@@ -1,0 +1,106 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+
+	"odradek/checker"
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// Sign makes the token of a commit from a word that is unique. It says who made the commit.
+func Sign(word string, who client.Membership) string {
+	return fmt.Sprintf("%s %d %s", word, who.Generation, who.ID)
+}
+
+func signer(token string) (who client.Membership, ok bool) {
+	var word string
+	_, err := fmt.Sscanf(token, "%s %d %s", &word, &who.Generation, &who.ID)
+	return who, err == nil
+}
+
+// Home returns the partition whose leader is a group's coordinator.
+func (o *Oracle) Home(group string) client.Partition {
+	var hash, partitions int32
+	for _, letter := range group {
+		hash = 31*hash + letter
+	}
+	for _, p := range o.partitions {
+		if p.id.Topic == plan.OffsetsTopic {
+			partitions++
+		}
+	}
+	return client.Partition{Topic: plan.OffsetsTopic, Index: max(hash, -hash, 0) % max(partitions, 1)}
+}
+
+// rosters returns a group as each era has committed it, the newest last.
+func (o *Oracle) rosters(group string) (all []*roster) {
+	p := o.find(o.Home(group))
+	if p == nil {
+		return nil
+	}
+	for _, e := range p.eras {
+		if o.ledgers[e] == nil {
+			o.ledgers[e] = &ledger{partition: p, groups: map[string]*roster{}}
+		}
+		o.ledgers[e].catchUp(e.batches)
+		all = append(all, o.ledgers[e].roster(group))
+	}
+	return all
+}
+
+// CheckGroup holds what has been committed of a group to the invariants.
+func (o *Oracle) CheckGroup(group string) { o.rosters(group) }
+
+// Landed reports whether the record of a commit has been committed.
+func (o *Oracle) Landed(group, token string) bool {
+	return slices.ContainsFunc(o.rosters(group), func(g *roster) bool { return g.tokens[token] })
+}
+
+// Granted reports whether records have been committed that give a member these partitions in its generation.
+func (o *Oracle) Granted(group string, who client.Membership, partitions []client.Partition) bool {
+	return slices.ContainsFunc(o.rosters(group), func(g *roster) bool {
+		return g.granted[grant{member: who.ID, generation: who.Generation}] &&
+			!slices.ContainsFunc(partitions, func(p client.Partition) bool { return !g.granted[grant{who.ID, who.Generation, p}] })
+	})
+}
+
+// Unfenced reports whether what a member was given in a generation can still be its own. After a loss nobody can say.
+func (o *Oracle) Unfenced(group string, who client.Membership) bool {
+	all := o.rosters(group)
+	if len(all) != 1 {
+		return false
+	}
+	s := all[0].seats[who.ID]
+	return s != nil && s.generation > 0 && s.admitted <= who.Generation
+}
+
+// Incremental reports whether a group has members under the consumer protocol, and known whether it has any.
+func (o *Oracle) Incremental(group string) (incremental, known bool) {
+	all := o.rosters(group)
+	if len(all) == 0 {
+		return false, false
+	}
+	g := all[len(all)-1]
+	return !g.classic, len(g.seats) > 0
+}
+
+// TestifyOffset gives the history of a committed offset its log, and the losses that were allowed.
+func (o *Oracle) TestifyOffset(group string, p client.Partition, history *checker.CommittedOffset) {
+	for _, g := range o.rosters(group) {
+		for _, token := range history.Log {
+			if !g.tokens[token] {
+				history.Lost = append(history.Lost, token)
+			}
+		}
+		history.Log = g.landed[p]
+	}
+}
+
+// TopicsKnown reports whether the topics that do not churn exist, and every node that runs knows it.
+func (o *Oracle) TopicsKnown() bool {
+	return o.Current() && !slices.ContainsFunc(o.plan.Topics, func(t plan.Topic) bool {
+		return t.Churn == 0 && o.find(client.Partition{Topic: t.Name}) == nil
+	})
+}

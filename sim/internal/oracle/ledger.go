@@ -1,0 +1,197 @@
+package oracle
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// The kinds of key in __consumer_offsets that say who owns what. They are read with none of the coordinator's code.
+const (
+	offsetKey     = 1
+	generationKey = 2
+	progressKey   = 8
+)
+
+// A ledger is the groups as one era of a partition of __consumer_offsets has them.
+type ledger struct {
+	*partition
+	read   int // batches
+	groups map[string]*roster
+}
+
+// A roster is a group in a ledger.
+type roster struct {
+	classic bool
+	seats   map[string]*seat // by member id
+	// granted is all that each member has been given in each generation.
+	granted map[grant]bool
+	// landed is the tokens of the commits to each partition, in order.
+	landed map[client.Partition][]string
+	tokens map[string]bool
+}
+
+type grant struct {
+	member     string
+	generation int32
+	partition  client.Partition // or the zero value, for the generation itself
+}
+
+// A seat is a member's, of either protocol.
+type seat struct {
+	// Its generation, and the oldest in which what it was given is still its own.
+	generation, admitted int32
+	holds                map[client.Partition]int32 // since which generation
+}
+
+func (l *ledger) roster(group string) *roster {
+	if l.groups[group] == nil {
+		l.groups[group] = &roster{seats: map[string]*seat{}, granted: map[grant]bool{}, landed: map[client.Partition][]string{}, tokens: map[string]bool{}}
+	}
+	return l.groups[group]
+}
+
+// catchUp replays the batches that have been committed since. Each is one decision about one group.
+func (l *ledger) catchUp(batches []*batch) {
+	for ; l.read < len(batches); l.read++ {
+		records, err := client.Decode(l.nodes[0].host.Memory(), batches[l.read].bytes)
+		if err != nil || len(records) == 0 {
+			l.fail("bad-batch", "it has %d records, and: %v", len(records), err)
+			return
+		}
+		group, changed := "", false
+		for _, r := range records {
+			key := &kbin.Reader{Src: r.Key}
+			kind := key.Int16()
+			switch group = key.String(); {
+			case kind == offsetKey && r.Value != nil:
+				l.replayCommit(group, client.Partition{Topic: key.String(), Index: key.Int32()}, r.Value)
+			case kind == generationKey:
+				l.replayGeneration(group, r.Value)
+			case kind == progressKey:
+				l.replayProgress(group, key.String(), r.Value)
+			}
+			changed = changed || kind != offsetKey
+		}
+		if changed {
+			l.checkOwners(group)
+		}
+	}
+}
+
+func (l *ledger) replayGeneration(group string, value []byte) {
+	g, v := l.roster(group), kmsg.NewGroupMetadataValue()
+	if value != nil && v.ReadFrom(value) != nil {
+		l.fail("bad-batch", "a generation of %s cannot be read", group)
+	}
+	before := g.seats
+	g.classic, g.seats = value != nil, map[string]*seat{}
+	for _, m := range v.Members {
+		var assignment kmsg.ConsumerMemberAssignment
+		_ = assignment.ReadFrom(m.Assignment) // one that is empty gives nothing
+		s := &seat{generation: v.Generation, admitted: v.Generation, holds: map[client.Partition]int32{}}
+		g.seats[m.MemberID], g.granted[grant{member: m.MemberID, generation: v.Generation}] = s, true
+		for _, t := range assignment.Topics {
+			for _, index := range t.Partitions {
+				p := client.Partition{Topic: t.Topic, Index: index}
+				s.holds[p], g.granted[grant{m.MemberID, v.Generation, p}] = v.Generation, true
+			}
+		}
+		if was := before[m.MemberID]; was != nil && was.generation > s.generation {
+			l.fail("generation-fell", "%s went from generation %d back to %d", group, was.generation, s.generation)
+		}
+	}
+}
+
+func (l *ledger) replayProgress(group, member string, value []byte) {
+	g := l.roster(group)
+	if value == nil {
+		if !g.classic { // a downgrade may write the generation first
+			delete(g.seats, member)
+		}
+		return
+	}
+	r := &kbin.Reader{Src: value}
+	_, epoch, _, _ := r.Int16(), r.Int32(), r.Int32(), r.Int8()
+	s, was := &seat{generation: epoch, admitted: epoch, holds: map[client.Partition]int32{}}, g.seats[member]
+	if was == nil || was.generation <= 0 {
+		was = &seat{admitted: epoch}
+	}
+	s.admitted, g.seats[member], g.granted[grant{member: member, generation: epoch}] = was.admitted, s, true
+	assigned := l.readPartitions(r)
+	for _, p := range assigned {
+		g.granted[grant{member, epoch, p}] = true
+	}
+	for _, p := range append(assigned, l.readPartitions(r)...) { // those that it is revoking are still its own
+		since, held := was.holds[p]
+		if s.holds[p] = epoch; held {
+			s.holds[p] = since
+		}
+	}
+	if !r.Ok() {
+		l.fail("bad-batch", "the assignment of %s in %s cannot be read", member, group)
+	}
+}
+
+// readPartitions leaves out those of topics that churn, whose names mean several.
+func (l *ledger) readPartitions(r *kbin.Reader) (partitions []client.Partition) {
+	for topics := r.CompactArrayLen(); topics > 0 && r.Ok(); topics-- {
+		id, name := r.Uuid(), ""
+		if i := slices.IndexFunc(l.partitions, func(p *partition) bool { return p.id.TopicID == id }); i >= 0 {
+			name = l.partitions[i].id.Topic
+		}
+		for n := r.CompactArrayLen(); n > 0 && r.Ok(); n-- {
+			if p := (client.Partition{Topic: name, Index: r.Int32()}); l.plan.Topic(name).Churn == 0 {
+				partitions = append(partitions, p)
+			}
+		}
+		kmsg.SkipTags(r)
+	}
+	return partitions
+}
+
+func (l *ledger) checkOwners(group string) {
+	g := l.roster(group)
+	members := slices.Sorted(maps.Keys(g.seats))
+	for _, p := range l.partitions {
+		key := client.Partition{Topic: p.id.Topic, Index: p.id.Index}
+		owners := slices.DeleteFunc(slices.Clone(members), func(id string) bool {
+			_, holds := g.seats[id].holds[key]
+			return !holds
+		})
+		if len(owners) > 1 {
+			l.fail(plan.DoubleOwnership, "%s has given %s to %v", group, p.name, owners)
+		}
+	}
+}
+
+// replayCommit requires the committer to be a member that nothing stored before has fenced.
+func (l *ledger) replayCommit(group string, p client.Partition, value []byte) {
+	g, v := l.roster(group), kmsg.NewOffsetCommitValue()
+	err := v.ReadFrom(value)
+	who, signed := signer(v.Metadata)
+	if err != nil || !signed {
+		l.fail("bad-batch", "a commit of %s cannot be read", group)
+		return
+	}
+	g.landed[p], g.tokens[v.Metadata] = append(g.landed[p], v.Metadata), true
+	if s := g.seats[who.ID]; s == nil || !s.mayCommit(p, who.Generation, g.classic) {
+		state := "is not a member"
+		if s != nil {
+			state = "is in generation " + strconv.Itoa(int(s.generation))
+		}
+		l.fail("zombie-commit", "%s has stored %q for %s-%d, but that member %s", group, v.Metadata, p.Topic, p.Index, state)
+	}
+}
+
+// mayCommit lets an older epoch of the consumer protocol pass for a partition that has been held since (KIP-1251).
+func (s *seat) mayCommit(p client.Partition, generation int32, classic bool) bool {
+	since, holds := s.holds[p]
+	return generation == s.generation || !classic && holds && since <= generation && generation < s.generation
+}
