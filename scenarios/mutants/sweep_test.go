@@ -24,6 +24,7 @@ var slice = []string{
 	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
 	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
+	"group-coordinator-early-answer",
 }
 
 // build returns the path of an odradek with the mutant in it.
@@ -47,10 +48,9 @@ func build(t *testing.T, m mutant) string {
 
 func (m mutant) scenario(t *testing.T) sim.Scenario {
 	name := sim.DefaultScenario
-	if strings.HasPrefix(m.name, "zk-") {
-		name = "swarm-zk"
-	} else if strings.HasPrefix(m.name, "cleanup-") {
-		name = "swarm-cleanup"
+	prefix, _, _ := strings.Cut(m.name, "-")
+	if own, ok := map[string]string{"zk": "swarm-zk", "cleanup": "swarm-cleanup", "group": "swarm-groups"}[prefix]; ok {
+		name = own
 	}
 	scenario, err := sim.FindScenario(name)
 	rig.Must(t, err)

@@ -31,6 +31,8 @@ func seedsOf(scenario string) uint64 {
 		short, long = 25, 1500
 	case "swarm-cleanup":
 		short, long = 25, 1000
+	case "swarm-groups":
+		short, long = 60, 1000
 	case "swarm-zk":
 		short, long = 50, 10_000
 	}
@@ -59,7 +61,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			}
 		})
 	}
-	if swarms == 6 { // or -run has left some out
+	if swarms == 7 { // or -run has left some out
 		checkReach(t, reached)
 	}
 }

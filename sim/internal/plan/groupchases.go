@@ -10,16 +10,12 @@ import (
 	"odradek/sim/internal/world"
 )
 
-// groupShare is how many runs of a swarm in a hundred have groups.
-const groupShare = 30
-
-// withGroups adds groups to some runs of a swarm. They have dice of their own, so the rest of a plan stays as it was.
+// withGroups adds groups to a swarm. They have dice of their own, so the rest of a plan stays as it was.
 func withGroups(shape func(*generator)) func(*generator) {
 	return func(g *generator) {
 		shape(g)
-		if g.Rand = world.Random(g.Seed, "groups"); g.IntN(100) < groupShare {
-			g.groups()
-		}
+		g.Rand = world.Random(g.Seed, "groups")
+		g.groups()
 	}
 }
 
@@ -67,6 +63,9 @@ func (g *generator) coordinators(session time.Duration) {
 		g.set("min.insync.replicas", "", "2", "2", "2")
 	}
 	g.set("log.flush.interval.messages", "", "1")
+	if g.TidiesSoon() { // so that coordinators load logs that are being cleaned
+		g.set("offsets.topic.segment.bytes", "2000", "5000")
+	}
 	g.set("offsets.commit.timeout.ms", "", "300")
 	g.set("offsets.load.buffer.size", "", "1", "500")
 	g.set("group.initial.rebalance.delay.ms", "0", "100")

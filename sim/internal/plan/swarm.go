@@ -19,7 +19,7 @@ const (
 
 // swarm makes a scenario that draws its number of nodes from those given.
 func swarm(share store, sizes ...int) func(*generator) {
-	return withGroups(func(g *generator) {
+	return func(g *generator) {
 		size, onZooKeeper := pick(g, sizes...), world.Random(g.Seed, "store").IntN(100) < int(share)
 		if size == 1 && !onZooKeeper {
 			lone(loneSwarm)(g)
@@ -31,7 +31,7 @@ func swarm(share store, sizes ...int) func(*generator) {
 		if g.cleans || g.oneIn(4) {
 			g.cleanup()
 		}
-	})
+	}
 }
 
 // cluster draws the nodes and their settings. Timeouts are short, so that a few
