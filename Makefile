@@ -33,7 +33,7 @@ lint: $(TOOLS)/golangci-lint
 	$(TOOLS)/golangci-lint run
 
 # Odradek beside Apache Kafka. Run it with nothing else running.
-# BENCH="-nodes 3 odradek" runs a part.
+# BENCH="-nodes 3 odradek" runs a part, and docs/performance.md lists the others.
 bench: peers
 	CGO_ENABLED=0 go run ./scenarios/bench $(BENCH)
 
