@@ -191,7 +191,8 @@ func TestKafkasToolsRunAGroup(t *testing.T) {
 			o.t.Errorf("Kafka's tool prints\n%s\nand ours\n%s", theirs, ours)
 		}
 		o.run(consumerTool, "--topic orders --group billing --max-messages 1 --command-property group.protocol=consumer", `\Ab\n\z`)
-		o.run(consumerTool, "--topic __consumer_offsets --from-beginning --timeout-ms 5000 --formatter "+tools+"consumer.OffsetsMessageFormatter",
+		// That is the partition which Java's hash of the group names.
+		o.await(consumerTool, "--topic __consumer_offsets --partition 9 --offset earliest --timeout-ms 3000 --formatter "+tools+"consumer.OffsetsMessageFormatter",
 			`"group":"billing","topic":"orders","partition":0.*"offset":2,`)
 		if rig.Long {
 			o.run(groupsTool, "--reset-offsets --group billing --all-topics --to-earliest --execute", `^billing +orders +0 +0\b`)

@@ -96,9 +96,9 @@ func (g *generator) member(group, protocol string, session, pace time.Duration) 
 
 // fit takes out of a plan what would keep a member from working.
 func (g *generator) fit(m *Member) {
-	for key, oldest := range m.needs() {
-		if capped, ok := m.Versions[key]; ok && capped < oldest {
-			delete(m.Versions, key)
+	for _, api := range apis() {
+		if capped, ok := m.Versions[api.key]; ok && capped < m.needs()[api.key] {
+			delete(m.Versions, api.key)
 		}
 	}
 	// A static leader that returns does not assign, so it cannot know that a topic has grown meanwhile.
