@@ -21,11 +21,11 @@ func withGroups(shape func(*generator)) func(*generator) {
 
 func (g *generator) groups() {
 	// A lone node's runs are long, so its members take their time.
-	pace := time.Duration(1)
+	pace := 1
 	if g.Length > 8*sec {
 		pace = 3
 	}
-	session := pace * pick(g, 700*ms, sec, 1500*ms)
+	session := time.Duration(pace) * pick(g, 700*ms, sec, 1500*ms)
 	g.coordinators(session)
 	g.Fetchers = g.Fetchers[:1] // the members fetch too
 	classic := pick(g, eager, cooperative)
@@ -78,14 +78,14 @@ func (g *generator) coordinators(session time.Duration) {
 	g.set("group.consumer.migration.policy", "", "", "", "upgrade")
 }
 
-func (g *generator) member(group, protocol string, session, pace time.Duration) Member {
+func (g *generator) member(group, protocol string, session time.Duration, pace int) Member {
 	keys := []kmsg.Key{kmsg.Fetch}
 	for _, api := range groupAPIs() {
 		keys = append(keys, api.key)
 	}
 	m := defaultMember()
-	m.Client, m.Group, m.Protocol = g.client(pace*pick(g, 100*ms, 300*ms), keys...), group, protocol
-	m.Timeout, m.Rebalance, m.Linger = pace*pick(g, 500*ms, sec), pick(g, session, 2*session), pick(g, 0, session/10, session/2, 3*session/2)
+	m.Client, m.Group, m.Protocol = g.client(time.Duration(pace)*pick(g, 100*ms, 300*ms), keys...), group, protocol
+	m.Timeout, m.Rebalance, m.Linger = time.Duration(pace)*pick(g, 500*ms, sec), pick(g, session, 2*session), pick(g, 0, session/10, session/2, 3*session/2)
 	if protocol == incremental {
 		m.Assignor, m.Pattern = pick(g, "", "uniform", "range"), g.oneIn(3)
 	} else {
