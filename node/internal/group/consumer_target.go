@@ -22,11 +22,8 @@ func (g *consumerGroup) refresh(changed bool) {
 }
 
 func (g *consumerGroup) retarget() {
-	// Static members come first and in their own order, so that a range outlasts a restart.
 	members := g.members.Values()
-	slices.SortStableFunc(members, func(a, b *member) int {
-		return cmp.Or(cmp.Compare(min(len(value(b.instance)), 1), min(len(value(a.instance)), 1)), cmp.Compare(value(a.instance), value(b.instance)))
-	})
+	slices.SortStableFunc(members, staticsFirst)
 	topics, ids := g.question(members)
 	if g.assignor() == "range" {
 		assignor.Range(topics, len(members))
@@ -49,6 +46,15 @@ func (g *consumerGroup) retarget() {
 		g.assignAt = g.now.Add(g.tuning().AssignmentInterval)
 	}
 	g.write(groupKey(targetEpochKey, g.id), encodeEpoch(g.targetEpoch, g.env.Clock.WallMs()))
+}
+
+// staticsFirst orders members by their instance ids, so that a range outlasts a restart.
+func staticsFirst(a, b *member) int {
+	first, second := value(a.instance), value(b.instance)
+	if first == "" || second == "" { // the one without goes last
+		return cmp.Compare(second, first)
+	}
+	return cmp.Compare(first, second)
 }
 
 // question returns the topics that exist and have subscribers, under the last target.

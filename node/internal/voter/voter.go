@@ -160,7 +160,7 @@ func (m *machine) followLeadership() {
 		m.reign = nil
 	}
 	if leading && term != m.lastTerm {
-		if len(m.settings.Voters) > 1 || m.settings.IsBroker != m.settings.IsController {
+		if len(m.settings.Voters) > 1 || !m.settings.IsBroker || m.settings.ZooKeeper.Used() {
 			m.env.Log.Info("became the active controller", "term", term)
 		}
 		m.reign, m.lastTerm = newReign(m, term), term
