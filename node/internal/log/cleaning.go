@@ -111,6 +111,9 @@ func (c *Cleaning) Swapping() bool { return c.log.swap != nil }
 // Finish ends a pass that has come to an offset, and left those tombstones.
 func (c *Cleaning) Finish(clean kafka.Offset, left Tombstones) {
 	b := &c.log.bounds
+	if left.End == 0 && clean < b.Clean { // as after a cut; it has not seen those in between
+		left.End = b.Clean
+	}
 	b.Clean, b.Tombstones = max(b.Clean, clean), left
 	c.log.durability.demand()
 	c.Cancel()

@@ -23,8 +23,6 @@ type DamageError struct {
 	Path     string
 	Position int64
 	Problem  string
-
-	unfinished bool // the file ends inside the batch
 }
 
 func (e *DamageError) Error() string {
@@ -44,11 +42,6 @@ func (s *segment) damage(position int64, format string, args ...any) *DamageErro
 
 func (s *source) damage(position int64, format string, args ...any) *DamageError {
 	return &DamageError{Path: s.path, Position: position, Problem: fmt.Sprintf(format, args...)}
-}
-
-func (e *DamageError) asUnfinished() *DamageError {
-	e.unfinished = true
-	return e
 }
 
 // A reader reads the batches of a segment through a window, so it needs the
@@ -81,7 +74,7 @@ func (r *reader) release() { r.buffer.Release() }
 func (r *reader) from(position int64, need int) ([]byte, error) {
 	if position < r.windowAt || position+int64(need) > r.windowAt+int64(len(r.window)) {
 		if position+int64(need) > r.end {
-			return nil, r.damage(position, "the batch's header is cut short").asUnfinished()
+			return nil, r.damage(position, "the batch's header is cut short")
 		}
 		r.window, r.windowAt = r.room[:min(int64(len(r.room)), r.end-position)], position
 		if err := r.read(r.window, position); err != nil {
@@ -103,7 +96,7 @@ func (r *reader) header(position int64) (record.Batch, error) {
 		return nil, r.damage(position, "%v", err)
 	}
 	if left := r.end - position; r.head.Size() > left {
-		return nil, r.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left).asUnfinished()
+		return nil, r.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left)
 	}
 	return r.head, nil
 }

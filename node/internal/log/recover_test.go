@@ -63,8 +63,7 @@ func TestATornTailIsCut(t *testing.T) {
 			if f.EndOffset() != test.wantEnd || f.replayed != int(test.wantEnd)-15 || !strings.Contains(f.world.Logged.String(), test.wantLog) {
 				t.Errorf("the log ends at %d after %d batches, and says %q", f.EndOffset(), f.replayed, &f.world.Logged)
 			}
-			// The start of one batch is the only cut that may wait for the next sync.
-			mustSync := test.wantLog != "" && !strings.HasPrefix(test.name, "half a ")
+			mustSync := test.wantLog != ""
 			if synced := f.callsOf(disksim.OpSyncNow); (len(synced) > 0) != mustSync {
 				t.Errorf("recovery synced %v", synced)
 			}

@@ -92,7 +92,7 @@ func (l *Log) missingRest() *DamageError {
 
 // cutTail removes all that lies behind the log's end, index files that lost
 // their segment included. It syncs, or a power cut could bring old batches back
-// behind new ones.
+// behind new ones, or the start of a batch that its retry then completes.
 func (l *Log) cutTail(flaw *DamageError) error {
 	var cutBytes int64
 	var changed []string
@@ -120,12 +120,7 @@ func (l *Log) cutTail(flaw *DamageError) error {
 		if err := s.file.Truncate(s.SizeBytes); err != nil {
 			return err
 		}
-		// A kill leaves only the start of a batch, which is no batch if it comes
-		// back. Its cut can ride on the next sync, and spares the restart a wait for
-		// all that the killed process had in the page cache.
-		if !flaw.unfinished {
-			changed = append(changed, s.path)
-		}
+		changed = append(changed, s.path)
 	}
 	if flaw != nil {
 		l.env.Log.Warn("cut a torn tail off the log", "file", flaw.Path, "position", flaw.Position, "bytes", cutBytes,
