@@ -1,6 +1,7 @@
 package realio
 
 import (
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -29,6 +30,7 @@ type actor struct {
 	owned     []closer
 	timer     *time.Timer
 	armed     env.Time
+	freed     chan struct{} // nil unless it labors
 	exiting   bool
 	halting   bool
 	haltError error
@@ -207,10 +209,28 @@ func (a *actor) arm(deadline env.Time) {
 	}
 	a.armed = deadline
 	wait := deadline.Sub(a.process.clock.Now())
-	if a.timer == nil {
-		a.timer = time.AfterFunc(wait, func() { a.deliver(env.Event{Kind: env.Timer}) })
-	} else {
+	if a.timer != nil {
 		a.timer.Reset(wait)
+	} else if _, labors := a.machine.(env.Laborer); labors {
+		a.timer, a.freed = time.NewTimer(wait), make(chan struct{})
+		go a.labor(a.timer.C, a.freed)
+	} else {
+		a.timer = time.AfterFunc(wait, func() { a.deliver(env.Event{Kind: env.Timer}) })
+	}
+}
+
+// labor keeps long slices on one thread. If each woke another, the kernel would put
+// it on the core of a thread that serves clients, as often as not.
+func (a *actor) labor(due <-chan time.Time, freed <-chan struct{}) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	for {
+		select {
+		case <-due:
+			a.deliver(env.Event{Kind: env.Timer})
+		case <-freed:
+			return
+		}
 	}
 }
 
@@ -235,6 +255,9 @@ func (a *actor) kill() {
 func (a *actor) free() {
 	if a.timer != nil {
 		a.timer.Stop()
+	}
+	if a.freed != nil {
+		close(a.freed)
 	}
 	for _, c := range slices.Clone(a.owned) {
 		c.Close()

@@ -14,6 +14,13 @@ type Machine interface {
 	Deadline() Time
 }
 
+// A Laborer is a machine that keeps a core busy with slices of work, each started
+// by its timer. The real world gives that timer a thread of its own.
+type Laborer interface {
+	Machine
+	Labors() // only marks it
+}
+
 // A Program builds a machine. It only keeps the Env: the machine may use it
 // from its first event on, which is always [Start].
 type Program func(*Env) Machine

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,22 +30,25 @@ const (
 
 // A pass is the figures of compacting one log.
 type pass struct {
-	records     int
-	took        time.Duration
-	peakKiB     int
-	idle, under time.Duration // the 99th percentile of a produce to the same partition
+	records int
+	took    time.Duration
+	peakKiB int
+	// The 99th percentile of a produce to the same partition: on an idle machine,
+	// while another process takes a core, and while the cleaner does.
+	idle, crowded, under time.Duration
 }
 
 // compareCompactions cleans a log of so many MiB and one of ten times that, and prints both.
 func compareCompactions(mib int) error {
-	fmt.Println("| Log, MiB | Keys | Pass, s | Peak memory, MiB | Produce p99 before, µs | Produce p99 meanwhile, µs |\n|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Log, MiB | Keys | Pass, s | Peak memory, MiB | Produce p99 before, µs | beside a busy process | during the pass |\n|--:|--:|--:|--:|--:|--:|--:|")
 	var passes []pass
 	for _, size := range []int{mib, 10 * mib} {
 		p := pass{records: size << 20 / tableRecordBytes}
 		if err := p.measure(); err != nil {
 			return err
 		}
-		fmt.Printf("| %d | %d | %.2f | %.1f | %.0f | %.0f |\n", size, p.records/2, p.took.Seconds(), float64(p.peakKiB)/1024, microseconds(p.idle), microseconds(p.under))
+		fmt.Printf("| %d | %d | %.2f | %.1f | %.0f | %.0f | %.0f |\n", size, p.records/2, p.took.Seconds(), float64(p.peakKiB)/1024,
+			microseconds(p.idle), microseconds(p.crowded), microseconds(p.under))
 		passes = append(passes, p)
 	}
 	slower, larger := passes[1].took.Seconds()/passes[0].took.Seconds(), float64(passes[1].peakKiB)/float64(passes[0].peakKiB)
@@ -84,8 +88,7 @@ func (p *pass) measure() error {
 		return err
 	}
 	syscall.Sync()
-	probes := 0
-	if p.idle, err = produceLatency(client, func() bool { probes++; return probes > 1000 }); err != nil {
+	if err := p.measureBaselines(client); err != nil {
 		return err
 	}
 	if err := p.compact(node, client, table.Name); err != nil {
@@ -95,6 +98,22 @@ func (p *pass) measure() error {
 		return err
 	}
 	return p.verify(node, table)
+}
+
+func (p *pass) measureBaselines(client *kgo.Client) (err error) {
+	probes := 0
+	enough := func() bool { probes++; return probes%2000 == 0 }
+	if p.idle, err = produceLatency(client, enough); err != nil {
+		return err
+	}
+	busy := exec.Command("sh", "-c", "while kill -0 $PPID; do :; done")
+	if err := busy.Start(); err != nil {
+		return err
+	}
+	p.crowded, err = produceLatency(client, enough)
+	err = errors.Join(err, busy.Process.Kill())
+	_ = busy.Wait() // which says that it was killed
+	return err
 }
 
 // fill writes each key twice, the second time half a log later.

@@ -104,6 +104,9 @@ func (m *Machine) work() {
 	}
 }
 
+// Labors implements env.Laborer.
+func (*Machine) Labors() {}
+
 // Flush implements env.Machine.
 func (*Machine) Flush() {}
 
