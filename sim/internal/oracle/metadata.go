@@ -122,7 +122,9 @@ func (p *partition) adopt(is view.Partition) {
 	if p.copies = min(p.copies, is.MinISR); !isSubset(was.Replicas, is.Replicas) {
 		p.copies = min(p.copies, max(len(now), 1)) // an operator has thrown copies away
 	}
-	if len(now) > 0 && !overlap(before, now) && is.LeaderEpoch > was.LeaderEpoch {
+	// Decisions that are committed together show as one, so the leader may have lost its place among the candidates unseen.
+	disguised := is.Epoch > was.Epoch+1 && len(now)+len(is.LastKnown) == 1 && p.mayElectUncleanly()
+	if len(now) > 0 && (!overlap(before, now) || disguised) && is.LeaderEpoch > was.LeaderEpoch {
 		p.electedUnproven(&was, p.replica(now[0]))
 	}
 	if candidates := len(now) + len(is.LastKnown); candidates < p.copies && len(p.era().batches) > 0 {

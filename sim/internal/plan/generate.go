@@ -34,6 +34,7 @@ type generator struct {
 	*Plan
 	session time.Duration // that ZooKeeper grants
 	cleans  bool          // whatever it draws
+	grouped bool          // every run has consumer groups
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }

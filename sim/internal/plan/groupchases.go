@@ -7,15 +7,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/disksim"
-	"odradek/sim/internal/world"
 )
 
-// withGroups adds groups to a swarm. They have dice of their own, so the rest of a plan stays as it was.
+// withGroups makes a swarm that has groups in every run.
 func withGroups(shape func(*generator)) func(*generator) {
 	return func(g *generator) {
+		g.grouped = true
 		shape(g)
-		g.Rand = world.Random(g.Seed, "groups")
-		g.groups()
 	}
 }
 

@@ -137,7 +137,7 @@ func replicationHistories() []Scenario {
 		scripted("producer-state-lost", "a replica cuts a batch and leads again; the retry must not pass for a duplicate (KIP-360)", threeBrokers+orders, `
 			then partition node 2,3 from clients for 1h
 			then isolate node 1 for 1h
-			then heal node 1 when leader-elected
+			then heal node 1 when leader-elected after 100ms
 			then elect orders-0 when isr-grew
 			then heal node 2,3 when batch-rewritten
 			expect batch-rewritten`),

@@ -31,6 +31,11 @@ func swarm(share store, sizes ...int) func(*generator) {
 		if g.cleans || g.oneIn(4) {
 			g.cleanup()
 		}
+		// Groups have dice of their own, so that they leave the rest of a plan as it is.
+		if g.grouped || world.Random(g.Seed, "grouped").IntN(4) == 0 {
+			g.Rand = world.Random(g.Seed, "groups")
+			g.groups()
+		}
 	}
 }
 
