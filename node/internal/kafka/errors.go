@@ -50,6 +50,11 @@ const (
 	OutOfOrderSequenceNumber     Code = 45
 	InvalidProducerEpoch         Code = 47
 	InvalidTxnState              Code = 48
+	InvalidProducerIDMapping     Code = 49
+	InvalidTransactionTimeout    Code = 50
+	ConcurrentTransactions       Code = 51
+	TransactionCoordinatorFenced Code = 52
+	OperationNotAttempted        Code = 55
 	StorageError                 Code = 56
 	NonEmptyGroup                Code = 68
 	GroupIDNotFound              Code = 69
@@ -70,9 +75,12 @@ const (
 	NoReassignmentInProgress     Code = 85
 	GroupSubscribedToTopic       Code = 86
 	InvalidRecord                Code = 87
+	UnstableOffsetCommit         Code = 88
+	ProducerFenced               Code = 90
 	UnknownTopicID               Code = 100
 	DuplicateBrokerRegistration  Code = 101
 	InconsistentClusterID        Code = 104
+	TransactionalIDNotFound      Code = 105
 	FetchSessionTopicIDError     Code = 106
 	FencedMemberEpoch            Code = 110
 	UnreleasedInstanceID         Code = 111
@@ -80,6 +88,7 @@ const (
 	StaleMemberEpoch             Code = 113
 	MismatchedEndpointType       Code = 114
 	UnsupportedEndpointType      Code = 115
+	TransactionAbortable         Code = 120
 	InvalidRegularExpression     Code = 128
 	RebootstrapRequired          Code = 129
 )
