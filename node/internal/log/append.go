@@ -68,6 +68,9 @@ func (l *Log) account(b record.Batch) {
 	if s.add(b, l.settings.IndexIntervalBytes); s.FirstTimestamp < 0 || s.MaxTimestamp < 0 {
 		s.writtenMs = l.env.Clock.WallMs()
 	}
+	if e, _, ended := l.transactions.note(b); ended {
+		l.transactions.ending = append(l.transactions.ending, e)
+	}
 	l.sizeBytes += b.Size()
 	l.maxTimestamp = max(l.maxTimestamp, s.MaxTimestamp)
 	l.durability.changed = true

@@ -26,6 +26,7 @@ type Log struct {
 
 	segments     []*segment // none until the first append
 	epochs       epochs
+	transactions transactions
 	sizeBytes    int64 // of all segments
 	maxTimestamp int64 // of all segments
 	activeSince  int64 // the wall time at which the last segment was created or found

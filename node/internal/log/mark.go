@@ -23,6 +23,7 @@ func (l *Log) HighWatermark() Mark { return l.highWatermark }
 func (l *Log) Commit(m Mark) {
 	if m.Offset > l.highWatermark.Offset {
 		l.highWatermark, l.durability.changed = m, true
+		l.transactions.settle(m.Offset)
 	}
 }
 

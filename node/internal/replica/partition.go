@@ -128,6 +128,13 @@ func (p *Partition) Append(b record.Batch) (Appended, error) {
 		}
 		return Appended{}, refusal
 	}
+	if refusal := p.checkTransaction(b); refusal != nil {
+		return Appended{}, refusal
+	}
+	return p.stage(b)
+}
+
+func (p *Partition) stage(b record.Batch) (Appended, error) {
 	if err := p.log.Append(b); err != nil {
 		return Appended{}, err
 	}
@@ -136,7 +143,7 @@ func (p *Partition) Append(b record.Batch) (Appended, error) {
 }
 
 func (p *Partition) noteProducer(b record.Batch) {
-	if idempotent(b) {
+	if tracked(b) {
 		p.producers.remember(b, p.clock.WallMs())
 		p.turnedAway.remove(b.ProducerID())
 	}

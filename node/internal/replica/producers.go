@@ -16,6 +16,9 @@ const rememberedBatches = 5
 // can be cut off the log and still leave those that a retry can reach.
 const keptBatches = 2 * rememberedBatches
 
+// keptMarkers is how many of a producer's markers are kept, so that an ordinary cut leaves one.
+const keptMarkers = 3
+
 // producers is what makes appends idempotent (KIP-98). It is nil until the first one.
 type producers map[kafka.ProducerID]*producer
 
@@ -24,7 +27,16 @@ type producer struct {
 	// so forgets a live producer that sends old records.
 	lastSeenMs int64
 	since      kafka.Offset // before it, the producer was unknown
-	batches    []sentBatch  // its last ones, oldest first; never empty
+	batches    []sentBatch  // its last ones, oldest first
+	markers    []sentMarker // likewise; it has a batch or a marker
+	// markedSince is the offset of its first marker, if it has one.
+	markedSince kafka.Offset
+}
+
+type sentMarker struct {
+	offset           kafka.Offset
+	epoch            kafka.ProducerEpoch
+	coordinatorEpoch kafka.LeaderEpoch
 }
 
 type sentBatch struct {
@@ -33,18 +45,21 @@ type sentBatch struct {
 	result                      Appended
 }
 
-// idempotent leaves out transaction markers, which have a producer but no sequence.
+// tracked says that a batch changes its producer's state.
+func tracked(b record.Batch) bool { return idempotent(b) || b.ProducerID() >= 0 && b.Transactional() }
+
+// idempotent leaves out what a coordinator writes, which has a producer but no sequence.
 func idempotent(b record.Batch) bool { return b.ProducerID() >= 0 && b.BaseSequence() >= 0 }
 
 // findDuplicate is the duplicate detection: it returns the result of the batch
 // that b is a retry of.
 func (ps producers) findDuplicate(b record.Batch) (first Appended, duplicate bool) {
 	p := ps[b.ProducerID()]
-	if p == nil || p.last().epoch != b.ProducerEpoch() {
+	if p == nil || !idempotent(b) || p.epoch() != b.ProducerEpoch() {
 		return Appended{}, false
 	}
 	for _, sent := range p.remembered() {
-		if sent.firstSequence == b.BaseSequence() && sent.lastSequence == b.LastSequence() {
+		if sent.epoch == b.ProducerEpoch() && sent.firstSequence == b.BaseSequence() && sent.lastSequence == b.LastSequence() {
 			return sent.result, true
 		}
 	}
@@ -54,7 +69,7 @@ func (ps producers) findDuplicate(b record.Batch) (first Appended, duplicate boo
 // checkOrder refuses a batch that is not its producer's next. A producer without
 // state must not start past a sequence that is known to be missing here.
 func (ps producers) checkOrder(b record.Batch, firstMissing int32) *kafka.Error {
-	if !idempotent(b) {
+	if !tracked(b) {
 		return nil
 	}
 	var want int32
@@ -63,9 +78,11 @@ func (ps producers) checkOrder(b record.Batch, firstMissing int32) *kafka.Error 
 		return nil // its state may have expired, so it may go on where it was (KIP-360)
 	case p == nil:
 		want = firstMissing // or else that batch is overtaken, and could never land (KAFKA-15591)
-	case b.ProducerEpoch() < p.last().epoch:
-		return kafka.InvalidProducerEpoch.Errorf("Producer %d sent epoch %d, but has been seen with epoch %d.", b.ProducerID(), b.ProducerEpoch(), p.last().epoch)
-	case b.ProducerEpoch() > p.last().epoch:
+	case b.ProducerEpoch() < p.epoch():
+		return p.fences(b.ProducerID(), b.ProducerEpoch())
+	case !idempotent(b):
+		return nil
+	case len(p.batches) == 0 || b.ProducerEpoch() != p.last().epoch:
 		want = 0
 	default:
 		want = p.last().nextSequence()
@@ -76,26 +93,57 @@ func (ps producers) checkOrder(b record.Batch, firstMissing int32) *kafka.Error 
 	return nil
 }
 
-// remember notes a batch that is in the log. It needs only the header.
+func (p *producer) fences(id kafka.ProducerID, stale kafka.ProducerEpoch) *kafka.Error {
+	return kafka.InvalidProducerEpoch.Errorf("Producer %d sent epoch %d, but has been seen with epoch %d.", id, stale, p.epoch())
+}
+
+// remember notes a batch that is in the log. Of all but a marker it needs only the header.
 func (ps *producers) remember(b record.Batch, wallMs int64) {
-	if !idempotent(b) {
+	if !tracked(b) {
 		return
 	}
 	p := (*ps)[b.ProducerID()]
-	switch {
-	case p == nil:
+	if p == nil {
 		p = &producer{since: b.BaseOffset()}
 		ps.put(b.ProducerID(), p)
-	case len(p.batches) == keptBatches:
-		p.batches = slices.Delete(p.batches, 0, 1)
 	}
-	p.lastSeenMs = wallMs
-	p.batches = append(p.batches, sentBatch{b.ProducerEpoch(), b.BaseSequence(), b.LastSequence(), resultOf(b)})
+	if p.lastSeenMs = wallMs; !b.Control() {
+		p.batches = push(p.batches, keptBatches, sentBatch{b.ProducerEpoch(), b.BaseSequence(), b.LastSequence(), resultOf(b)})
+		return
+	}
+	sent := sentMarker{b.BaseOffset(), b.ProducerEpoch(), p.coordinatorEpoch()}
+	if m, whole := b.Marker(); whole {
+		sent.coordinatorEpoch = m.CoordinatorEpoch
+	}
+	if len(p.markers) == 0 {
+		p.markedSince = sent.offset
+	}
+	p.markers = push(p.markers, keptMarkers, sent)
+}
+
+// push appends to a list that keeps only its last so many.
+func push[T any](list []T, most int, more ...T) []T {
+	return append(slices.Delete(list, 0, max(len(list)+len(more)-most, 0)), more...)
+}
+
+// epoch is that of the producer's last batch or marker. Lower ones are fenced.
+func (p *producer) epoch() kafka.ProducerEpoch {
+	if n := len(p.markers); n > 0 && (len(p.batches) == 0 || p.markers[n-1].offset >= p.last().result.EndOffset) {
+		return p.markers[n-1].epoch
+	}
+	return p.last().epoch
+}
+
+func (p *producer) coordinatorEpoch() kafka.LeaderEpoch {
+	if len(p.markers) == 0 {
+		return kafka.NoLeaderEpoch
+	}
+	return p.markers[len(p.markers)-1].coordinatorEpoch
 }
 
 // remembered returns the batches that a retry can reach.
 func (p *producer) remembered() []sentBatch {
-	first := len(p.batches) - 1
+	first := max(len(p.batches)-1, 0)
 	for first > max(0, len(p.batches)-rememberedBatches) && p.batches[first].continues(p.batches[first-1]) {
 		first--
 	}

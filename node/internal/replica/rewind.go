@@ -21,7 +21,7 @@ func (ps producers) rewind(l *log.Log, to log.Mark) error {
 		p := ps[id]
 		if p.since >= to.Offset {
 			delete(ps, id)
-		} else if p.last().result.EndOffset > to.Offset {
+		} else if len(p.batches) > 0 && p.last().result.EndOffset > to.Offset {
 			p.batches = slices.DeleteFunc(p.batches, func(b sentBatch) bool { return b.result.EndOffset > to.Offset })
 			if !p.remembersAll() {
 				lacking = append(lacking, id)

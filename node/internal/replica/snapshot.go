@@ -15,6 +15,9 @@ func (ps producers) encode() []byte {
 	var data []byte
 	for _, id := range ps.ids() {
 		p := ps[id]
+		if len(p.batches) == 0 {
+			continue
+		}
 		data = kbin.AppendInt64(data, int64(id))
 		data = kbin.AppendInt64(data, int64(p.since))
 		data = kbin.AppendInt64(data, p.lastSeenMs)
