@@ -35,6 +35,9 @@ type Reset struct {
 
 // Run plans for all groups before it changes any.
 func (r *Reset) Run(ctx context.Context, s client.Session, ids []string) error {
+	if err := r.File.check(ids); err != nil {
+		return err
+	}
 	t, plans := newTable("GROUP TOPIC PARTITION NEW-OFFSET"), make([]kadm.Offsets, len(ids))
 	for i, id := range ids {
 		plan, err := r.plan(ctx, s, id)
@@ -62,7 +65,7 @@ func (r *Reset) Run(ctx context.Context, s client.Session, ids []string) error {
 
 func (r *Reset) plan(ctx context.Context, s client.Session, id string) (map[client.Partition]int64, error) {
 	switch g, err := find(ctx, s, id); {
-	case errors.Is(err, kerr.GroupIDNotFound): // it gets its offsets before its first member
+	case errors.Is(err, kerr.GroupIDNotFound) && (r.Topics != nil || r.File != nil): // it gets its offsets before its first member
 	case err != nil:
 		return nil, err
 	case len(g.members) > 0:

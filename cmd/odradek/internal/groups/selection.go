@@ -2,12 +2,9 @@ package groups
 
 import (
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -71,59 +68,6 @@ func (selection Selection) resolve(ctx context.Context, s client.Session) (all [
 		all = appendPartitions(all, name, indexes)
 	}
 	return slices.Compact(all), nil
-}
-
-// maxFileBytes bounds a file of offsets.
-const maxFileBytes = 64 << 20
-
-// A File is offsets by group. Rows that name no group are under the empty id.
-type File map[string]map[client.Partition]int64
-
-// ReadFile reads rows of topic, partition and offset, each after a group if there are several.
-func ReadFile(name string) (File, error) {
-	opened, err := os.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	defer opened.Close() //nolint:errcheck // it was only read
-	data, err := io.ReadAll(io.LimitReader(opened, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	} else if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d bytes", name, maxFileBytes)
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\uFEFF"))
-	rows, file := csv.NewReader(strings.NewReader(text)), File{}
-	for rows.TrimLeadingSpace, rows.FieldsPerRecord = true, -1; ; {
-		row, err := rows.Read()
-		if errors.Is(err, io.EOF) {
-			return file, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
-		}
-		if line, _ := rows.FieldPos(0); !file.add(row) {
-			return nil, fmt.Errorf("%s:%d: a row is topic,partition,offset or group,topic,partition,offset, in UTF-8", name, line)
-		}
-	}
-}
-
-func (f File) add(row []string) (ok bool) {
-	if strings.TrimSpace(strings.Join(row, "")) == "" {
-		return true
-	}
-	if len(row) == 3 {
-		row = slices.Insert(row, 0, "")
-	}
-	if len(row) != 4 {
-		return false
-	}
-	index, indexErr := strconv.ParseUint(strings.TrimSpace(row[2]), 10, 31)
-	offset, offsetErr := strconv.ParseUint(strings.TrimSpace(row[3]), 10, 63)
-	if f[row[0]] == nil {
-		f[row[0]] = map[client.Partition]int64{}
-	}
-	f[row[0]][client.Partition{Topic: strings.TrimSpace(row[1]), Index: int32(index)}] = int64(offset)
-	return indexErr == nil && offsetErr == nil
 }
 
 // ParseTime reads 2030-01-02T15:04:05.000, which is in UTC unless a zone follows.
