@@ -16,7 +16,11 @@ import (
 const (
 	maxPatternBytes        = 16 << 10
 	maxPatternInstructions = 20_000
+	maxPatternUnicode      = 8
 )
+
+// beyondASCII finds what no topic's name needs. Each takes up to milliseconds to parse.
+var beyondASCII = regexp.MustCompile(`[^[:ascii:]]|\\[pP]|\\x\{`)
 
 // interests is what the members of a consumer group subscribe to.
 type interests struct {
@@ -48,6 +52,9 @@ func compilePattern(text string) (*regexp.Regexp, *kafka.Error) {
 	if len(text) > maxPatternBytes {
 		return nil, invalid("A pattern has at most %d bytes.", maxPatternBytes)
 	}
+	if len(beyondASCII.FindAllStringIndex(text, maxPatternUnicode+1)) > maxPatternUnicode {
+		return nil, invalid("A pattern has at most %d characters or classes of Unicode. A topic's name is ASCII.", maxPatternUnicode)
+	}
 	parsed, err := syntax.Parse(text, syntax.Perl)
 	if err != nil {
 		return nil, invalid("%v", err)
@@ -55,7 +62,11 @@ func compilePattern(text string) (*regexp.Regexp, *kafka.Error) {
 	if cost(parsed) > maxPatternInstructions {
 		return nil, invalid("The pattern repeats too much.")
 	}
-	whole, err := regexp.Compile("^(?:" + parsed.String() + ")$")
+	// To print the parsed form instead would take milliseconds for each class such as \S.
+	whole, err := regexp.Compile("^(?:" + text + ")$")
+	if err != nil { // it ends within a \Q
+		whole, err = regexp.Compile("^(?:" + text + `\E)$`)
+	}
 	if err != nil {
 		return nil, invalid("%v", err)
 	}
