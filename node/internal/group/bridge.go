@@ -65,10 +65,23 @@ func (g *consumerGroup) sharesProtocol(req *kmsg.JoinGroupRequest) bool {
 	})
 }
 
+// classicBytes is what the classic members but one have said in joining. It all goes into one record when the group becomes classic.
+func (g *consumerGroup) classicBytes(except string) (size int) {
+	for _, m := range g.members.Values() {
+		if m.classic != nil && m.id != except {
+			size += sizeOf(m.classic.protocols)
+		}
+	}
+	return size
+}
+
 func (g *consumerGroup) joinClassic(call *Call, req *kmsg.JoinGroupRequest) *kafka.Error {
 	subscription, readable := subscriptionIn(req.Protocols[0].Metadata)
 	if !readable || req.ProtocolType != consumerType || !g.sharesProtocol(req) || !g.settings.Upgrade && !g.settings.Downgrade {
 		return refusal(kafka.InconsistentGroupProtocol)
+	}
+	if g.classicBytes(req.MemberID)+sizeOf(req.Protocols) > maxGroupBytes {
+		return refusal(kafka.GroupMaxSizeReached)
 	}
 	who := identity{cmp.Or(req.MemberID, g.idFor(call, req)), req.InstanceID, call.ClientID, call.ClientHost}
 	if needsID(req) {
@@ -87,6 +100,10 @@ func (g *consumerGroup) joinClassic(call *Call, req *kmsg.JoinGroupRequest) *kaf
 		return err
 	}
 	changed := g.setProfile(m, classicProfileOf(who, &subscription, req.RebalanceTimeoutMillis, req.SessionTimeoutMillis, req.Protocols))
+	if g.downgrade() { // it has taken the place of a static member, the last of the consumer protocol
+		req.MemberID = m.id
+		return g.classic.join(call, req)
+	}
 	g.heard(m)
 	g.refresh(changed || isNew)
 	g.reconcile(m, new(ownedIn(g.image, &subscription)))

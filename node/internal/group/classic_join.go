@@ -34,8 +34,7 @@ func (c *Coordinator) join(g *group, call *Call, req *kmsg.JoinGroupRequest) *ka
 		if g == nil {
 			g = c.newGroup(req.Group)
 		} else {
-			g.consumer.erase()
-			g.becomeClassic()
+			g.consumer.handOver()
 		}
 	}
 	return g.classic.join(call, req)

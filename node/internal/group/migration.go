@@ -79,6 +79,15 @@ func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
 	return members, nil
 }
 
+// handOver makes a group without members classic. It has been empty as long as
+// before, or a join that is never completed would expire its offsets.
+func (g *consumerGroup) handOver() {
+	g.erase()
+	classic := g.becomeClassic()
+	classic.protocolType, classic.stateSinceMs = consumerType, g.emptySinceMs
+	classic.store()
+}
+
 // downgrade makes the group classic, if that is all that its members speak.
 func (g *consumerGroup) downgrade() bool {
 	members := g.members.Values()

@@ -132,6 +132,10 @@ func (s *table) request(t *testing.T, name, verb string, args arguments) kmsg.Re
 			Version: 3, Group: "g", MemberID: a.id, InstanceID: instance, SessionTimeoutMillis: 10_000, RebalanceTimeoutMillis: 20_000,
 			ProtocolType: consumerType, Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "p", Metadata: subscription.AppendTo(nil)}},
 		}
+	case "knock": // the first join of a client that must come back with an id
+		req := s.request(t, name, "join", args)
+		req.SetVersion(4)
+		return req
 	case "sync":
 		req := &kmsg.SyncGroupRequest{MemberID: a.id, InstanceID: instance, Generation: a.epoch}
 		for other, to := range s.actors {
@@ -143,16 +147,18 @@ func (s *table) request(t *testing.T, name, verb string, args arguments) kmsg.Re
 		return &kmsg.HeartbeatRequest{MemberID: a.id, InstanceID: instance, Generation: a.epoch}
 	case "leave":
 		return &kmsg.LeaveGroupRequest{MemberID: a.id}
-	case "beat", "quit":
+	case "beat", "quit", "pause":
 		req := &kmsg.ConsumerGroupHeartbeatRequest{
 			Version: 1, Group: "g", MemberID: name, MemberEpoch: a.epoch, RebalanceTimeoutMillis: 20_000, SubscribedTopicNames: []string{topic},
-			SubscribedTopicRegex: args.text("pattern"), Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
+			SubscribedTopicRegex: args.text("pattern"), InstanceID: instance, Topics: []kmsg.ConsumerGroupHeartbeatRequestTopic{},
 		}
 		if owns := args.numbers("owns"); owns != nil {
 			req.Topics = append(req.Topics, kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: kafka.UUID{topic[0]}, Partitions: owns})
 		}
 		if a.id = name; verb == "quit" {
 			req.MemberEpoch = leaveEpoch
+		} else if verb == "pause" {
+			req.MemberEpoch = awayEpoch
 		}
 		return req
 	case "commit":
