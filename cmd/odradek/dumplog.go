@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,7 +36,7 @@ func newDumpLogCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "dump-log --files FILE[,FILE...]",
 		Short: "Print and check the files of a log segment",
-		Long: "Print and check .log, .index and .timeindex files, Odradek's or Apache Kafka's.\n" +
+		Long: "Print and check .log, .index, .timeindex and .txnindex files, Odradek's or Apache Kafka's.\n" +
 			"The exit status is 1 if any of them is damaged.",
 		Example: "  odradek dump-log --print-data-log --files data/orders-0/00000000000000000000.log",
 		Args:    cobra.NoArgs,
@@ -90,7 +91,7 @@ var errUnknownFile = errors.New("not a file of a segment")
 
 func (d *dumpLog) dumpFile(path string) error {
 	suffix := filepath.Ext(path)
-	if suffix != segment.DataSuffix && suffix != segment.OffsetIndexSuffix && suffix != segment.TimeIndexSuffix {
+	if !slices.Contains([]string{segment.DataSuffix, segment.OffsetIndexSuffix, segment.TimeIndexSuffix, segment.AbortIndexSuffix}, suffix) {
 		return errUnknownFile
 	}
 	digits, _, _ := strings.Cut(filepath.Base(path), ".")
@@ -103,6 +104,8 @@ func (d *dumpLog) dumpFile(path string) error {
 		return d.dumpOffsetIndex(path, base)
 	case segment.TimeIndexSuffix:
 		return d.dumpTimeIndex(path, base)
+	case segment.AbortIndexSuffix:
+		return d.dumpAbortIndex(path, base)
 	default:
 		return readSegment(path, d.maxBytes, func(log *segment.Reader, sizeBytes int64, whole bool) error {
 			return d.dumpBatches(log, filepath.Base(path), base, sizeBytes, whole)

@@ -53,7 +53,10 @@ func (d *dumpLog) dumpTimeIndex(path string, base int64) error {
 	}
 	return d.checkIndex(path, insane, func(log *segment.Reader) (problems error) {
 		// One pass over the log, which does not depend on the offset index being right.
-		batches, err := timeEntriesOfBatches(log)
+		var batches []segment.TimeEntry // every entry that the index could have
+		err := eachBatch(log, func(b segment.Batch) {
+			batches = append(batches, segment.TimeEntry{Timestamp: b.MaxTimestamp, Offset: b.LastOffset})
+		})
 		for _, e := range entries {
 			if !d.verifyIndexOnly {
 				fmt.Fprintf(d.out, "timestamp: %d offset: %d\n", e.Timestamp, e.Offset)
@@ -69,17 +72,44 @@ func (d *dumpLog) dumpTimeIndex(path string, base int64) error {
 	})
 }
 
-// timeEntriesOfBatches returns every entry that a time index of the log could have.
-func timeEntriesOfBatches(log *segment.Reader) (entries []segment.TimeEntry, err error) {
+func (d *dumpLog) dumpAbortIndex(path string, base int64) error {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	entries, insane := segment.AbortEntries(data, base)
+	return d.checkIndex(path, insane, func(log *segment.Reader) (problems error) {
+		type marker struct{ offset, producer int64 }
+		markers := map[marker]bool{}
+		err := eachBatch(log, func(b segment.Batch) {
+			if b.Control {
+				markers[marker{b.BaseOffset, b.ProducerID}] = true
+			}
+		})
+		for _, e := range entries {
+			if !d.verifyIndexOnly {
+				fmt.Fprintf(d.out, "version: %d producerId: %d firstOffset: %d lastOffset: %d lastStableOffset: %d\n",
+					e.Version, e.ProducerID, e.FirstOffset, e.LastOffset, e.LastStableOffset)
+			}
+			if !markers[marker{e.LastOffset, e.ProducerID}] {
+				problems = multierr.Append(problems, fmt.Errorf("the entry for offset %d: producer %d has no marker there", e.LastOffset, e.ProducerID))
+			}
+		}
+		return multierr.Append(problems, err)
+	})
+}
+
+// eachBatch visits the batches that an index can name.
+func eachBatch(log *segment.Reader, visit func(segment.Batch)) error {
 	for b, err := range log.Batches(0) {
 		if _, torn := errors.AsType[*segment.NoBatchError](err); torn {
 			break // which is the .log file's fault
 		} else if err != nil {
-			return entries, err
+			return err
 		}
-		entries = append(entries, segment.TimeEntry{Timestamp: b.MaxTimestamp, Offset: b.LastOffset})
+		visit(b)
 	}
-	return entries, nil
+	return nil
 }
 
 // checkIndex ends a sanity check, or else goes on to verify the index against its log.

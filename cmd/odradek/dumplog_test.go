@@ -46,6 +46,11 @@ func TestDumpLog(t *testing.T) {
 	const start = "Log starting offset: 40"
 	first, second := batchLine(data, 0, true), batchLine(commit, 76, true)
 	index, timeIndex := []byte{0, 0, 0, 1, 0, 0, 0, 76}, []byte{0, 0, 0, 0, 0, 0, 4, 17, 0, 0, 0, 1}
+	var aborts []byte
+	for _, field := range []uint64{7, 40, 41, 42} {
+		aborts = binary.BigEndian.AppendUint64(aborts, field)
+	}
+	aborts = append([]byte{0, 0}, aborts...)
 
 	tests := []struct {
 		name, suffix string
@@ -71,6 +76,9 @@ func TestDumpLog(t *testing.T) {
 		{"a wrong index", ".index", []byte{0, 0, 0, 2, 0, 0, 0, 76}, []string{"--verify-index-only"}, nil, "position 76 ends at offset 41"},
 		{"a time index", ".timeindex", timeIndex, nil, []string{"timestamp: 1041 offset: 41"}, ""},
 		{"a wrong time index", ".timeindex", append(timeIndex[:11:11], 0), []string{"--verify-index-only"}, nil, "offset 40 has 1040"},
+		{"an index of aborts", ".txnindex", aborts, nil, []string{"version: 0 producerId: 7 firstOffset: 40 lastOffset: 41 lastStableOffset: 42"}, ""},
+		{"an abort twice", ".txnindex", slices.Concat(aborts, aborts), []string{"--index-sanity-check"}, nil, "position 34, is out of order"},
+		{"another's abort", ".txnindex", slices.Concat(aborts[:9], []byte{8}, aborts[10:]), []string{"--verify-index-only"}, nil, "producer 8 has no marker there"},
 	}
 	for _, test := range tests {
 		t.Run(test.name, func(t *testing.T) {

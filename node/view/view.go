@@ -96,6 +96,8 @@ type Replica struct {
 	BaseEpoch int32
 	// Producers counts the idempotent producers that it knows.
 	Producers int
+	// LastStable is the last stable offset, from Start to HighWatermark.
+	LastStable int64
 }
 
 // A Voter is one node's state in the quorum.

@@ -15,18 +15,18 @@ var cleanupMutants = []mutant{
 			_ = l.remove(s)
 		}
 		`}}},
-	{"cleanup-only-what-is-committed", []edit{{"replica/cleanup.go", "Backlog(p.HighWatermark(), nowMs)", "Backlog(p.EndOffset(), nowMs)"}}},
+	{"cleanup-only-what-is-committed", []edit{{"replica/cleanup.go", "Backlog(p.log.Decided(), nowMs)", "Backlog(p.EndOffset(), nowMs)"}}},
 	{"cleanup-hash-collision", []edit{
 		{"spill/sorter.go", "a.Rank == b.Rank && bytes.Equal(a.Key, b.Key)", "a.Rank == b.Rank"},
 		{"cleaner/job.go", "record.Checksum(0, key))", "record.Checksum(0, key) % 16)"},
 	}},
 	{"cleanup-last-batch-of-a-segment", []edit{{"cleaner/rewrite.go", "j.emit(append(out.batches, out.spare...))", "j.emit(out.batches)"}}},
-	{"cleanup-last-batch-of-an-epoch", []edit{{"cleaner/job.go", "append(l.EpochStarts(), plan", "append(l.EpochStarts()[:0], plan"}}},
-	{"cleanup-last-batch-of-a-producer", []edit{{"cleaner/job.go", "plan.Remembered...)", "plan.Remembered[:0]...)"}}},
+	{"cleanup-last-batch-of-an-epoch", []edit{{"cleaner/job.go", "= l.EpochStarts(),", "= l.EpochStarts()[:0],"}}},
+	{"cleanup-last-batch-of-a-producer", []edit{{"cleaner/job.go", "(plan.Remembered))", "(plan.Remembered[:0]))"}}},
 	{"cleanup-gaps-are-saved-first", []edit{{"log/bounds.go", "\treturn l.interrupt(state)\n", "\treturn nil\n"}}},
 	{"cleanup-producer-state-lost", []edit{{"replica/cleanup.go", "\tp.logger.Info(\"deleted old", `
 		for _, id := range p.producers.ids() {
-			if p.producers[id].last().result.EndOffset <= p.log.BaseOffset() {
+			if p.producers[id].end() <= p.log.BaseOffset() {
 				delete(p.producers, id)
 			}
 		}

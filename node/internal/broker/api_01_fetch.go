@@ -50,12 +50,15 @@ type reader struct {
 	// redirectable says that a consumer understands replicas other than the leader (KIP-392).
 	redirectable bool
 	rack         string
+	// stable says that a consumer reads only up to the last stable offset (read_committed).
+	stable bool
 }
 
 func (r *reader) follows() bool { return r.follower.Broker >= 0 }
 
 // wakesOn is what changes of a partition may be news to a reader. A follower can
-// hear of the high watermark with its next records, unless consumers read from it.
+// hear of the high watermark with its next records, unless consumers read from it. The
+// last stable offset moves only with the high watermark or the log start offset.
 func (r *reader) wakesOn() change {
 	switch {
 	case !r.follows():
@@ -89,7 +92,7 @@ func (r *read) troubled() bool {
 
 func (r *read) fail(code kafka.Code) {
 	r.result.Records.Release()
-	r.result = wire.FetchResult{FetchKey: r.asked.FetchKey, Code: code, HighWatermark: kafka.NoOffset, LogStartOffset: kafka.NoOffset}
+	r.result = wire.FetchResult{FetchKey: r.asked.FetchKey, Code: code, HighWatermark: kafka.NoOffset, LastStable: kafka.NoOffset, LogStartOffset: kafka.NoOffset}
 }
 
 func (c *connection) fetch(body []byte) error {
@@ -101,7 +104,7 @@ func (c *connection) fetch(body []byte) error {
 		c.out.ReplyFetch(&c.header, &wire.FetchReply{Code: code})
 		return nil
 	}
-	f.by = reader{call.Life{Broker: f.request.Replica, Epoch: f.request.ReplicaEpoch}, c.header.Version >= 11, f.request.Rack}
+	f.by = reader{call.Life{Broker: f.request.Replica, Epoch: f.request.ReplicaEpoch}, c.header.Version >= 11, f.request.Rack, f.request.ReadCommitted}
 	c.waiting = true
 	f.deadline = c.env.Clock.Now().Add(min(time.Duration(f.request.MaxWaitMs)*time.Millisecond, maxFetchWait))
 	c.startRound()
@@ -190,7 +193,7 @@ func (s *session) fit(budget int64) (size int64, urgent bool) {
 			}
 			if records.Size = min(records.Size, room); room < r.firstBatchBytes {
 				records.Release()
-				r.starved = true
+				r.starved, r.result.Aborted = true, nil
 			}
 			size += records.Size
 		}

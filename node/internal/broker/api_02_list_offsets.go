@@ -52,7 +52,7 @@ func (c *connection) listOffsets(req *kmsg.ListOffsetsRequest) {
 		for i, p := range t.Partitions {
 			rows[i].Default()
 			rows[i].Partition = p.Partition
-			switch q := (offsetAt{p.Timestamp, req.Version, &rows[i]}); {
+			switch q := (offsetAt{p.Timestamp, req.Version, req.IsolationLevel == 1, &rows[i]}); {
 			case counts[p.Partition] > 1:
 				q.fail(kafka.InvalidRequest)
 			case !knowsTimestamp(req.Version, p.Timestamp):
@@ -68,23 +68,31 @@ func (c *connection) listOffsets(req *kmsg.ListOffsetsRequest) {
 type offsetAt struct {
 	timestamp int64
 	version   int16
+	stable    bool // read_committed
 	row       *kmsg.ListOffsetsResponseTopicPartition
 }
 
 func (q offsetAt) fail(code kafka.Code) { q.row.ErrorCode = int16(code) }
 
 func (q offsetAt) ask(p *partition) (err error) {
-	found := replica.Found{Offset: kafka.NoOffset, Timestamp: kafka.NoTimestamp, Epoch: kafka.NoLeaderEpoch}
+	none := replica.Found{Offset: kafka.NoOffset, Timestamp: kafka.NoTimestamp, Epoch: kafka.NoLeaderEpoch}
+	found := none
+	end, ofMaxTimestamp := p.replica.HighWatermark(), p.replica.OffsetOfMaxTimestamp
+	if q.stable {
+		end, ofMaxTimestamp = p.replica.LastStableOffset(), p.replica.StableOffsetOfMaxTimestamp
+	}
 	switch q.timestamp {
 	case latest:
-		found.Offset, found.Epoch = p.replica.HighWatermark(), p.epoch()
+		found.Offset, found.Epoch = end, p.epoch()
 	case earliest, earliestLocal:
 		found.Offset, found.Epoch = p.replica.StartOffset(), p.replica.EpochAt(p.replica.StartOffset())
 	case latestTiered, earliestPendingUpload: // nothing is tiered
 	case maxTimestamp:
-		found, err = p.replica.OffsetOfMaxTimestamp()
+		found, err = ofMaxTimestamp()
 	default:
-		found, err = p.replica.OffsetForTime(q.timestamp)
+		if found, err = p.replica.OffsetForTime(q.timestamp); found.Offset >= end {
+			found = none
+		}
 	}
 	if err == nil && q.premature(p, found) {
 		code := kafka.OffsetNotAvailable

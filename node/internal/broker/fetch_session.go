@@ -19,6 +19,7 @@ type session struct {
 	id      int32 // 0 for none
 	epoch   int32 // of the next request
 	byID    bool
+	stable  bool // its isolation level, by which its entries have gone idle
 	entries map[wire.FetchKey]*fetchEntry
 
 	active []*fetchEntry // in the order in which they get the budget
@@ -33,9 +34,9 @@ type fetchEntry struct {
 	woken     bool // its watch has fired since it was read
 	forgotten bool
 	// What the client was last told:
-	told                          bool
-	highWatermark, logStartOffset kafka.Offset
-	compaction                    wire.Compaction
+	told                                      bool
+	highWatermark, lastStable, logStartOffset kafka.Offset
+	compaction                                wire.Compaction
 }
 
 // openSession applies the request to the session that it names, and makes that current.
@@ -48,7 +49,7 @@ func (f *fetcher) openSession(byID bool, random env.Random) kafka.Code {
 	case f.full:
 	case s.id == 0 || req.SessionID != s.id:
 		return kafka.FetchSessionIDNotFound
-	case req.SessionEpoch != s.epoch:
+	case req.SessionEpoch != s.epoch || req.ReadCommitted != s.stable:
 		return kafka.InvalidFetchSessionEpoch
 	case byID != s.byID:
 		return kafka.FetchSessionTopicIDError
@@ -58,7 +59,7 @@ func (f *fetcher) openSession(byID bool, random env.Random) kafka.Code {
 		return kafka.None
 	}
 	if f.full {
-		*s = session{id: int32(random.Uint64()%math.MaxInt32) + 1, byID: byID, entries: map[wire.FetchKey]*fetchEntry{}}
+		*s = session{id: int32(random.Uint64()%math.MaxInt32) + 1, byID: byID, stable: req.ReadCommitted, entries: map[wire.FetchKey]*fetchEntry{}}
 	}
 	s.update(req)
 	switch {
@@ -139,10 +140,11 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 		result := &entry.read.result
 		troubled := entry.read.troubled()
 		moved := !entry.told || entry.highWatermark != result.HighWatermark || entry.logStartOffset != result.LogStartOffset || entry.compaction != result.Compaction
-		if full || troubled || moved || result.Records.Size > 0 {
+		if full || troubled || moved || entry.lastStable != result.LastStable || result.Records.Size > 0 {
 			results = append(results, result)
 		}
 		entry.told, entry.highWatermark, entry.logStartOffset, entry.compaction = true, result.HighWatermark, result.LogStartOffset, result.Compaction
+		entry.lastStable = result.LastStable
 		switch {
 		case result.Records.Size > 0:
 			served = append(served, entry)

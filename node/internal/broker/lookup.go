@@ -8,10 +8,11 @@ import (
 	"odradek/node/internal/wire"
 )
 
-// A lookupErrand takes questions about offsets to their shard.
+// A lookupErrand takes questions about partitions to their shard.
 type lookupErrand struct {
 	errand
-	lookups []lookup
+	lookups    []lookup
+	anyReplica bool // may answer, and not only the leader
 }
 
 func (*lookupErrand) Subject() string { return "lookup" }
@@ -30,13 +31,14 @@ type question interface {
 
 // lookups sorts the questions of one request by shard.
 type lookups struct {
-	c       *connection
-	image   *metadata.Image
-	errands []lookupErrand
+	c          *connection
+	image      *metadata.Image
+	errands    []lookupErrand
+	anyReplica bool
 }
 
 func (c *connection) newLookups() *lookups {
-	return &lookups{c, c.image(), make([]lookupErrand, len(c.broker.shards))}
+	return &lookups{c: c, image: c.image(), errands: make([]lookupErrand, len(c.broker.shards))}
 }
 
 func (l *lookups) add(topic string, partition, currentEpoch int32, q question) {
@@ -53,7 +55,7 @@ func (l *lookups) add(topic string, partition, currentEpoch int32, q question) {
 func (l *lookups) answer(resp filledReply) {
 	for shard := range l.errands {
 		if e := &l.errands[shard]; len(e.lookups) > 0 {
-			e.errand = errand{l.c.env.Mail.Self(), l.image}
+			e.errand, e.anyReplica = errand{l.c.env.Mail.Self(), l.image}, l.anyReplica
 			l.c.dispatch(shard, e)
 		}
 	}

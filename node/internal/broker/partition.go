@@ -57,7 +57,7 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 			Leader: int32(p.state().Leader), LeaderEpoch: int32(p.epoch()), PartitionEpoch: p.state().Epoch,
 			HighWatermark: int64(p.replica.HighWatermark()), Synced: int64(p.replica.SyncedOffset()), End: int64(p.replica.EndOffset()),
 			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()), BaseEpoch: int32(p.replica.EpochAt(p.replica.BaseOffset() - 1)),
-			Producers: p.replica.Producers(),
+			Producers: p.replica.Producers(), LastStable: int64(p.replica.LastStableOffset()),
 		}
 		if p.leader != nil {
 			maximal, proposing := p.leader.Maximal()

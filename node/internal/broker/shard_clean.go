@@ -115,5 +115,5 @@ func (p *partition) copy() wire.Copy {
 	if !p.compacted() {
 		return wire.Copy{}
 	}
-	return wire.Copy{Synced: p.replica.SyncedOffset(), Purged: p.replica.Compacted().Purged}
+	return wire.Copy{Synced: p.replica.SyncedOffset(), Purged: p.replica.Purged()}
 }

@@ -45,6 +45,7 @@ func (s *shard) follow(p *partition) {
 	if at < 0 {
 		at, s.feeds = len(s.feeds), append(s.feeds, newFeed(leader))
 	}
+	p.replica.ChangeLeader()
 	p.feed = s.feeds[at]
 	p.feed.partitions[p.key] = p
 	p.feed.list(p)

@@ -64,7 +64,7 @@ func (s *shard) mayRead(p *partition, by *reader, offset kafka.Offset) bool {
 
 func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64, full bool) error {
 	result, offset := &r.result, r.asked.Offset
-	result.HighWatermark, result.LogStartOffset = p.replica.HighWatermark(), p.replica.StartOffset()
+	result.HighWatermark, result.LastStable, result.LogStartOffset = p.replica.HighWatermark(), p.replica.LastStableOffset(), p.replica.StartOffset()
 	if by.follows() && offset < p.replica.BaseOffset() {
 		r.restart(p, full)
 		return nil
@@ -87,12 +87,17 @@ func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64,
 		if p.compacted() {
 			result.Compaction = wire.Compaction{Sparse: p.replica.Compacted().Sparse, Replicated: p.replicated}
 		}
-		result.HighWatermark = p.replica.HighWatermark()
+		result.HighWatermark, result.LastStable = p.replica.HighWatermark(), p.replica.LastStableOffset()
 		r.uncommitted = result.HighWatermark < offset
 	} else if p.leader != nil && by.rack != "" && s.settings.Cluster.NearestReplica {
 		result.Nearest = p.leader.Nearest(s.image, by.rack, offset)
 		if result.Redirected = result.Nearest != kafka.NoBroker; result.Redirected {
 			return nil
+		}
+	}
+	if by.stable && !by.follows() {
+		end, read = result.LastStable, func(from *replica.Partition, offset kafka.Offset, maxBytes int64) (replica.Slice, error) {
+			return from.ReadStable(offset, maxBytes, func(a replica.Abort) { result.Aborted = append(result.Aborted, wire.Aborted(a.Transaction)) })
 		}
 	}
 	if full && offset >= p.firstFor(by) && offset < end {
@@ -141,8 +146,12 @@ func (p *partition) compare(r *read, by *reader) error {
 }
 
 func (s *shard) lookUp(e *lookupErrand) {
+	find := s.leading
+	if e.anyReplica {
+		find = s.serving
+	}
 	for _, l := range e.lookups {
-		if p, refusal := s.leading(l.key, l.currentEpoch); refusal != nil {
+		if p, refusal := find(l.key, l.currentEpoch); refusal != nil {
 			l.question.fail(refusal.Code)
 		} else if err := l.question.ask(p); err != nil {
 			l.question.fail(s.readFailure(p, err))

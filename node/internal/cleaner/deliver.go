@@ -48,6 +48,10 @@ func (j *Job) Deliver(replicated kafka.Offset) (Outcome, error) {
 		c.Finish(j.End, left)
 		j.Finished = true
 		return Ended, nil
+	case j.window.wanted:
+		if j.Err = j.window.fill(c); j.Err != nil || out.due {
+			return j.Deliver(replicated)
+		}
 	case !out.sealed:
 		if j.Err = j.write(); j.Err != nil {
 			return j.Deliver(replicated)

@@ -21,7 +21,10 @@
 //     every replica has synced.
 //   - The last batch of a segment or an epoch, and those that a producer's state names,
 //     stay as empty headers. So a copy of the log has the same epochs and producers.
-//   - Control batches are copied as they are.
+//   - A pass ends before the first transaction that is not decided. Aborted records
+//     go at once, and replace nothing.
+//   - A marker stays while its transaction has a record, and while a producer's state
+//     names it. From the pass after that, it is treated as a tombstone.
 //
 // The package imports env, config, kafka, record, log and spill.
 package cleaner

@@ -1,6 +1,7 @@
 package cleaner
 
 import (
+	"errors"
 	"math"
 	"path"
 	"slices"
@@ -21,7 +22,7 @@ type Plan struct {
 	End kafka.Offset
 	// Replicated is the offset below which every replica has synced the log.
 	Replicated kafka.Offset
-	// Remembered is the end offsets of the batches that producers' states name.
+	// Remembered is the end offsets of the batches and markers that producers' states name.
 	Remembered []kafka.Offset
 	NowMs      int64
 }
@@ -37,28 +38,32 @@ type Job struct {
 	// What the pass has read, and what it has made of the segments that it rewrote.
 	ReadBytes, RewrittenBytes, WrittenBytes int64
 
-	cleaning *log.Cleaning  // for the owner only
-	clean    kafka.Offset   // before this pass
-	headers  []kafka.Offset // the ends of the batches that stay even if they are empty; sorted
-	inputs   []input
-	hash     func(key []byte) uint64
+	cleaning  *log.Cleaning  // for the owner only
+	clean     kafka.Offset   // before this pass
+	epochEnds []kafka.Offset // sorted, as Remembered is
+	inputs    []input
+	hash      func(key []byte) uint64
 
 	phase           func(*env.Env, *config.Cleanup) error
-	at              int // the input that is being read
+	at              int  // the input that is being read
+	sifting         bool // the rewriting has begun on that input
 	mark            log.Mark
 	keys, survivors *spill.Sorter
 	survivor        kafka.Offset // the first that the rewriting has not passed
 	out             output
-	aborted         bool // it is to end before it is through
-	failed          bool // and Err is why
-	unsure          bool // Err is that of a sync
+	window          window
+	unmarked        map[kafka.ProducerID]bool // those whose records the survey has seen, and not yet their marker
+	aborted         bool                      // it is to end before it is through
+	failed          bool                      // and Err is why
+	unsure          bool                      // Err is that of a sync
 }
 
 // An input is a segment, and what the first two phases have learned of it.
 type input struct {
 	log.Sealed
 	keyed, survivors int64 // records
-	// stale says that it has a tombstone to stamp or drop, or a header that nobody needs.
+	// stale says that it has a tombstone to stamp or drop, a header that nobody needs,
+	// aborted records or their marker.
 	stale      bool
 	tombstones log.Tombstones
 }
@@ -69,10 +74,10 @@ func Begin(l *log.Log, plan Plan) (*Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Job{Plan: plan, cleaning: cleaning, clean: l.Compacted().Clean, hash: hash, survivor: kafka.NoOffset}
-	j.headers = slices.Sorted(slices.Values(append(l.EpochStarts(), plan.Remembered...)))
+	j := &Job{Plan: plan, cleaning: cleaning, clean: l.Compacted().Clean, hash: hash, survivor: kafka.NoOffset, unmarked: map[kafka.ProducerID]bool{}}
+	j.epochEnds, j.Remembered = l.EpochStarts(), slices.Sorted(slices.Values(plan.Remembered))
 	for _, s := range segments {
-		j.inputs = append(j.inputs, input{Sealed: s})
+		j.inputs = append(j.inputs, input{Sealed: s, stale: s.HasAborts})
 	}
 	j.phase = j.start
 	return j, nil
@@ -100,7 +105,7 @@ func (j *Job) Work(e *env.Env, settings *config.Cleanup) (forOwner bool) {
 	} else if err := j.phase(e, settings); err != nil {
 		j.end(err)
 	}
-	return j.Done || j.out.due
+	return j.Done || j.out.due || j.window.wanted
 }
 
 // end frees all that the machine holds for the job.
@@ -119,14 +124,20 @@ func (j *Job) end(err error) {
 }
 
 // read gives visit a slice of the present input, and reports whether that was its end.
-func (j *Job) read(e *env.Env, settings *config.Cleanup, visit func(*record.Codecs, record.Batch) error) (ended bool, err error) {
+func (j *Job) read(e *env.Env, settings *config.Cleanup, visit func(c *record.Codecs, b record.Batch, aborted bool) error) (ended bool, err error) {
 	codecs, in, budget := record.BorrowCodecs(e.Memory), &j.inputs[j.at], sliceBytes(settings)
 	defer e.Memory.PutScratch(codecs)
 	j.mark, err = in.Read(j.mark, budget, e.Memory, func(b record.Batch) (bool, error) {
-		j.ReadBytes += b.Size()
-		err := visit(codecs, b)
+		aborted, err := j.window.aborted(b)
+		if err == nil {
+			j.ReadBytes += b.Size()
+			err = visit(codecs, b, aborted)
+		}
 		return codecs.Work() < 4*budget, err
 	})
+	if errors.Is(err, errAskOwner) {
+		return false, nil
+	}
 	return j.mark.Offset == in.End, err
 }
 
@@ -150,8 +161,14 @@ func (j *Job) purges(b record.Batch) bool {
 	return stamped && j.NowMs >= ms && b.LastOffset() < j.Replicated
 }
 
+// needsHeader says that a batch stays even if it is empty.
 func (j *Job) needsHeader(b record.Batch) bool {
-	_, found := slices.BinarySearch(j.headers, b.LastOffset()+1)
+	_, found := slices.BinarySearch(j.epochEnds, b.LastOffset()+1)
+	return found || j.remembers(b)
+}
+
+func (j *Job) remembers(b record.Batch) bool {
+	_, found := slices.BinarySearch(j.Remembered, b.LastOffset()+1)
 	return found
 }
 

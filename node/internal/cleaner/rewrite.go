@@ -30,11 +30,11 @@ type output struct {
 // rewrite is the third phase.
 func (j *Job) rewrite(e *env.Env, settings *config.Cleanup) error {
 	out := &j.out
-	switch starting := j.at == len(j.inputs) || j.mark.Offset <= j.inputs[j.at].Base; {
+	switch {
 	case out.whole: // and synced
 		out.due = true
 		return nil
-	case !starting:
+	case j.sifting:
 	case out.open && !j.fits(j.at, out.base, out.sizeBytes):
 		j.emit(append(out.batches, out.spare...))
 		out.whole, out.due = true, true
@@ -52,11 +52,11 @@ func (j *Job) rewrite(e *env.Env, settings *config.Cleanup) error {
 		if !out.open {
 			out.open, out.base = true, in.Base
 		}
-		in.tombstones, j.RewrittenBytes = log.Tombstones{}, j.RewrittenBytes+in.SizeBytes
+		j.sifting, in.tombstones, j.RewrittenBytes = true, log.Tombstones{}, j.RewrittenBytes+in.SizeBytes
 	}
 	ended, err := j.read(e, settings, j.sift)
 	if ended {
-		j.at++
+		j.at, j.sifting = j.at+1, false
 	}
 	out.due = len(out.batches) >= sliceBytes(settings)/2+1
 	return err
@@ -72,32 +72,46 @@ func (j *Job) emit(batches []byte) {
 	j.out.batches, j.out.sizeBytes, j.WrittenBytes = batches, j.out.sizeBytes+grown, j.WrittenBytes+grown
 }
 
-func (j *Job) sift(codecs *record.Codecs, b record.Batch) error {
-	in, out := &j.inputs[j.at], &j.out
-	if out.spare = out.spare[:0]; b.Control() {
-		j.emit(append(out.batches, b...))
-		return nil
+func (j *Job) sift(codecs *record.Codecs, b record.Batch, aborted bool) (err error) {
+	out := &j.out
+	var batches []byte
+	var kept int32
+	if m, isMarker := b.Marker(); isMarker {
+		batches, kept, err = j.siftMarker(codecs, b, m)
+	} else {
+		batches, kept, err = j.siftRecords(codecs, b, aborted)
 	}
-	horizonMs, _ := j.horizon(b)
-	var failure error
-	batches, kept, err := codecs.Sift(out.batches, b, horizonMs, func(r record.Keyed) bool {
-		latest, err := j.survives(r.Offset)
-		switch failure = cmp.Or(failure, err); {
-		case !latest:
-			return r.Key == nil // it was written before the topic was compacted, and nothing replaces it
-		case r.Tombstone && j.purges(b):
-			out.purged = r.Offset + 1
-			return false
-		case r.Tombstone:
-			in.tombstones = in.tombstones.Sooner(log.Tombstones{HorizonMs: horizonMs, End: b.LastOffset() + 1})
-		}
-		return true
-	})
-	if kept == 0 && !j.needsHeader(b) {
+	if out.spare = out.spare[:0]; kept == 0 && !j.needsHeader(b) {
 		out.spare, batches = append(out.spare, batches[len(out.batches):]...), batches[:len(out.batches)]
 	}
 	j.emit(batches)
-	return cmp.Or(err, failure)
+	return err
+}
+
+func (j *Job) siftRecords(codecs *record.Codecs, b record.Batch, aborted bool) (batches []byte, kept int32, err error) {
+	horizonMs, _ := j.horizon(b)
+	var failure error
+	batches, kept, err = codecs.Sift(j.out.batches, b, horizonMs, func(r record.Keyed) bool {
+		latest, err := j.survives(r.Offset)
+		if failure = cmp.Or(failure, err); !latest {
+			return r.Key == nil && !aborted // it was written before the topic was compacted, and nothing replaces it
+		}
+		return !r.Tombstone || j.keepsTombstone(b, r.Offset)
+	})
+	return batches, kept, cmp.Or(err, failure)
+}
+
+// keepsTombstone decides on a tombstone that is the latest of its key, or on a marker
+// that nothing needs.
+func (j *Job) keepsTombstone(b record.Batch, offset kafka.Offset) bool {
+	if j.purges(b) {
+		j.out.purged = offset + 1
+		return false
+	}
+	in := &j.inputs[j.at]
+	horizonMs, _ := j.horizon(b)
+	in.tombstones = in.tombstones.Sooner(log.Tombstones{HorizonMs: horizonMs, End: b.LastOffset() + 1})
+	return true
 }
 
 // survives says that a record is the latest of its key. The offsets asked for must not fall.

@@ -23,9 +23,16 @@ func (j *Job) collectKeys(e *env.Env, settings *config.Cleanup) error {
 	return err
 }
 
-func (j *Job) survey(codecs *record.Codecs, b record.Batch) error {
+func (j *Job) survey(codecs *record.Codecs, b record.Batch, aborted bool) error {
 	in := &j.inputs[j.at]
-	if b.Control() {
+	if _, isMarker := b.Marker(); isMarker {
+		return j.surveyMarker(b)
+	}
+	if b.Transactional() && b.Count() > 0 {
+		j.unmarked[b.ProducerID()] = true
+	}
+	if aborted { // its keys replace nothing
+		in.stale = true
 		return nil
 	}
 	in.stale = in.stale || b.Count() == 0 && b.LastOffset()+1 < in.End && !j.needsHeader(b)
@@ -38,12 +45,17 @@ func (j *Job) survey(codecs *record.Codecs, b record.Batch) error {
 			return err
 		}
 		if r.Tombstone {
-			ms, stamped := j.horizon(b)
-			in.stale = in.stale || !stamped || j.purges(b)
-			in.tombstones = in.tombstones.Sooner(log.Tombstones{HorizonMs: ms, End: b.LastOffset() + 1})
+			j.surveyTombstone(b)
 		}
 	}
 	return nil
+}
+
+func (j *Job) surveyTombstone(b record.Batch) {
+	in := &j.inputs[j.at]
+	ms, stamped := j.horizon(b)
+	in.stale = in.stale || !stamped || j.purges(b)
+	in.tombstones = in.tombstones.Sooner(log.Tombstones{HorizonMs: ms, End: b.LastOffset() + 1})
 }
 
 // settle is the phase that makes a sorter ready for the next.

@@ -36,9 +36,8 @@ func (l *Log) stage(b record.Batch) error {
 			return l.fail(err)
 		}
 	}
-	l.account(b)
 	l.staged = append(l.staged, b)
-	return nil
+	return l.fail(l.account(b))
 }
 
 // Write hands the staged batches to the disk in one call.
@@ -61,19 +60,22 @@ func (l *Log) Write() error {
 
 // account makes the batch at the end of the last segment part of the log. An
 // append and a recovery both come here, so they arrive at the same state.
-func (l *Log) account(b record.Batch) {
+func (l *Log) account(b record.Batch) error {
 	s := l.active()
 	l.recent.add(placeOf(b, s, Mark{s.End, s.SizeBytes}), s.relative(l.highWatermark.Offset))
 	l.epochs.begin(b.LeaderEpoch(), s.End) // the cleaner keeps an epoch's last batch, so a gap is the next one's
 	if s.add(b, l.settings.IndexIntervalBytes); s.FirstTimestamp < 0 || s.MaxTimestamp < 0 {
 		s.writtenMs = l.env.Clock.WallMs()
 	}
-	if e, _, ended := l.transactions.note(b); ended {
-		l.transactions.ending = append(l.transactions.ending, e)
-	}
 	l.sizeBytes += b.Size()
 	l.maxTimestamp = max(l.maxTimestamp, s.MaxTimestamp)
 	l.durability.changed = true
+	if e, ended := l.transactions.follow(b, s); ended {
+		if l.transactions.ending = append(l.transactions.ending, e); !s.hasAborts && s.aborts.count() > 0 {
+			return l.createAborts(s)
+		}
+	}
+	return nil
 }
 
 func (l *Log) mustRoll(b record.Batch) bool {
@@ -128,7 +130,7 @@ func (l *Log) roll() (err error) {
 }
 
 func (l *Log) activate(s *segment) {
-	l.segments = append(l.segments, s)
+	l.segments, s.unstable = append(l.segments, s), l.transactions.oldest(s.Base)
 	l.recent = l.recent[:0]
 	l.activeSince, l.jitterDraw = l.env.Clock.WallMs(), l.env.Random.Uint64()
 }

@@ -15,7 +15,7 @@ import (
 
 const (
 	checkpointMagic   = "ODRP"
-	checkpointVersion = 3
+	checkpointVersion = 4
 )
 
 // A checkpoint is the content of the file recovery-point: all that a restart
@@ -26,13 +26,16 @@ type checkpoint struct {
 	epochs        epochs
 	highWatermark Mark
 	bounds        bounds
-	swapped       kafka.Offset // the base of the segment whose files may still be named .swap
-	writtenMs     []int64      // of each segment
+	swapped       kafka.Offset   // the base of the segment whose files may still be named .swap
+	writtenMs     []int64        // of each segment
+	aborts        []abortSummary // likewise
+	transactions  transactions
 	state         State
 }
 
 // The body is a checkpointHead, the segments, the epochs, a savedMark (from
-// version 2 on), bounds, swapped and writtenMs (from version 3 on) and then the state.
+// version 2 on), bounds, swapped and writtenMs (from version 3 on), aborts, a
+// transactionsHead and its two lists (from version 4 on) and then the state.
 // Each struct is its fields in order, big-endian.
 type checkpointHead struct {
 	TopicID          kafka.UUID
@@ -47,6 +50,16 @@ type savedMark struct {
 type segmentSummary struct {
 	Extent         extent
 	Offsets, Times indexSummary
+}
+
+type abortSummary struct {
+	Unstable kafka.Offset
+	Index    indexSummary
+}
+
+type transactionsHead struct {
+	MarkersEnd   kafka.Offset
+	Open, Ending uint32
 }
 
 func (c *checkpoint) end() Mark {
@@ -73,7 +86,7 @@ func (c *checkpoint) save(m Mark) savedMark {
 }
 
 func (c *checkpoint) encode() ([]byte, error) {
-	out := bytes.NewBuffer(beginEnvelope(nil, checkpointMagic, c.state.Version))
+	out, t := bytes.NewBuffer(beginEnvelope(nil, checkpointMagic, c.state.Version)), &c.transactions
 	err := multierr.Combine(
 		binary.Write(out, binary.BigEndian, checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}),
 		binary.Write(out, binary.BigEndian, c.segments),
@@ -82,6 +95,10 @@ func (c *checkpoint) encode() ([]byte, error) {
 		binary.Write(out, binary.BigEndian, c.bounds),
 		binary.Write(out, binary.BigEndian, c.swapped),
 		binary.Write(out, binary.BigEndian, c.writtenMs),
+		binary.Write(out, binary.BigEndian, c.aborts),
+		binary.Write(out, binary.BigEndian, transactionsHead{t.markersEnd, uint32(len(t.open)), uint32(len(t.ending))}),
+		binary.Write(out, binary.BigEndian, t.open),
+		binary.Write(out, binary.BigEndian, t.ending),
 	)
 	return endEnvelope(append(out.Bytes(), c.state.Data...)), err
 }
@@ -115,8 +132,30 @@ func readCheckpoint(disk env.Disk, dir string) (checkpoint, error) {
 			return checkpoint{}, errUnreadable
 		}
 	}
+	if version >= 4 && !c.readTransactions(in) {
+		return checkpoint{}, errUnreadable
+	}
 	c.state = State{version, in.Bytes()}
 	return c, nil
+}
+
+func (c *checkpoint) readTransactions(in *bytes.Buffer) (ok bool) {
+	var head transactionsHead
+	c.aborts = make([]abortSummary, len(c.segments))
+	if binary.Read(in, binary.BigEndian, c.aborts) != nil || binary.Read(in, binary.BigEndian, &head) != nil || int64(head.Open)+int64(head.Ending) > int64(in.Len()) {
+		return false
+	}
+	t, open := &c.transactions, make([]Transaction, head.Open)
+	t.markersEnd, t.ending = head.MarkersEnd, make([]ending, head.Ending)
+	if binary.Read(in, binary.BigEndian, open) != nil || binary.Read(in, binary.BigEndian, t.ending) != nil {
+		return false
+	}
+	for i, s := range c.aborts {
+		if s.Index.Count < 0 || s.Index.Count > c.segments[i].Extent.SizeBytes {
+			return false
+		}
+	}
+	return t.markersEnd <= c.end().Offset && t.adopt(open, c.end().Offset)
 }
 
 // plausible checks what lookups rely on without asking.

@@ -15,6 +15,8 @@ import (
 // synced, and .swap until a durable recovery point describes them. Only then do the
 // old ones go. So a recovery puts in place the .swap files that its recovery point
 // names, and drops all others.
+//
+// A new segment has no .txnindex. What its markers aborted lay in it or before it, and is gone.
 type Cleaning struct {
 	log *Log
 	out *segment // being written, or nil
@@ -32,7 +34,7 @@ func (l *Log) BeginCleaning(end kafka.Offset) (*Cleaning, []Sealed, error) {
 			}
 			return nil, nil, err
 		}
-		sealed = append(sealed, Sealed{s.Base, s.End, s.SizeBytes, source{s.path, s.Base, l.bounds.Sparse, pin}, pin})
+		sealed = append(sealed, Sealed{s.Base, s.End, s.SizeBytes, s.aborts.count() > 0, source{s.path, s.Base, l.bounds.Sparse, pin}, pin})
 	}
 	l.cleaning = &Cleaning{log: l}
 	return l.cleaning, sealed, nil
@@ -40,6 +42,24 @@ func (l *Log) BeginCleaning(end kafka.Offset) (*Cleaning, []Sealed, error) {
 
 // Over says that the pass has ended, or that a truncation or a close has ended it.
 func (c *Cleaning) Over() bool { return c.log.cleaning != c }
+
+// abortWindowBytes is how much of a segment one call of [Cleaning.Aborts] covers.
+const abortWindowBytes = 4 << 20
+
+// Aborts gives visit the aborted transactions of the batches from an offset up to the
+// one that it returns.
+func (c *Cleaning) Aborts(from kafka.Offset, visit func(Abort)) (to kafka.Offset, err error) {
+	l := c.log
+	s := l.holder(from)
+	at, err := l.locate(s, from, s.SizeBytes)
+	if err == nil {
+		to, err = l.offsetPast(s, int64(at.position)+abortWindowBytes)
+	}
+	if err != nil {
+		return 0, err
+	}
+	return to, l.Aborts(from, to, visit)
+}
 
 // Write adds batches to the new segment, which begins at base. It returns the paths
 // to sync before [Cleaning.Swap]. An error leaves the log as it was.
@@ -99,6 +119,7 @@ func (c *Cleaning) Swap(purged kafka.Offset) error {
 	for _, old := range l.segments[from:to] {
 		s.writtenMs = max(s.writtenMs, old.lastMs())
 	}
+	s.unstable = l.segments[from].unstable
 	l.replace(from, to, s)
 	l.swap, c.out = s, nil
 	l.bounds.Sparse, l.bounds.Purged = max(l.bounds.Sparse, s.End), max(l.bounds.Purged, purged)

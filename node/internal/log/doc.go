@@ -1,5 +1,6 @@
 // Package log keeps one partition's batches on disk, in Kafka's layout: it owns
-// the segments, their indexes, the leader epochs and the recovery point.
+// the segments, their indexes, the leader epochs, which transactions are open
+// and which were aborted, and the recovery point.
 //
 // A batch is staged by [Log.Append], written by [Log.Write], synced between
 // [Log.BeginSync] and [Log.EndSync], and at last covered by a checkpoint, after
@@ -18,6 +19,8 @@
 //     behind it is a torn tail.
 //   - The high watermark is a boundary between written batches, and only a
 //     truncation lowers it.
+//   - A transaction is open from its producer's first transactional record to its next
+//     marker. Appending, copying, recovering and rebuilding all apply that one rule.
 //   - A truncation is durable before anything is written behind it.
 //   - An index is a cache. It is believed only as far as its checksum in the
 //     recovery point holds, and is otherwise rebuilt from its segment.

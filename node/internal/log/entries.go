@@ -5,12 +5,12 @@ import (
 	"sort"
 )
 
-// An Entry is a line of either index. In both, keys rise strictly, values never
-// fall, and offsets are relative to the segment's base.
+// An Entry is a line of an index. Keys rise strictly, and values never fall.
 //
 // In the offset index, Key is the last offset of a batch and Value its position.
 // In the time index, Key is the largest timestamp so far and Value the last
-// offset of the first batch that has it.
+// offset of the first batch that has it. Both count offsets from the segment's base.
+// In the index of aborts, Key is an [Abort]'s Marker and Value its LastStable.
 type Entry struct{ Key, Value int64 }
 
 // beforeFirst is the Key of the entry that is imagined before an index's first.
@@ -19,10 +19,11 @@ const beforeFirst = -1
 // A Format is the encoding of an index's entries.
 type Format int
 
-// The formats, by the bytes that an entry takes. Its last four are the value.
+// The formats, by the bytes that an entry takes. In the first two, its last four are the value.
 const (
 	OffsetIndex Format = 8
 	TimeIndex   Format = 12
+	AbortIndex  Format = 34
 )
 
 // Count is the number of whole entries in data.
@@ -30,6 +31,10 @@ func (f Format) Count(data []byte) int { return len(data) / int(f) }
 
 // At returns entry number i of data.
 func (f Format) At(data []byte, i int) Entry {
+	if f == AbortIndex {
+		a := AbortAt(data, i)
+		return Entry{int64(a.Marker), int64(a.LastStable)}
+	}
 	data = data[i*int(f):]
 	value := int64(binary.BigEndian.Uint32(data[f-4:]))
 	if f == OffsetIndex {

@@ -47,7 +47,7 @@ func (l *Log) markThinned(b bounds) error {
 	return wholefile.Write(l.env.Disk, l.path(thinnedName), nil)
 }
 
-// move gives a segment's files another suffix. The next sync takes the names.
+// move gives a cleaned segment's files another suffix. The next sync takes the names.
 func (l *Log) move(s *segment, suffix string) (err error) {
 	s.close()
 	old := s.paths()

@@ -16,7 +16,7 @@ const pageEntries = 256
 // errBadIndex says that an index's file is not what was written to it.
 var errBadIndex = errors.New("the index does not match its checksum")
 
-// An index is one of a segment's two sparse indexes. It stays on disk: memory
+// An index is one of a segment's indexes. It stays on disk: memory
 // holds a fence for each page, and the newest entries until they fill one.
 type index struct {
 	format Format
@@ -41,6 +41,8 @@ type indexSummary struct {
 type fence struct {
 	first     Entry
 	crcBefore uint32
+	// reach is, for aborts, how far before the first marker a transaction of the page began.
+	reach uint32
 }
 
 func newIndex(format Format) index {
@@ -83,7 +85,7 @@ func (x *index) open(disk env.Disk, saved indexSummary) (err error) {
 // trimFile cuts off what the file holds behind the written entries.
 func (x *index) trimFile() error {
 	size := x.format.bytes(x.written.Count)
-	if x.file.Size() == size {
+	if x.file == nil || x.file.Size() == size {
 		return nil
 	}
 	x.unsynced = true
@@ -99,6 +101,9 @@ func (x *index) flush(atLeast int) error {
 		return err
 	}
 	fenced := x.fenced()
+	if !fenced {
+		x.fences = []fence{{}} // stands in for that of the last page
+	}
 	x.written, x.fences = x.extend(x.written, x.fences, x.pending)
 	if !fenced {
 		x.fences = nil
@@ -127,6 +132,9 @@ func (x *index) extend(s indexSummary, fences []fence, data []byte) (indexSummar
 		}
 		n := min(pageEntries-inPage, x.format.Count(data))
 		size := x.format.bytes(int64(n))
+		if x.format == AbortIndex {
+			fences[len(fences)-1].cover(data[:size])
+		}
 		s = indexSummary{Count: s.Count + int64(n), Last: x.format.At(data, n-1), CRC: record.Checksum(s.CRC, data[:size])}
 		data = data[size:]
 	}
@@ -144,33 +152,40 @@ func (x *index) split(reached func(Entry) bool, memory env.Memory) (bracket, err
 	if x.written.Count == 0 || !reached(x.written.Last) {
 		return x.format.narrow(bracket{below: x.written.Last, countBelow: x.written.Count}, x.pending, reached), nil
 	}
-	if !x.fenced() {
-		if err := x.loadFences(memory); err != nil {
-			return bracket{}, err
-		}
+	if err := x.loadFences(memory); err != nil {
+		return bracket{}, err
 	}
-	b, wantCRC := bracket{below: Entry{Key: beforeFirst}}, x.written.CRC
+	b := bracket{below: Entry{Key: beforeFirst}}
 	next := sort.Search(len(x.fences), func(i int) bool { return reached(x.fences[i].first) })
 	if next < len(x.fences) {
-		b.above, b.hasAbove, wantCRC = x.fences[next].first, true, x.fences[next].crcBefore
+		b.above, b.hasAbove = x.fences[next].first, true
 	}
 	if next == 0 {
 		return b, nil
 	}
+	b.countBelow = int64(next-1) * pageEntries
+	err := x.page(next-1, memory, func(page []byte) { b = x.format.narrow(b, page, reached) })
+	return b, err
+}
 
-	first := int64(next-1) * pageEntries
+// page reads the entries behind a fence, and gives them to use if they match their checksum.
+func (x *index) page(i int, memory env.Memory, use func(page []byte)) error {
+	first, wantCRC := int64(i)*pageEntries, x.written.CRC
+	if i+1 < len(x.fences) {
+		wantCRC = x.fences[i+1].crcBefore
+	}
 	size := x.format.bytes(min(pageEntries, x.written.Count-first))
 	buffer := memory.Buffer(int(size))
 	defer buffer.Release()
 	page := buffer.Bytes()[:size]
 	if err := x.read(page, x.format.bytes(first)); err != nil {
-		return bracket{}, err
+		return err
 	}
-	if record.Checksum(x.fences[next-1].crcBefore, page) != wantCRC {
-		return bracket{}, errBadIndex
+	if record.Checksum(x.fences[i].crcBefore, page) != wantCRC {
+		return errBadIndex
 	}
-	b.countBelow = first
-	return x.format.narrow(b, page, reached), nil
+	use(page)
+	return nil
 }
 
 // forget drops the entries above a bracket that was just found, and leaves the file alone.
@@ -195,6 +210,9 @@ func (x *index) forget(b bracket) error {
 
 // loadFences reads the whole file once, and so checks it.
 func (x *index) loadFences(memory env.Memory) error {
+	if x.fenced() {
+		return nil
+	}
 	const entriesPerRead = 64 * pageEntries
 	buffer := memory.Buffer(int(x.format.bytes(min(entriesPerRead, x.written.Count))))
 	defer buffer.Release()

@@ -56,8 +56,10 @@ func (m Mark) endOf(s *segment) int64 {
 }
 
 // holder returns the segment of an offset that the log has.
-func (l *Log) holder(offset kafka.Offset) *segment {
-	return l.segments[sort.Search(len(l.segments), func(i int) bool { return l.segments[i].End > offset })]
+func (l *Log) holder(offset kafka.Offset) *segment { return l.segments[l.holderIndex(offset)] }
+
+func (l *Log) holderIndex(offset kafka.Offset) int {
+	return sort.Search(len(l.segments), func(i int) bool { return l.segments[i].End > offset })
 }
 
 // segmentsBefore returns the segments that have a batch before the mark.

@@ -7,11 +7,12 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-// The suffixes of a segment's three files.
+// The suffixes of a segment's files.
 const (
 	DataSuffix        = ".log"
 	OffsetIndexSuffix = ".index"
 	TimeIndexSuffix   = ".timeindex"
+	AbortIndexSuffix  = ".txnindex"
 )
 
 // What is added to those names, as in Kafka: see [Cleaning].
@@ -45,6 +46,6 @@ func ParseFileName(name string) (base kafka.Offset, suffix string, ok bool) {
 	}
 	number, err := strconv.ParseUint(name[:offsetDigits], 10, 63)
 	suffix = name[offsetDigits:]
-	known := suffix == DataSuffix || suffix == OffsetIndexSuffix || suffix == TimeIndexSuffix
+	known := suffix == DataSuffix || suffix == OffsetIndexSuffix || suffix == TimeIndexSuffix || suffix == AbortIndexSuffix
 	return kafka.Offset(number), suffix, err == nil && known
 }

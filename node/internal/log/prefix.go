@@ -5,7 +5,7 @@ import "odradek/node/internal/kafka"
 // A prefix is a segment as it was when it ended at some mark.
 type prefix struct {
 	extent
-	offsets, times bracket // around the end
+	offsets, times, aborts bracket // around the end
 }
 
 // prefixOf works out the part of s before a mark from its indexes and from one
@@ -15,6 +15,9 @@ func (l *Log) prefixOf(s *segment, m Mark) (p prefix, err error) {
 	p.offsets, err = l.search(s, func() (bracket, error) {
 		var err error
 		if p.times, err = s.times.split(func(e Entry) bool { return e.Value >= end }, l.env.Memory); err != nil {
+			return bracket{}, err
+		}
+		if p.aborts, err = s.aborts.around(int64(m.Offset), l.env.Memory); err != nil {
 			return bracket{}, err
 		}
 		return s.offsets.around(end, l.env.Memory)

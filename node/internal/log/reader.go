@@ -65,7 +65,7 @@ func (l *Log) reader(s *segment, end int64, windowBytes int) reader {
 func (s source) reader(end int64, windowBytes int, memory env.Memory) reader {
 	buffer := memory.Buffer(windowBytes)
 	bytes := buffer.Bytes()[:windowBytes]
-	return reader{source: s, end: end, buffer: buffer, head: bytes[:record.HeaderBytes], room: bytes[record.HeaderBytes:]}
+	return reader{source: s, end: end, buffer: buffer, head: bytes[:record.HeaderBytes], room: bytes[record.MaxMarkerBytes:]}
 }
 
 func (r *reader) release() { r.buffer.Release() }
@@ -85,18 +85,24 @@ func (r *reader) from(position int64, need int) ([]byte, error) {
 	return r.window[position-r.windowAt:], nil
 }
 
-// header returns the header at position, which lasts until the next call.
+// header returns the header at position, or all of a marker. It lasts until the next call.
 func (r *reader) header(position int64) (record.Batch, error) {
 	data, err := r.from(position, record.HeaderBytes)
 	if err != nil {
 		return nil, err
 	}
-	copy(r.head, data)
+	r.head = append(r.head[:0], data[:record.HeaderBytes]...)
 	if err := r.head.CheckHeader(); err != nil {
 		return nil, r.damage(position, "%v", err)
 	}
 	if left := r.end - position; r.head.Size() > left {
 		return nil, r.damage(position, "the batch has %d bytes, but only %d are left", r.head.Size(), left)
+	}
+	if size := r.head.Size(); r.head.Control() && size <= record.MaxMarkerBytes {
+		if data, err = r.from(position, int(size)); err != nil {
+			return nil, err
+		}
+		r.head = append(r.head[:0], data[:size]...)
 	}
 	return r.head, nil
 }

@@ -23,6 +23,7 @@ const (
 type recovery struct {
 	saved      []segmentSummary // still to adopt
 	writtenMs  []int64          // of all saved ones, unless an earlier release saved them
+	aborts     []abortSummary   // likewise
 	reindexing *reindexing      // of the one adopted last
 	later      []kafka.Offset   // the segments past the recovery point, still to check
 	files      []env.Entry
@@ -83,6 +84,7 @@ func (l *Log) planRecovery() (state State, err error) {
 	}
 	// An epoch that had written nothing may have given way to an earlier one since.
 	c.epochs.forget(c.end().Offset)
+	r.aborts, l.transactions = c.aborts, c.transactions
 	r.saved, l.epochs, l.highWatermark, l.recovery = c.segments, c.epochs, c.highWatermark, r
 	return c.state, nil
 }
@@ -103,7 +105,7 @@ func (l *Log) guessBounds(files []env.Entry) bounds {
 
 // Recover does a bounded slice of the work. Until it is done, the only other
 // calls allowed are Close and Abandon. It gives replay the header of each batch
-// that it keeps past the recovery point.
+// that it keeps past the recovery point, and a marker whole.
 func (l *Log) Recover(replay func(header record.Batch)) (done bool, err error) {
 	for budget := int64(recoverySliceBytes); budget > 0 && l.recovery != nil; {
 		spent, err := l.recoverStep(budget, replay)
@@ -150,7 +152,12 @@ func (l *Log) adoptSaved() (err error) {
 	if s.extent, s.writtenMs = saved.Extent, l.env.Clock.WallMs(); r.writtenMs != nil {
 		s.writtenMs = r.writtenMs[len(l.segments)]
 	}
+	aborts := abortSummary{Unstable: s.Base}
+	if r.aborts != nil {
+		aborts = r.aborts[len(l.segments)]
+	}
 	l.activate(s)
+	s.unstable = aborts.Unstable
 	if size := s.file.Size(); size < s.SizeBytes {
 		return s.damage(size, "the file ends here, though %d bytes were synced to it", s.SizeBytes)
 	}
@@ -158,12 +165,14 @@ func (l *Log) adoptSaved() (err error) {
 	l.maxTimestamp = max(l.maxTimestamp, s.MaxTimestamp)
 	l.durability.checkedBytes = l.sizeBytes
 
-	if err = s.offsets.open(l.env.Disk, saved.Offsets); err == nil {
+	if err = l.openAborts(s, aborts.Index); err == nil {
+		err = s.offsets.open(l.env.Disk, saved.Offsets)
+	}
+	if err == nil {
 		err = s.times.open(l.env.Disk, saved.Times)
 	}
 	if errors.Is(err, errBadIndex) {
-		r.reindexing = l.startReindexing(s)
-		return nil
+		r.reindexing, err = l.startReindexing(s)
 	}
 	return err
 }
@@ -183,5 +192,8 @@ func (l *Log) openLater() (err error) {
 	}
 	l.activate(s)
 	l.durability.changed = true
+	if err := l.openAborts(s, indexSummary{}); err != nil {
+		return err
+	}
 	return s.createIndexes(l.env.Disk)
 }

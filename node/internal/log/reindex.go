@@ -5,15 +5,17 @@ import "math"
 // A reindexing rebuilds the indexes of a segment whose batches are known to be
 // there. It fills a blank twin in memory, so a damaged segment is left as it was.
 type reindexing struct {
-	segment *segment
-	twin    *segment
+	segment      *segment
+	twin         *segment
+	transactions transactions // as of the twin's end
 }
 
-func (l *Log) startReindexing(s *segment) *reindexing {
+func (l *Log) startReindexing(s *segment) (*reindexing, error) {
 	l.env.Log.Warn("rebuilding the indexes of a segment, as one is missing or damaged", "file", s.path)
 	twin := newSegment(l.dir, s.Base)
-	twin.offsets.path, twin.times.path = s.offsets.path, s.times.path
-	return &reindexing{segment: s, twin: twin}
+	twin.offsets.path, twin.times.path, twin.aborts.path = s.offsets.path, s.times.path, s.aborts.path
+	open, err := l.replayTransactions(s, Mark{Offset: s.Base})
+	return &reindexing{s, twin, open}, err
 }
 
 // reindexNow is for an index that a lookup finds bad. That takes a fault of the
@@ -22,7 +24,10 @@ func (l *Log) reindexNow(s *segment) error {
 	if err := l.Write(); err != nil {
 		return err
 	}
-	_, _, err := l.reindex(l.startReindexing(s), math.MaxInt64, s != l.active())
+	job, err := l.startReindexing(s)
+	if err == nil {
+		_, _, err = l.reindex(job, math.MaxInt64, s != l.active())
+	}
 	return err
 }
 
@@ -40,6 +45,7 @@ func (l *Log) reindex(job *reindexing, budget int64, sealed bool) (spent int64, 
 			return spent, false, err
 		}
 		twin.add(b, l.settings.IndexIntervalBytes)
+		job.transactions.follow(b, twin)
 		spent += b.Size()
 	}
 	if twin.extent != s.extent {
@@ -47,7 +53,7 @@ func (l *Log) reindex(job *reindexing, budget int64, sealed bool) (spent int64, 
 	}
 
 	s.closeIndexes()
-	s.offsets, s.times = twin.offsets, twin.times
+	s.offsets, s.times, s.aborts = twin.offsets, twin.times, twin.aborts
 	if sealed {
 		s.indexMaxTimestamp()
 	}
@@ -55,6 +61,11 @@ func (l *Log) reindex(job *reindexing, budget int64, sealed bool) (spent int64, 
 	l.durability.touch(l.dir)
 	if err := s.createIndexes(l.env.Disk); err != nil {
 		return spent, false, l.fail(err)
+	}
+	if s.hasAborts || s.aborts.count() > 0 {
+		if err := l.createAborts(s); err != nil {
+			return spent, false, l.fail(err)
+		}
 	}
 	return spent, true, l.fail(s.settleIndexes())
 }

@@ -104,18 +104,25 @@ type Origin struct {
 	Epoch  kafka.LeaderEpoch // of the offset before Base
 	Purged kafka.Offset
 	Sparse kafka.Offset
+	// Open is the transactions that began before Base, and are not decided yet.
+	Open []Transaction
 }
 
 // Origin returns the log's.
 func (l *Log) Origin() Origin {
-	return Origin{l.bounds.Base, l.EpochAt(l.bounds.Base - 1), l.bounds.Purged, l.bounds.Sparse}
+	return Origin{l.bounds.Base, l.EpochAt(l.bounds.Base - 1), l.bounds.Purged, l.bounds.Sparse, l.transactions.undecided(l.bounds.Base)}
 }
 
-// Restart makes a log without batches begin at an origin, and blocks until that is
+// Plausible says that a log can begin there.
+func (at Origin) Plausible() bool { return at.Base >= 0 && new(transactions).adopt(at.Open, at.Base) }
+
+// Restart makes a log without batches begin at a plausible origin, and blocks until that is
 // durable. The state is the caller's as of there.
 func (l *Log) Restart(at Origin, state []byte) error {
 	l.replace(0, len(l.segments))
 	l.bounds, l.epochs = bounds{at.Base, at.Base, Compacted{Sparse: at.Sparse, Purged: at.Purged}}, nil
+	l.transactions = transactions{}
+	l.transactions.adopt(at.Open, at.Base)
 	l.epochs.begin(at.Epoch, at.Base-1)
 	l.markWritten()
 	l.highWatermark = l.written

@@ -12,6 +12,7 @@ import (
 type Sealed struct {
 	Base, End kafka.Offset
 	SizeBytes int64
+	HasAborts bool
 	source    source
 	pin       env.Pin
 }

@@ -10,7 +10,7 @@ import (
 	"odradek/node/internal/record"
 )
 
-// A segment is a file of batches and its two indexes. Only a log's last segment
+// A segment is a file of batches and its indexes. Only a log's last segment
 // grows, and only that one can be empty. It ends where its last batch does, and
 // the next one begins there, so a gap always lies before a batch of its segment.
 type segment struct {
@@ -19,6 +19,11 @@ type segment struct {
 	file    env.File
 	offsets index
 	times   index
+	aborts  index
+	// hasAborts says that the file of that index is there.
+	hasAborts bool
+	// unstable is where the oldest transaction began that was open at Base, or else Base.
+	unstable kafka.Offset
 	// writtenMs stands in for its timestamps, if it has none.
 	writtenMs int64
 }
@@ -44,7 +49,7 @@ func (e *extent) noteTimestamp(b record.Batch) {
 
 // newSegment returns an empty segment with no file open.
 func newSegment(dir string, base kafka.Offset) *segment {
-	s := &segment{extent: emptyExtent(base), offsets: newIndex(OffsetIndex), times: newIndex(TimeIndex)}
+	s := &segment{extent: emptyExtent(base), offsets: newIndex(OffsetIndex), times: newIndex(TimeIndex), aborts: newIndex(AbortIndex), unstable: base}
 	s.name(dir, "")
 	return s
 }
@@ -52,9 +57,18 @@ func newSegment(dir string, base kafka.Offset) *segment {
 func (s *segment) name(dir, suffix string) {
 	stem := dir + "/" + segmentStem(s.Base)
 	s.path, s.offsets.path, s.times.path = stem+DataSuffix+suffix, stem+OffsetIndexSuffix+suffix, stem+TimeIndexSuffix+suffix
+	s.aborts.path = stem + AbortIndexSuffix + suffix
 }
 
-func (s *segment) paths() [3]string { return [...]string{s.path, s.offsets.path, s.times.path} }
+func (s *segment) paths() []string {
+	paths := []string{s.path, s.offsets.path, s.times.path}
+	if s.hasAborts {
+		paths = append(paths, s.aborts.path)
+	}
+	return paths
+}
+
+func (s *segment) indexes() [3]*index { return [...]*index{&s.offsets, &s.times, &s.aborts} }
 
 // firstMs and lastMs are the times from which the segment's age counts.
 func (s *segment) firstMs() int64 { return s.timeOr(s.FirstTimestamp) }
@@ -108,10 +122,12 @@ func (s *segment) createIndexes(disk env.Disk) error {
 
 // flushIndexes writes the entries that have come to fill a page.
 func (s *segment) flushIndexes() error {
-	return multierr.Append(s.offsets.flush(pageEntries), s.times.flush(pageEntries))
+	return multierr.Append(multierr.Append(s.offsets.flush(pageEntries), s.times.flush(pageEntries)), s.aborts.flush(pageEntries))
 }
 
-func (s *segment) settleIndexes() error { return multierr.Append(s.offsets.settle(), s.times.settle()) }
+func (s *segment) settleIndexes() error {
+	return multierr.Combine(s.offsets.settle(), s.times.settle(), s.aborts.settle())
+}
 
 // seal ends the time index with the largest timestamp, where Kafka looks for it.
 func (s *segment) seal() error {
@@ -120,8 +136,9 @@ func (s *segment) seal() error {
 }
 
 func (s *segment) closeIndexes() {
-	closeFile(&s.offsets.file)
-	closeFile(&s.times.file)
+	for _, x := range s.indexes() {
+		closeFile(&x.file)
+	}
 }
 
 func (s *segment) close() {

@@ -92,7 +92,7 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 		return err
 	}
 	d := &l.durability
-	c := checkpoint{topicID: l.topicID, epochs: l.epochs, highWatermark: l.highWatermark, bounds: l.bounds, swapped: noSwap, state: State{checkpointVersion, state}}
+	c := checkpoint{topicID: l.topicID, epochs: l.epochs, highWatermark: l.highWatermark, bounds: l.bounds, transactions: l.transactions, swapped: noSwap, state: State{checkpointVersion, state}}
 	if d.chores = (chores{len(l.retired), l.swap, l.bounds}); l.swap != nil {
 		c.swapped = l.swap.Base
 	}
@@ -100,7 +100,7 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 		if err := s.settleIndexes(); err != nil {
 			return l.fail(err)
 		}
-		for _, x := range []*index{&s.offsets, &s.times} {
+		for _, x := range s.indexes() {
 			if x.unsynced {
 				d.touch(x.path)
 			}
@@ -108,6 +108,7 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 		}
 		c.segments = append(c.segments, segmentSummary{s.extent, s.offsets.written, s.times.written})
 		c.writtenMs = append(c.writtenMs, s.writtenMs)
+		c.aborts = append(c.aborts, abortSummary{s.unstable, s.aborts.written})
 	}
 	data, err := c.encode()
 	if err != nil {

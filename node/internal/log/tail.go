@@ -21,7 +21,9 @@ func (l *Log) checkTail(budget int64, replay func(record.Batch)) (spent int64, e
 		} else if err != nil {
 			return spent, err
 		}
-		l.account(b)
+		if err := l.account(b); err != nil {
+			return spent, err
+		}
 		replay(b)
 		spent += b.Size()
 	}

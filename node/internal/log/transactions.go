@@ -19,7 +19,7 @@ type transactions struct {
 	open   []Transaction // oldest first
 	firsts map[kafka.ProducerID]kafka.Offset
 	ending []ending // by their markers, which are not below the high watermark
-	// markersEnd is an offset from which on the log has no marker.
+	// markersEnd is an offset from which on no marker ends a transaction.
 	markersEnd kafka.Offset
 }
 
@@ -32,7 +32,7 @@ type ending struct {
 }
 
 // note takes the next batch of the log, and returns the transaction that it ends.
-// A batch without records opens none: its marker may have been compacted away.
+// A batch without records opens none: compaction may have dropped its marker.
 func (t *transactions) note(b record.Batch) (e ending, aborted, ended bool) {
 	if !b.Transactional() || b.Count() == 0 {
 		return ending{}, false, false
@@ -46,10 +46,24 @@ func (t *transactions) note(b record.Batch) (e ending, aborted, ended bool) {
 		return ending{}, false, false
 	}
 	e = ending{Transaction{m.Producer, first}, b.BaseOffset(), t.open[0].First}
-	i := t.index(first)
-	t.open, t.markersEnd = slices.Delete(t.open, i, i+1), e.Marker+1
-	delete(t.firsts, m.Producer)
+	t.end(m.Producer)
+	t.markersEnd = e.Marker + 1
 	return e, !m.Commit, true
+}
+
+// follow is note for a batch of s, whose index gets the abort.
+func (t *transactions) follow(b record.Batch, s *segment) (e ending, ended bool) {
+	e, aborted, ended := t.note(b)
+	if aborted {
+		s.aborts.addAbort(Abort{e.Transaction, e.Marker, t.oldest(e.Marker + 1)})
+	}
+	return e, ended
+}
+
+func (t *transactions) end(id kafka.ProducerID) {
+	i := t.index(t.firsts[id])
+	t.open = slices.Delete(t.open, i, i+1)
+	delete(t.firsts, id)
 }
 
 func (t *transactions) begin(txn Transaction) {
@@ -57,6 +71,18 @@ func (t *transactions) begin(txn Transaction) {
 		t.firsts = map[kafka.ProducerID]kafka.Offset{}
 	}
 	t.open, t.firsts[txn.Producer] = slices.Insert(t.open, t.index(txn.First), txn), txn.First
+}
+
+// adopt opens transactions of which a file or a leader says that they began before an offset.
+func (t *transactions) adopt(open []Transaction, before kafka.Offset) (ok bool) {
+	for _, txn := range open {
+		i := t.index(txn.First)
+		if _, twice := t.firsts[txn.Producer]; twice || txn.First < 0 || txn.First >= before || i < len(t.open) && t.open[i].First == txn.First {
+			return false
+		}
+		t.begin(txn)
+	}
+	return true
 }
 
 // index counts the open transactions that began before an offset.
@@ -71,6 +97,18 @@ func (t *transactions) oldest(end kafka.Offset) kafka.Offset {
 		return end
 	}
 	return min(t.open[0].First, end)
+}
+
+// undecided returns those that were open at an offset, and have no marker below the
+// high watermark.
+func (t *transactions) undecided(at kafka.Offset) []Transaction {
+	found := slices.Clone(t.open[:t.index(at)])
+	for _, e := range t.ending {
+		if e.First < at && e.Marker >= at {
+			found = append(found, e.Transaction)
+		}
+	}
+	return found
 }
 
 // settle forgets the transactions whose markers are below the high watermark.
@@ -105,3 +143,11 @@ func (l *Log) Decided() kafka.Offset {
 
 // LastStableOffset is the end of what read_committed may read.
 func (l *Log) LastStableOffset() kafka.Offset { return max(l.Decided(), l.bounds.Start) }
+
+// Stable is the last stable offset as a mark.
+func (l *Log) Stable() (Mark, error) {
+	if offset := l.LastStableOffset(); offset < l.highWatermark.Offset {
+		return l.MarkAt(offset)
+	}
+	return l.highWatermark, nil
+}

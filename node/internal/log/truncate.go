@@ -18,6 +18,9 @@ func (l *Log) Truncate(to Mark, state []byte) error {
 		return err
 	}
 	l.cleaning.Cancel()
+	if err := l.Reopen(to); err != nil {
+		return l.fail(err)
+	}
 	kept := max(len(l.segmentsBefore(to)), 1)
 	doomed := slices.Clone(l.segments[kept:])
 	defer func() {
@@ -59,6 +62,9 @@ func (l *Log) forget(segments int, to Mark) error {
 	if err := s.times.forget(p.times); err != nil {
 		return err
 	}
+	if err := s.aborts.forget(p.aborts); err != nil {
+		return err
+	}
 	if s != l.active() {
 		l.recent = l.recent[:0]
 	}
@@ -91,7 +97,7 @@ func (l *Log) cutFiles(doomed []*segment) error {
 			return err
 		}
 	}
-	for _, x := range []*index{&s.offsets, &s.times} {
+	for _, x := range s.indexes() {
 		if err := x.trimFile(); err != nil {
 			return err
 		}

@@ -29,12 +29,12 @@ func (c *Codecs) Keys(b Batch) iter.Seq2[Keyed, error] {
 
 // Sift appends b to dst with only the records that keep accepts, and returns how
 // many those are. The batch keeps its offsets, its producer and its codec, also if
-// no record is left. If a tombstone is, it gets the delete horizon (KIP-534).
+// no record is left. If a tombstone or a marker is, it gets the delete horizon (KIP-534).
 func (c *Codecs) Sift(dst []byte, b Batch, horizonMs int64, keep func(Keyed) bool) (out []byte, kept int32, err error) {
 	body, maxTimestamp, tombstones := c.sifted[:0], kafka.NoTimestamp, false
 	err = c.walk(b, func(l *layout, data []byte) bool {
 		if k := l.keyed(b, data); keep(k) {
-			body, kept, tombstones = append(body, data[:l.end]...), kept+1, tombstones || k.Tombstone
+			body, kept, tombstones = append(body, data[:l.end]...), kept+1, tombstones || k.Tombstone || b.Control()
 			maxTimestamp = max(maxTimestamp, b.baseTimestamp()+l.timestampDelta)
 		}
 		return true

@@ -69,8 +69,9 @@ func (p *Partition) CleaningDue(replicated kafka.Offset) (due bool, nextMs int64
 	return due || b.Overdue || dirtier(b, p.settings.MinDirtyMillionths), nextMs, nil
 }
 
-// backlog stops at the high watermark: only what is committed may replace a record.
-func (p *Partition) backlog(nowMs int64) log.Backlog { return p.log.Backlog(p.HighWatermark(), nowMs) }
+// backlog stops at the first transaction that is not decided, or else at the high
+// watermark: only what is committed may replace a record.
+func (p *Partition) backlog(nowMs int64) log.Backlog { return p.log.Backlog(p.log.Decided(), nowMs) }
 
 // dirtier says that more than a share of the bytes is dirty.
 func dirtier(b log.Backlog, millionths int64) bool {
@@ -87,6 +88,9 @@ func (p *Partition) Clean(replicated kafka.Offset) (*cleaner.Job, error) {
 	for _, id := range p.producers.ids() {
 		for _, sent := range p.producers[id].batches {
 			plan.Remembered = append(plan.Remembered, sent.result.EndOffset)
+		}
+		for _, sent := range p.producers[id].markers {
+			plan.Remembered = append(plan.Remembered, sent.offset+1)
 		}
 	}
 	return cleaner.Begin(p.log, plan)

@@ -1,5 +1,5 @@
 // Package replica is one partition as a leader or a follower holds it: the log,
-// the idempotent producers, the high watermark and the policy of when to sync.
+// the producers and their epochs, the high watermark and the policy of when to sync.
 // Who leads and which replicas are in sync is for the caller to know.
 //
 // A [Partition] belongs to one shard, which drives it. It stages batches until
@@ -16,6 +16,7 @@
 //   - The producers' state is a function of all that was appended, expiry aside. It
 //     is saved with the recovery point, replayed from there and rewound by Reconcile,
 //     so it outlives retention and never knows of a batch that was cut.
+//   - A producer with an open transaction never expires.
 //
 // The package imports env, config, kafka, record, log and cleaner.
 package replica

@@ -67,12 +67,6 @@ func (p *Partition) Checkpoint() {
 	p.log.RequestCheckpoint()
 }
 
-func (p *Partition) expireProducers() {
-	if p.producerExpiration > 0 {
-		p.producers.expire(p.clock.WallMs() - p.producerExpiration.Milliseconds())
-	}
-}
-
 // LastCheckpoint starts the work of Close without blocking. If nothing is
 // appended or committed until the syncs end, Close has none left.
 func (p *Partition) LastCheckpoint() { p.log.RequestLastCheckpoint() }

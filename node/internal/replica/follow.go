@@ -58,6 +58,9 @@ func (p *Partition) Reconcile(epoch kafka.LeaderEpoch, end kafka.Offset) error {
 	if err != nil || to.Offset == oldEnd {
 		return err
 	}
+	if err := p.log.Reopen(to); err != nil {
+		return err
+	}
 	if err := p.producers.rewind(p.log, to); err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ type Partition struct {
 	turnedAway turnedAway
 	flushed    log.Mark
 	closed     bool
+	// inherited says that its open transactions may be from an earlier leader's log.
+	inherited bool
 
 	// The records from coveredOffset on are in no sync yet, and the oldest of
 	// them was written at uncoveredSince.
@@ -54,6 +56,8 @@ type (
 	Slice = log.Slice
 	// Found is the answer to a lookup by time.
 	Found = log.Found
+	// Abort is a transaction that was aborted.
+	Abort = log.Abort
 	// DamageError says that a file does not hold what was written to it.
 	DamageError = log.DamageError
 )
@@ -80,7 +84,7 @@ func Open(o Options) (*Partition, error) {
 // other calls allowed are Close and Abandon.
 func (p *Partition) Recover() (done bool, err error) {
 	wallMs := p.clock.WallMs()
-	if done, err = p.log.Recover(func(b record.Batch) { p.producers.remember(b, wallMs) }); !done {
+	if done, err = p.log.Recover(func(b record.Batch) { p.remember(b, wallMs) }); !done {
 		return false, err
 	}
 	switch {
@@ -144,7 +148,7 @@ func (p *Partition) stage(b record.Batch) (Appended, error) {
 
 func (p *Partition) noteProducer(b record.Batch) {
 	if tracked(b) {
-		p.producers.remember(b, p.clock.WallMs())
+		p.remember(b, p.clock.WallMs())
 		p.turnedAway.remove(b.ProducerID())
 	}
 }
@@ -209,6 +213,14 @@ func (p *Partition) Read(offset kafka.Offset, maxBytes int64) (Slice, error) {
 	return p.log.Read(offset, maxBytes, p.log.HighWatermark())
 }
 
+// ReadStable is Read for read_committed: see [log.Log.ReadStable].
+func (p *Partition) ReadStable(offset kafka.Offset, maxBytes int64, visit func(Abort)) (Slice, error) {
+	if offset < p.StartOffset() {
+		return Slice{}, p.log.OutOfRange(offset)
+	}
+	return p.log.ReadStable(offset, maxBytes, visit)
+}
+
 // ReadAll is Read from [Partition.BaseOffset] to [Partition.EndOffset], for followers.
 func (p *Partition) ReadAll(offset kafka.Offset, maxBytes int64) (Slice, error) {
 	return p.log.Read(offset, maxBytes, p.log.Written())
@@ -220,6 +232,15 @@ func (p *Partition) Verify(offset kafka.Offset) error { return p.log.Verify(offs
 // OffsetForTime finds the first readable record at or after a time.
 func (p *Partition) OffsetForTime(timestampMs int64) (Found, error) {
 	return p.log.OffsetForTime(timestampMs, p.log.HighWatermark())
+}
+
+// StableOffsetOfMaxTimestamp is OffsetOfMaxTimestamp below the last stable offset.
+func (p *Partition) StableOffsetOfMaxTimestamp() (Found, error) {
+	limit, err := p.log.Stable()
+	if err != nil {
+		return Found{}, err
+	}
+	return p.log.OffsetOfMaxTimestamp(limit)
 }
 
 // OffsetOfMaxTimestamp finds the first readable record with the largest timestamp.

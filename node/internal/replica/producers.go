@@ -122,17 +122,36 @@ func (ps *producers) remember(b record.Batch, wallMs int64) {
 }
 
 // push appends to a list that keeps only its last so many.
-func push[T any](list []T, most int, more ...T) []T {
-	return append(slices.Delete(list, 0, max(len(list)+len(more)-most, 0)), more...)
+func push[T any](list []T, most int, next T) []T {
+	return append(slices.Delete(list, 0, max(len(list)+1-most, 0)), next)
 }
 
 // epoch is that of the producer's last batch or marker. Lower ones are fenced.
 func (p *producer) epoch() kafka.ProducerEpoch {
-	if n := len(p.markers); n > 0 && (len(p.batches) == 0 || p.markers[n-1].offset >= p.last().result.EndOffset) {
+	if n := len(p.markers); n > 0 && p.markers[n-1].offset+1 == p.end() {
 		return p.markers[n-1].epoch
 	}
 	return p.last().epoch
 }
+
+// end is the offset behind its last batch or marker.
+func (p *producer) end() (end kafka.Offset) {
+	if len(p.batches) > 0 {
+		end = p.last().result.EndOffset
+	}
+	if n := len(p.markers); n > 0 {
+		end = max(end, p.markers[n-1].offset+1)
+	}
+	return end
+}
+
+// forget drops the batches and markers from an offset on.
+func (p *producer) forget(offset kafka.Offset) {
+	p.batches = slices.DeleteFunc(p.batches, func(b sentBatch) bool { return b.result.EndOffset > offset })
+	p.markers = slices.DeleteFunc(p.markers, func(m sentMarker) bool { return m.offset >= offset })
+}
+
+func (p *producer) empty() bool { return len(p.batches)+len(p.markers) == 0 }
 
 func (p *producer) coordinatorEpoch() kafka.LeaderEpoch {
 	if len(p.markers) == 0 {
@@ -165,15 +184,6 @@ func (ps *producers) put(id kafka.ProducerID, p *producer) {
 		*ps = producers{}
 	}
 	(*ps)[id] = p
-}
-
-// expire forgets the producers that were last seen at or before a time.
-func (ps producers) expire(wallMs int64) {
-	for _, id := range ps.ids() {
-		if ps[id].lastSeenMs <= wallMs {
-			delete(ps, id)
-		}
-	}
 }
 
 func (ps producers) ids() []kafka.ProducerID { return slices.Sorted(maps.Keys(ps)) }

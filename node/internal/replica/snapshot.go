@@ -9,15 +9,19 @@ import (
 	"odradek/node/internal/log"
 )
 
+// A record begins with a producer's id, or with one of these. So without transactions
+// the format is that of version 3, and an origin suits the nodes of that release too.
+const (
+	markersRecord     = -1 // of the producer before it
+	transactionRecord = -2 // only in an origin
+)
+
 // encode returns the producers as the recovery point holds them, in the order
 // of their ids. The version of that file covers this format too.
 func (ps producers) encode() []byte {
 	var data []byte
 	for _, id := range ps.ids() {
 		p := ps[id]
-		if len(p.batches) == 0 {
-			continue
-		}
 		data = kbin.AppendInt64(data, int64(id))
 		data = kbin.AppendInt64(data, int64(p.since))
 		data = kbin.AppendInt64(data, p.lastSeenMs)
@@ -30,8 +34,43 @@ func (ps producers) encode() []byte {
 			data = kbin.AppendInt64(data, int64(sent.result.EndOffset))
 			data = kbin.AppendInt64(data, sent.result.LogAppendTime)
 		}
+		data = p.appendMarkers(data)
 	}
 	return data
+}
+
+func (p *producer) appendMarkers(data []byte) []byte {
+	if len(p.markers) == 0 {
+		return data
+	}
+	data = kbin.AppendInt64(data, markersRecord)
+	data = kbin.AppendInt64(data, int64(p.markedSince))
+	data = kbin.AppendInt8(data, int8(len(p.markers)))
+	for _, sent := range p.markers {
+		data = kbin.AppendInt64(data, int64(sent.offset))
+		data = kbin.AppendInt16(data, int16(sent.epoch))
+		data = kbin.AppendInt32(data, int32(sent.coordinatorEpoch))
+	}
+	return data
+}
+
+func (p *producer) readMarkers(r *kbin.Reader) {
+	if takeRecord(r, markersRecord) {
+		p.markedSince = kafka.Offset(r.Int64())
+		for range r.Int8() {
+			p.markers = append(p.markers, sentMarker{kafka.Offset(r.Int64()), kafka.ProducerEpoch(r.Int16()), kafka.LeaderEpoch(r.Int32())})
+		}
+	}
+}
+
+// takeRecord steps into the next record if it is of this kind.
+func takeRecord(r *kbin.Reader, kind int64) bool {
+	ahead := *r
+	if ahead.Int64() != kind {
+		return false
+	}
+	*r = ahead
+	return true
 }
 
 func decodeProducers(state log.State) (producers, error) {
@@ -57,7 +96,7 @@ func decodeProducers(state log.State) (producers, error) {
 				result:        Appended{BaseOffset: kafka.Offset(r.Int64()), EndOffset: kafka.Offset(r.Int64()), LogAppendTime: r.Int64()},
 			})
 		}
-		if !r.Ok() || id < 0 || len(p.batches) == 0 || len(p.batches) > keptBatches {
+		if p.readMarkers(&r); !r.Ok() || id < 0 || p.empty() || len(p.batches) > keptBatches || len(p.markers) > keptMarkers {
 			return nil, errors.New("the producers' state is malformed")
 		}
 		ps.put(id, p)

@@ -68,3 +68,30 @@ func (p *Partition) checkTransaction(b record.Batch) *kafka.Error {
 // LastStableOffset is the end of what read_committed may read. A transaction holds
 // it back until its marker is below the high watermark.
 func (p *Partition) LastStableOffset() kafka.Offset { return p.log.LastStableOffset() }
+
+// A Producer is what a partition knows of one (KIP-664). What it has none of is -1.
+type Producer struct {
+	ID               kafka.ProducerID
+	Epoch            kafka.ProducerEpoch
+	LastSequence     int32
+	LastSeenMs       int64
+	CoordinatorEpoch kafka.LeaderEpoch
+	OpenSince        kafka.Offset
+}
+
+// DescribeProducers returns them all, by id.
+func (p *Partition) DescribeProducers() []Producer {
+	all := make([]Producer, 0, len(p.producers))
+	for _, id := range p.producers.ids() {
+		known := p.producers[id]
+		one := Producer{id, known.epoch(), -1, known.lastSeenMs, known.coordinatorEpoch(), kafka.NoOffset}
+		if len(known.batches) > 0 && known.last().epoch == one.Epoch {
+			one.LastSequence = known.last().lastSequence
+		}
+		if first, open := p.log.OpenSince(id); open {
+			one.OpenSince = first
+		}
+		all = append(all, one)
+	}
+	return all
+}

@@ -185,15 +185,19 @@ func TestFetchRepliesAgreeWithKmsgAtEveryVersion(t *testing.T) {
 		for _, topic := range drawTopics(t, version) {
 			rows := kmsg.FetchResponseTopic{Topic: topic.Name, TopicID: topic.ID}
 			for i := range drawRows(t) {
-				result := &FetchResult{FetchKey: FetchKey{topic, int32(i)}, Code: 1, HighWatermark: 20, LogStartOffset: 10}
+				result := &FetchResult{FetchKey: FetchKey{topic, int32(i)}, Code: 1, HighWatermark: 20, LastStable: 17, LogStartOffset: 10}
 				p := kmsg.NewFetchResponseTopicPartition()
-				p.Partition, p.ErrorCode, p.HighWatermark, p.LastStableOffset, p.LogStartOffset = int32(i), 1, 20, 20, 10
+				p.Partition, p.ErrorCode, p.HighWatermark, p.LastStableOffset, p.LogStartOffset = int32(i), 1, 20, 17, 10
 				p.RecordBatches = bytes.Repeat([]byte{byte(i)}, rapid.IntRange(0, 300).Draw(t, "bytes"))
 				if size := len(p.RecordBatches); size > 0 {
 					result.Records = env.Range{Pin: memoryPin{data: append([]byte("before"), p.RecordBatches...)}, Position: 6, Size: int64(size)}
 				}
 				if reply.ReadCommitted {
 					p.AbortedTransactions = []kmsg.FetchResponseTopicPartitionAbortedTransaction{}
+					for id := range rapid.Int64Range(0, 2).Draw(t, "aborted") {
+						result.Aborted = append(result.Aborted, Aborted{kafka.ProducerID(id), 12})
+						p.AbortedTransactions = append(p.AbortedTransactions, kmsg.FetchResponseTopicPartitionAbortedTransaction{ProducerID: id, FirstOffset: 12})
+					}
 				}
 				if result.Diverged = rapid.Bool().Draw(t, "diverged"); result.Diverged {
 					result.DivergingEpoch, result.DivergingEnd, p.DivergingEpoch.Epoch, p.DivergingEpoch.EndOffset = 2, 15, 2, 15

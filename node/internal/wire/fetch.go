@@ -51,8 +51,10 @@ type FetchResult struct {
 	FetchKey
 	Code           kafka.Code
 	HighWatermark  kafka.Offset
+	LastStable     kafka.Offset
 	LogStartOffset kafka.Offset
 	Records        env.Range
+	Aborted        []Aborted // for read_committed
 	// Diverged says that the fetcher holds records that this log does not: the
 	// two agree only as far as DivergingEpoch goes here, to DivergingEnd.
 	Diverged       bool
@@ -65,6 +67,12 @@ type FetchResult struct {
 	// Only a follower gets these. An origin comes with an error, and says where to start afresh.
 	Compaction Compaction
 	Origin     []byte
+}
+
+// Aborted is a transaction whose records a consumer is to skip, up to its marker.
+type Aborted struct {
+	Producer kafka.ProducerID
+	First    kafka.Offset
 }
 
 // Read decodes a request into f, reusing its memory.
@@ -162,12 +170,17 @@ func (o *Output) fetchResult(h *Header, result *FetchResult, readCommitted bool)
 	o.int32(result.Partition)
 	o.int16(int16(result.Code))
 	o.int64(int64(result.HighWatermark))
-	o.int64(int64(result.HighWatermark)) // the last stable offset, as no transaction is open
+	o.int64(int64(result.LastStable))
 	if h.Version >= 5 {
 		o.int64(int64(result.LogStartOffset))
 	}
-	if readCommitted { // the aborted transactions
-		o.length(0)
+	if readCommitted {
+		o.length(len(result.Aborted))
+		for _, txn := range result.Aborted {
+			o.int64(int64(txn.Producer))
+			o.int64(int64(txn.First))
+			o.noTags()
+		}
 	} else {
 		o.length(-1)
 	}
