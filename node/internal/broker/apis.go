@@ -87,6 +87,7 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 		{kmsg.AlterPartitionAssignments, 0, 1, 0, adminRequest, forwarded},
 		{kmsg.ListPartitionReassignments, 0, 0, 0, adminRequest, forwarded},
 		describeCluster,
+		{kmsg.DescribeProducers, 0, 0, 0, adminRequest, decoded((*connection).describeProducers)},
 		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, decoded((*connection).describeTopicPartitions)},
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
 		private(peer.Doubt, smallRequest, (*connection).doubt),
