@@ -85,7 +85,7 @@ func names(t table, status status) string {
 			continue
 		}
 		name := s.name
-		for _, family := range []string{"group.share.", "group.streams.", "share.", "sasl.", "ssl.", "transaction.", "remote.log.", "log.cleaner.", "delegation."} {
+		for _, family := range []string{"group.share.", "group.streams.", "share.", "sasl.", "ssl.", "remote.log.", "log.cleaner.", "delegation."} {
 			if status == inert && len(t) == len(brokerTable) && strings.HasPrefix(name, family) {
 				name = family + "*"
 			}

@@ -41,7 +41,6 @@ type Group struct {
 
 const (
 	assignorsKey      = "group.consumer.assignors"
-	offsetsFactorKey  = "offsets.topic.replication.factor"
 	groupSessionKey   = "consumer.session.timeout.ms"
 	groupHeartbeatKey = "consumer.heartbeat.interval.ms"
 	groupIntervalKey  = "consumer.assignment.interval.ms"
@@ -68,14 +67,11 @@ func newGroups(s *Server) Groups {
 		Retention:              time.Duration(min(get.long("offsets.retention.minutes"), math.MaxInt64/int64(time.Minute))) * time.Minute,
 		RetentionCheckInterval: get.duration("offsets.retention.check.interval.ms"),
 		TopicPartitions:        int32(get.long("offsets.topic.num.partitions")),
-		TopicFactor:            -1,
+		TopicFactor:            s.chosenFactor("offsets.topic.replication.factor"),
 		TopicSegmentBytes:      get.integer("offsets.topic.segment.bytes"),
 	}
 	for _, name := range get.list(assignorsKey) {
 		g.Assignors = append(g.Assignors, assignorName(name))
-	}
-	if _, given := s.given[offsetsFactorKey]; given {
-		g.TopicFactor = int16(get.long(offsetsFactorKey))
 	}
 	return g
 }

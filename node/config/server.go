@@ -14,8 +14,9 @@ type Server struct {
 	// and can be the controller without having that role.
 	ZooKeeper ZooKeeper
 
-	Groups  Groups
-	Cleanup Cleanup
+	Groups       Groups
+	Transactions Transactions
+	Cleanup      Cleanup
 
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct
@@ -94,7 +95,7 @@ func (s *Server) fill() {
 	s.DefaultReplicationFactor = int16(get.long("default.replication.factor"))
 	s.CheckpointInterval = get.duration("log.flush.offset.checkpoint.interval.ms")
 	s.ProducerIDExpiration = get.duration("producer.id.expiration.ms")
-	s.Groups = newGroups(s)
+	s.Groups, s.Transactions = newGroups(s), newTransactions(s)
 	s.Cluster = newCluster(get, s.Listeners)
 	if s.ZooKeeper.Used() { // a caller is as patient as the ensemble
 		s.Cluster.SessionTimeout, s.Cluster.ElectionTimeout = s.ZooKeeper.SessionTimeout, s.Cluster.RequestTimeout

@@ -108,7 +108,7 @@ type table []setting
 // where a comment says otherwise; scenarios/clients compares them with a real broker's.
 var (
 	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, throttleSettings, inertClusterSettings, cleanupSettings, upkeepSettings,
-		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, securitySettings, jvmSettings)
+		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, otherTransactionSettings, securitySettings, jvmSettings)
 	groupTable = tabulate(ownGroupSettings)
 	topicTable = tabulate(topicSettings, inertTopicSettings)
 )

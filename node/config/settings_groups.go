@@ -128,21 +128,3 @@ var shareSettings = marked(inert,
 	integer("share.coordinator.state.topic.segment.bytes", "104857600").atLeast(1),
 	integer("share.coordinator.write.timeout.ms", "5000").atLeast(1),
 )
-
-// transactionSettings govern transactions.
-var transactionSettings = marked(inert,
-	integer("add.partitions.to.txn.retry.backoff.max.ms", "100").atLeast(0),
-	integer("add.partitions.to.txn.retry.backoff.ms", "20").atLeast(1),
-	integer("producer.id.expiration.check.interval.ms", "600000").atLeast(1).unlisted(),
-	integer("transaction.abort.timed.out.transaction.cleanup.interval.ms", "10000").atLeast(1),
-	integer("transaction.max.timeout.ms", "900000").atLeast(1),
-	boolean("transaction.partition.verification.enable", "true"),
-	integer("transaction.remove.expired.transaction.cleanup.interval.ms", "3600000").atLeast(1),
-	integer("transaction.state.log.load.buffer.size", "5242880").atLeast(1),
-	integer("transaction.state.log.min.isr", "2").atLeast(1),
-	integer("transaction.state.log.num.partitions", "50").atLeast(1),
-	short("transaction.state.log.replication.factor", "3").atLeast(1),
-	integer("transaction.state.log.segment.bytes", "104857600").atLeast(1),
-	boolean("transaction.two.phase.commit.enable", "false"),
-	integer("transactional.id.expiration.ms", "604800000").atLeast(1),
-)

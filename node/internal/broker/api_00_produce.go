@@ -11,6 +11,7 @@ import (
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/record"
+	"odradek/node/internal/txn"
 	"odradek/node/internal/wire"
 )
 
@@ -40,12 +41,14 @@ type produceCall struct {
 // is refused or as safe as its producer has asked.
 type appendErrand struct {
 	errand
-	produce      *produceCall // the connection's, even while the errand is away
-	buffer       env.Buffer   // holds the batches; the shard releases it
-	batches      []appending
-	everyReplica bool          // acks=all
-	timeout      time.Duration // for the followers
-	open         int           // how many things the shard waits for before it sends the errand back
+	produce         *produceCall // the connection's, even while the errand is away
+	buffer          env.Buffer   // holds the batches; the shard releases it
+	batches         []appending
+	everyReplica    bool          // acks=all
+	timeout         time.Duration // for the followers
+	version         int16
+	transactionalID string
+	open            int // how many things the shard waits for before it sends the errand back
 }
 
 type appending struct {
@@ -150,6 +153,7 @@ func (c *connection) admitSlice(call *produceCall) {
 			call.frame.Retain()
 			e.errand, e.produce, e.buffer = errand{c.env.Mail.Self(), image}, call, call.frame
 			e.everyReplica, e.timeout = call.Acks == -1, time.Duration(call.TimeoutMs)*time.Millisecond
+			e.version, e.transactionalID = call.header.Version, call.TransactionalID
 			call.away++
 			c.dispatch(shard, e)
 		}
@@ -175,8 +179,8 @@ func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *
 	if err != nil {
 		return err
 	}
-	if batch.Transactional() {
-		return kafka.InvalidTxnState.Errorf("This release has no transactions.")
+	if batch.Transactional() && (call.TransactionalID == "" || len(call.TransactionalID) > txn.MaxIDBytes) {
+		return kafka.TransactionalIDAuthorizationFailed.Errorf("A transactional batch needs a transactional id of 1 to %d bytes.", txn.MaxIDBytes)
 	}
 	if grown := len(batch) - len(row.Records); grown > 0 { // by compression.type
 		call.size, c.produces.bytes = call.size+grown, c.produces.bytes+grown

@@ -58,7 +58,7 @@ func (c *connection) metadata(req *kmsg.MetadataRequest) {
 func (c *connection) missingTopics(topics []wire.Topic) *kmsg.CreateTopicsRequest {
 	image, create := c.image(), &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs}
 	for _, t := range topics {
-		if len(create.Topics) < maxAutoCreated && image.Topic(t.Name) == nil && kafka.CheckTopicName(t.Name) == nil && (!metadata.Internal(t.Name) || t.Name == metadata.OffsetsTopic) {
+		if len(create.Topics) < maxAutoCreated && image.Topic(t.Name) == nil && kafka.CheckTopicName(t.Name) == nil && (!metadata.Internal(t.Name) || metadata.Coordinated(t.Name)) {
 			create.Topics = append(create.Topics, kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: -1, ReplicationFactor: -1})
 		}
 	}

@@ -5,28 +5,46 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"odradek/node/internal/group"
+	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
 
-// groupKeys is the kind of coordinator that groups have.
-const groupKeys = 0
+// The kinds of key that have coordinators.
+const (
+	groupKeys = iota
+	transactionKeys
+)
 
-// A findCall is a FindCoordinator that may be waiting for the offsets topic to be created.
+// A findCall is a FindCoordinator that may be waiting for its coordinators' topic to be created.
 type findCall struct {
-	request  *kmsg.FindCoordinatorRequest
-	creation *Proposal
+	request         *kmsg.FindCoordinatorRequest
+	topic, settings string
+	creation        *Proposal
 }
 
 func (c *connection) findCoordinator(req *kmsg.FindCoordinatorRequest) {
 	call := &findCall{request: req}
-	if req.CoordinatorType == groupKeys && c.image().Topic(metadata.OffsetsTopic) == nil {
-		call.creation = c.submit(c.withDefaults(&kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs, Topics: []kmsg.CreateTopicsRequestTopic{
-			{Topic: metadata.OffsetsTopic, NumPartitions: -1, ReplicationFactor: -1},
-		}}))
+	switch req.CoordinatorType {
+	case groupKeys:
+		call.topic, call.settings = metadata.OffsetsTopic, "offsets.topic.*"
+	case transactionKeys:
+		call.topic, call.settings = metadata.TransactionsTopic, "transaction.state.log.*"
+	}
+	if call.topic != "" {
+		call.creation = c.ensureTopic(call.topic)
 	}
 	c.await(call)
+}
+
+// ensureTopic has a coordinators' topic created, unless it is there.
+func (c *connection) ensureTopic(name string) *Proposal {
+	if c.image().Topic(name) != nil {
+		return nil
+	}
+	return c.submit(c.withDefaults(&kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs, Topics: []kmsg.CreateTopicsRequestTopic{
+		{Topic: name, NumPartitions: -1, ReplicationFactor: -1},
+	}}))
 }
 
 func (call *findCall) finish(c *connection) {
@@ -41,7 +59,7 @@ func (call *findCall) finish(c *connection) {
 	for _, key := range req.CoordinatorKeys {
 		row, err := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: int32(kafka.NoBroker), Port: -1}, refusal
 		if err == nil {
-			err = c.locate(image, &row)
+			err = c.locate(image, image.Topic(call.topic), &row)
 		}
 		row.ErrorCode, row.ErrorMessage = err.Wire()
 		resp.Coordinators = append(resp.Coordinators, row)
@@ -54,23 +72,22 @@ func (call *findCall) finish(c *connection) {
 func (call *findCall) obstacle(image *metadata.Image) *kafka.Error {
 	unavailable := kafka.CoordinatorNotAvailable.Errorf
 	switch {
-	case call.request.CoordinatorType != groupKeys:
-		return unavailable("This release has no transactions and no share groups.")
-	case image.Topic(metadata.OffsetsTopic) != nil:
+	case call.topic == "":
+		return unavailable("This release has no share groups.")
+	case image.Topic(call.topic) != nil:
 		return nil
 	case call.creation != nil && call.creation.Err == nil:
 		for _, row := range call.creation.Response.(*kmsg.CreateTopicsResponse).Topics {
 			if row.ErrorMessage != nil {
-				return unavailable("%s cannot be created; check the settings offsets.topic.*. %s", metadata.OffsetsTopic, *row.ErrorMessage)
+				return unavailable("%s cannot be created; check the settings %s. %s", call.topic, call.settings, *row.ErrorMessage)
 			}
 		}
 	}
-	return unavailable("%s has not been created yet.", metadata.OffsetsTopic)
+	return unavailable("%s has not been created yet.", call.topic)
 }
 
-func (c *connection) locate(image *metadata.Image, row *kmsg.FindCoordinatorResponseCoordinator) *kafka.Error {
-	t := image.Topic(metadata.OffsetsTopic)
-	index := group.PartitionFor(row.Key, len(t.Partitions))
+func (c *connection) locate(image *metadata.Image, t *metadata.Topic, row *kmsg.FindCoordinatorResponseCoordinator) *kafka.Error {
+	index := journal.PartitionFor(row.Key, len(t.Partitions))
 	if leader := image.Broker(t.Partitions[index].Leader); leader != nil {
 		if at, ok := c.reach(leader); ok {
 			row.NodeID, row.Host, row.Port = at.NodeID, at.Host, at.Port

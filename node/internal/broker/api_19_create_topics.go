@@ -6,7 +6,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"odradek/node/config"
 	"odradek/node/internal/metadata"
 )
 
@@ -20,7 +19,12 @@ func (c *connection) withDefaults(req *kmsg.CreateTopicsRequest) *kmsg.CreateTop
 		t := &req.Topics[i]
 		switch {
 		case t.Topic == metadata.OffsetsTopic:
-			shapeOffsetsTopic(t, &settings.Groups)
+			shapeInternalTopic(t, settings.Groups.TopicPartitions, settings.Groups.TopicFactor, settings.Groups.TopicSegmentBytes)
+		case t.Topic == metadata.TransactionsTopic:
+			own := &settings.Transactions
+			presetTopic(t, "min.insync.replicas", strconv.Itoa(own.TopicMinISR))
+			presetTopic(t, "unclean.leader.election.enable", "false")
+			shapeInternalTopic(t, own.TopicPartitions, own.TopicFactor, own.TopicSegmentBytes)
 		case len(t.ReplicaAssignment) == 0:
 			if t.NumPartitions == -1 && settings.DefaultPartitions > 1 {
 				t.NumPartitions = settings.DefaultPartitions
@@ -33,18 +37,21 @@ func (c *connection) withDefaults(req *kmsg.CreateTopicsRequest) *kmsg.CreateTop
 	return req
 }
 
-// shapeOffsetsTopic also holds for an operator who creates the topic, and might forget to have it compacted.
-func shapeOffsetsTopic(t *kmsg.CreateTopicsRequestTopic, settings *config.Groups) {
-	t.Configs = slices.Insert(t.Configs, 0, // the last value of a name wins
-		kmsg.CreateTopicsRequestTopicConfig{Name: "cleanup.policy", Value: new("compact")},
-		kmsg.CreateTopicsRequestTopicConfig{Name: "compression.type", Value: new("producer")},
-		kmsg.CreateTopicsRequestTopicConfig{Name: segmentSetting(settings.TopicSegmentBytes), Value: new(strconv.Itoa(settings.TopicSegmentBytes))},
-	)
+// presetTopic gives a topic a setting, unless the request does: the last value of a name wins.
+func presetTopic(t *kmsg.CreateTopicsRequestTopic, name, value string) {
+	t.Configs = slices.Insert(t.Configs, 0, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
+}
+
+// shapeInternalTopic also holds for an operator who creates the topic, and might forget to have it compacted.
+func shapeInternalTopic(t *kmsg.CreateTopicsRequestTopic, partitions int32, factor int16, segmentBytes int) {
+	presetTopic(t, "cleanup.policy", "compact")
+	presetTopic(t, "compression.type", "producer")
+	presetTopic(t, segmentSetting(segmentBytes), strconv.Itoa(segmentBytes))
 	if t.NumPartitions == -1 && len(t.ReplicaAssignment) == 0 {
-		t.NumPartitions = settings.TopicPartitions
+		t.NumPartitions = partitions
 	}
 	if t.ReplicationFactor == -1 && len(t.ReplicaAssignment) == 0 {
-		t.ReplicationFactor = settings.TopicFactor
+		t.ReplicationFactor = factor
 	}
 }
 

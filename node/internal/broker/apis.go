@@ -41,6 +41,7 @@ func private(key peer.Key, maxBytes int, serve func(*connection, []byte) error) 
 // are there for clients that people still run.
 func apisOf(listener config.Listener, settings *config.Server) []api {
 	forwarded, coordinated := decoded((*connection).propose), (*connection).coordinate
+	transacted := decoded((*connection).transact)
 	apiVersions := api{kmsg.ApiVersions, 0, 5, 3, smallRequest, decoded((*connection).apiVersions)}
 	describeQuorum := api{kmsg.DescribeQuorum, 0, 2, 0, smallRequest, forwarded}
 	describeCluster := api{kmsg.DescribeCluster, 0, 2, 0, smallRequest, decoded((*connection).describeCluster)}
@@ -77,6 +78,13 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 		{kmsg.DeleteTopics, 0, 6, 4, adminRequest, forwarded},
 		{kmsg.DeleteRecords, 0, 2, 2, adminRequest, decoded((*connection).deleteRecords)},
 		{kmsg.InitProducerID, 0, 5, 2, smallRequest, decoded((*connection).initProducerID)},
+		{kmsg.AddPartitionsToTxn, 0, 5, 3, adminRequest, transacted},
+		{kmsg.AddOffsetsToTxn, 0, 4, 3, smallRequest, decoded((*connection).addOffsets)},
+		{kmsg.EndTxn, 0, 5, 3, smallRequest, transacted},
+		{kmsg.WriteTxnMarkers, 1, 2, 1, smallRequest, decoded((*connection).writeTxnMarkers)},
+		{kmsg.TxnOffsetCommit, 0, 6, 3, adminRequest * 2, coordinated},
+		{kmsg.DescribeTransactions, 0, 0, 0, adminRequest, transacted},
+		{kmsg.ListTransactions, 0, 2, 0, smallRequest, transacted},
 		{kmsg.OffsetForLeaderEpoch, 2, 4, 4, wideRequest / 2, decoded((*connection).offsetForLeaderEpoch)},
 		{kmsg.DescribeConfigs, 0, 4, 4, adminRequest, decoded((*connection).describeConfigs)},
 		{kmsg.AlterConfigs, 0, 2, 2, adminRequest, forwarded},
@@ -91,6 +99,7 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, decoded((*connection).describeTopicPartitions)},
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
 		private(peer.Doubt, smallRequest, (*connection).doubt),
+		private(peer.Notes, adminRequest, (*connection).notes),
 	}
 	switch {
 	case !settings.ZooKeeper.Used():

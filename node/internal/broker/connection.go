@@ -13,6 +13,7 @@ import (
 	"odradek/node/env"
 	"odradek/node/internal/group"
 	"odradek/node/internal/peer"
+	"odradek/node/internal/txn"
 	"odradek/node/internal/wire"
 )
 
@@ -104,7 +105,7 @@ func (c *connection) receive(message env.Message) {
 	case *readErrand:
 		c.away--
 		c.readBack(m)
-	case *lookupErrand, *deleteErrand, *sizeErrand, *doubtErrand, *Proposal, *peer.Letter, *group.Call:
+	case *lookupErrand, *deleteErrand, *sizeErrand, *doubtErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false

@@ -4,7 +4,8 @@
 // sessions, long polls and the order of replies. A shard owns a share of the
 // partitions: their logs, who waits for them, their syncs, and for those that it
 // follows a feed from each leader. It runs the coordinators of the partitions of
-// __consumer_offsets that it leads. A connection sends a shard an errand, and gets the same errand back with the results in it.
+// __consumer_offsets and __transaction_state that it leads. A connection sends a
+// shard an errand, and gets the same errand back with the results in it.
 // Whatever changes the metadata goes to the control machine as a [Proposal].
 //
 // The files api_NN_*.go are the protocol's index, by API key, and apis.go is its
@@ -16,10 +17,11 @@
 //     all after it.
 //   - A record is acknowledged to acks=all, and reaches a consumer, only below the
 //     high watermark.
+//   - A transaction begins in a partition only while its coordinator owes that a marker.
 //   - A follower asks for an offset only when it vouches for all before it.
 //   - Every errand comes back, and a connection ends only when none is away, so
 //     each buffer and pin has one owner who releases it.
 //
 // It imports env, config, view, kafka, wire, peer, call, record, replica, cleaner, isr, metadata,
-// journal, group, controller and datadir.
+// journal, group, txn, controller and datadir.
 package broker

@@ -2,6 +2,7 @@ package broker
 
 import (
 	"odradek/node/env"
+	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/wire"
@@ -46,6 +47,35 @@ func (b *Broker) route(image *metadata.Image, named wire.Topic, byID bool, index
 func (c *connection) dispatch(shard int, m env.Message) {
 	c.away++
 	c.env.Mail.Send(c.broker.shards[shard], m)
+}
+
+// An officeCall is a client's request to a coordinator.
+type officeCall interface {
+	env.Message
+	journal.Reply
+}
+
+// callOffice dispatches a call, unless its partition does not exist.
+func (c *connection) callOffice(image *metadata.Image, topic string, index int32, call officeCall) {
+	if to, code := c.broker.route(image, wire.Topic{Name: topic}, false, index); code == kafka.None {
+		c.dispatch(to.shard, call)
+	} else {
+		call.Refuse(notCoordinator())
+	}
+}
+
+func notCoordinator() *kafka.Error {
+	return kafka.NotCoordinator.Errorf("This broker is not the coordinator.")
+}
+
+// led returns the partitions of a topic that this broker leads.
+func (b *Broker) led(t *metadata.Topic) (indexes []int32) {
+	for index := range int32(len(t.Partitions)) {
+		if t.Partitions[index].Leader == b.id {
+			indexes = append(indexes, index)
+		}
+	}
+	return indexes
 }
 
 // image is the newest that the control machine has committed.

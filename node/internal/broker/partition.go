@@ -24,7 +24,8 @@ type partition struct {
 
 	roleEpoch kafka.LeaderEpoch // that in which it leads or follows
 	leader    *isr.Leader       // nil unless it leads
-	office    *office           // nil unless it leads a partition of groups
+	office    *office           // nil unless it leads a coordinator's partition
+	transacting
 	following
 	tidying
 	reported bool // the end of its log, in this leader epoch

@@ -15,6 +15,7 @@ import (
 	"odradek/node/internal/group"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/txn"
 )
 
 // A shard is the machine that owns a share of the node's partitions.
@@ -41,7 +42,8 @@ type shard struct {
 	alarms   alarms
 	looks    alarms
 	cleaning cleaning
-	feeds    []*feed      // one for each broker that leads some of its partitions
+	feeds    []*feed // one for each broker that leads some of its partitions
+	couriers []*courier
 	report   *call.Report // of this run, for the controller
 }
 
@@ -73,6 +75,7 @@ func (s *shard) Step(event *env.Event) {
 		s.expire()
 	case env.Readable:
 		s.fed(event.Conn)
+		s.confirmed(event.Conn)
 	case env.Drained, env.Stop: // never sent to a shard
 	}
 }
@@ -103,7 +106,16 @@ func (s *shard) receive(message env.Message) {
 		s.env.Mail.Send(m.from, m)
 	case *group.Call:
 		s.adopt(m.Image)
-		s.coordinate(m)
+		s.coordinate(kafka.TopicPartition{Topic: metadata.OffsetsTopic, Partition: m.Partition}, m)
+	case *txn.Call:
+		s.adopt(m.Image)
+		s.coordinate(kafka.TopicPartition{Topic: metadata.TransactionsTopic, Partition: m.Partition}, m)
+	case *noteErrand:
+		s.adopt(m.image)
+		s.readNotes(m)
+	case *markErrand:
+		s.adopt(m.image)
+		s.mark(marking{Note: &m.note, errand: m})
 	case unwatch:
 		if p := s.partitions[m.key]; p != nil {
 			p.watches = slices.DeleteFunc(p.watches, func(w *watch) bool { return w == m.watch })
@@ -122,8 +134,9 @@ func (s *shard) receive(message env.Message) {
 // those who waited for it.
 func (s *shard) Flush() {
 	for _, p := range s.touched {
-		p.touched = false
-		if s.tendOffice(p); p.replica != nil && p.unavailable == nil {
+		s.expireClaims(p)
+		s.tendOffice(p)
+		if p.touched = false; p.replica != nil && p.unavailable == nil {
 			s.flush(p)
 		}
 	}
@@ -133,6 +146,9 @@ func (s *shard) Flush() {
 	s.startCleaning()
 	s.startCheckpoints()
 	s.fetchFromLeaders()
+	for _, c := range s.couriers {
+		s.sendNotes(c)
+	}
 	if s.report != nil {
 		s.env.Mail.Send(s.broker.control, s.report)
 		s.report = nil

@@ -76,6 +76,9 @@ func (s *shard) Deadline() env.Time {
 	for _, f := range s.feeds {
 		deadline = min(deadline, f.deadline)
 	}
+	for _, c := range s.couriers {
+		deadline = min(deadline, c.deadline)
+	}
 	return deadline
 }
 
@@ -94,4 +97,5 @@ func (s *shard) expire() {
 	for _, f := range s.feeds {
 		s.expireFeed(f, now)
 	}
+	s.dropCouriers(func(c *courier) bool { return now >= c.deadline })
 }

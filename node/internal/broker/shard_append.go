@@ -21,11 +21,12 @@ type waiter struct {
 func (s *shard) append(e *appendErrand) {
 	e.open, s.staged = 1, append(s.staged, e) // one is for its buffer
 	for _, a := range e.batches {
-		a.row.Err = s.appendBatch(e, a)
+		a.row.Err = s.appendBatch(e, a, false)
 	}
 }
 
-func (s *shard) appendBatch(e *appendErrand, a appending) *kafka.Error {
+// appendBatch holds back one that would begin a transaction, unless its coordinator has just vouched for it.
+func (s *shard) appendBatch(e *appendErrand, a appending, vouched bool) *kafka.Error {
 	p, refusal := s.leading(a.key, kafka.NoLeaderEpoch)
 	if refusal == nil && e.everyReplica && p.leader.UnderMinISR() {
 		refusal = p.tooFewInSync(kafka.NotEnoughReplicas)
@@ -35,6 +36,10 @@ func (s *shard) appendBatch(e *appendErrand, a appending) *kafka.Error {
 			p.replica.TurnAway(a.batch)
 		}
 		return refusal
+	}
+	if (!vouched || p.claimOf(a.batch.ProducerID()) != nil) && s.needsClaim(p, e, a) {
+		s.holdBatch(p, e, a)
+		return nil
 	}
 	a.row.LogStartOffset = p.replica.StartOffset()
 	appended, err := p.replica.Append(a.batch)

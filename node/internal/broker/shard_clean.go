@@ -93,7 +93,7 @@ func (p *partition) compacted() bool {
 // purgeable is the offset below which tombstones may go. A coordinator that is
 // loading may have read a value, and not yet the tombstone.
 func (p *partition) purgeable() kafka.Offset {
-	if p.office != nil && !p.office.groups.Active() {
+	if p.office != nil && !p.office.Active() {
 		return 0
 	}
 	return p.replicated

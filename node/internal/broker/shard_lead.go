@@ -18,6 +18,7 @@ func (s *shard) assume(p *partition) {
 	if p.roleEpoch != state.LeaderEpoch {
 		s.unfollow(p)
 		s.closeOffice(p)
+		s.endTransacting(p, notLeader())
 		p.roleEpoch, p.leader, p.reported, p.replicated = state.LeaderEpoch, nil, false, 0
 	}
 	// A later process's leadership is not this one's.
@@ -46,6 +47,7 @@ func (s *shard) abdicate(p *partition, why *kafka.Error) {
 		s.disappoint(w, why)
 	}
 	s.closeOffice(p)
+	s.endTransacting(p, why)
 	for _, d := range p.deletions {
 		s.endDeletion(d, why.Code)
 	}
@@ -82,7 +84,8 @@ func (s *shard) lead(p *partition) {
 	if s.noteReplicated(p); len(p.deletions) > 0 {
 		s.answerDeletions(p)
 	}
-	s.alarms.set(p, min(s.answerWaiters(p, now), s.answerGroups(p), p.leader.Deadline()))
+	s.answerMarks(p)
+	s.alarms.set(p, min(s.answerWaiters(p, now), s.answerCalls(p), s.pursueClaims(p), p.leader.Deadline()))
 }
 
 // fetched takes a follower's word for how much it holds. Its reply then has the

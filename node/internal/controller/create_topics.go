@@ -54,7 +54,7 @@ func (d *Decision) createTopic(asked *kmsg.CreateTopicsRequestTopic, validateOnl
 	if len(asked.ReplicaAssignment) > 0 {
 		topic.Replicas, err = d.assignedReplicas(asked)
 	} else {
-		if topic.Fits = asked.Topic == metadata.OffsetsTopic && asked.ReplicationFactor == useDefault; topic.Fits {
+		if topic.Fits = metadata.Coordinated(asked.Topic) && asked.ReplicationFactor == useDefault; topic.Fits {
 			asked.ReplicationFactor = int16(min(max(len(d.acrossRacks(false)), 1), fullFactor))
 		}
 		topic.Replicas, err = d.placedReplicas(asked)

@@ -14,10 +14,14 @@ const fullFactor = 3
 // fit gives such topics a replica on further brokers, in other racks first. A
 // partition that is moving gets its next when that move has ended.
 func (d *Decision) fit() {
-	t := d.Topic(metadata.OffsetsTopic)
-	if t == nil || !t.Fits {
-		return
+	for _, name := range []string{metadata.OffsetsTopic, metadata.TransactionsTopic} {
+		if t := d.Topic(name); t != nil && t.Fits {
+			d.fitTopic(t)
+		}
 	}
+}
+
+func (d *Decision) fitTopic(t *metadata.Topic) {
 	a, live := newAssignment(t), d.acrossRacks(false)
 	for index, replicas := range t.Replicas {
 		if len(replicas) >= fullFactor || t.Move(int32(index)) != nil {

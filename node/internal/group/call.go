@@ -1,8 +1,6 @@
 package group
 
 import (
-	"unicode/utf16"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/env"
@@ -22,21 +20,16 @@ type Call struct {
 	From      env.Address
 	Image     *metadata.Image
 	Partition int32
+	Vouched   bool // by the coordinator of the transaction that it belongs to
 }
 
 // Subject implements env.Message.
 func (*Call) Subject() string { return "group call" }
 
-// Commits reports whether the call is an OffsetCommit.
-func (call *Call) Commits() bool { return call.Request.Key() == kmsg.OffsetCommit.Int16() }
-
-// PartitionFor is Kafka's choice, by Java's hash of a string.
-func PartitionFor(group string, partitions int) int32 {
-	var hash int32
-	for _, unit := range utf16.Encode([]rune(group)) {
-		hash = 31*hash + int32(unit)
-	}
-	return max(hash, -hash, 0) % int32(partitions)
+// Writes reports whether the call is a commit. Members go on while nothing can be replicated.
+func (call *Call) Writes() bool {
+	key := kmsg.Key(call.Request.Key())
+	return key == kmsg.OffsetCommit || key == kmsg.TxnOffsetCommit
 }
 
 // Split returns a call for each group that a request names. ListGroups names none.
@@ -65,12 +58,14 @@ func Split(request kmsg.Request) (calls []*Call) {
 		add(req.Group, req)
 	case *kmsg.OffsetCommitRequest:
 		add(req.Group, req)
+	case *kmsg.TxnOffsetCommitRequest:
+		add(req.Group, req)
 	case *kmsg.OffsetDeleteRequest:
 		add(req.Group, req)
 	case *kmsg.OffsetFetchRequest:
 		groups := fetchedGroups(req)
 		for i, g := range groups {
-			add(g.Group, &kmsg.OffsetFetchRequest{Version: req.Version, Groups: groups[i : i+1]})
+			add(g.Group, &kmsg.OffsetFetchRequest{Version: req.Version, Groups: groups[i : i+1], RequireStable: req.RequireStable})
 		}
 	case *kmsg.DescribeGroupsRequest:
 		each(req.Groups)
@@ -125,9 +120,9 @@ func (call *Call) Refuse(err *kafka.Error) {
 	case *kmsg.ConsumerGroupHeartbeatRequest:
 		call.Response = &kmsg.ConsumerGroupHeartbeatResponse{ErrorCode: code, ErrorMessage: message}
 	case *kmsg.OffsetCommitRequest:
-		call.Response = commitResponse(req, func(*kmsg.OffsetCommitRequestTopic, *kmsg.OffsetCommitRequestTopicPartition) kafka.Code {
-			return err.Code
-		})
+		call.Response = refusedCommit(req, err.Code)
+	case *kmsg.TxnOffsetCommitRequest:
+		call.Response = inTransaction(refusedCommit(asCommit(req), err.Code))
 	case *kmsg.OffsetDeleteRequest:
 		call.Response = &kmsg.OffsetDeleteResponse{ErrorCode: code}
 	case *kmsg.OffsetFetchRequest:
@@ -145,6 +140,10 @@ func (call *Call) Refuse(err *kafka.Error) {
 	case *kmsg.ListGroupsRequest:
 		call.Response = &kmsg.ListGroupsResponse{ErrorCode: code}
 	}
+}
+
+func refusedCommit(req *kmsg.OffsetCommitRequest, code kafka.Code) *kmsg.OffsetCommitResponse {
+	return commitResponse(req, func(*kmsg.OffsetCommitRequestTopic, *kmsg.OffsetCommitRequestTopicPartition) kafka.Code { return code })
 }
 
 func joinRefusal(req *kmsg.JoinGroupRequest, code kafka.Code, member string) *kmsg.JoinGroupResponse {

@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/pattern"
 )
 
 // The epochs with which a member joins and leaves.
@@ -62,7 +63,7 @@ func (c *Coordinator) checkHeartbeat(req *kmsg.ConsumerGroupHeartbeatRequest) *k
 	case req.ServerAssignor != nil && !slices.Contains(c.settings.Assignors, *req.ServerAssignor):
 		return kafka.UnsupportedAssignor.Errorf("The assignors are %v.", c.settings.Assignors)
 	}
-	if _, err := compilePattern(value(req.SubscribedTopicRegex)); err != nil {
+	if _, err := pattern.Compile(value(req.SubscribedTopicRegex)); err != nil {
 		return err
 	}
 	return checkNames(&req.MemberID, req.InstanceID, req.RackID)

@@ -1,7 +1,6 @@
 package group
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/record"
@@ -28,47 +28,40 @@ type Coordinator struct {
 	now      env.Time
 
 	groups  btree.Map[string, *group]
-	timers  btree.Map[string, *group] // by timerKey
-	loading map[string]*stored        // nil once it is active
+	timers  journal.Timers[*group]
+	pledges map[kafka.ProducerID][]pledge // of open transactions
+	loading map[string]*stored            // nil once it is active
 	sweep   sweep
 
-	outcome  *Outcome // of the step under way
-	outcomes []*Outcome
-}
-
-// An Outcome is what one step has decided about one group.
-type Outcome struct {
-	Group   string
-	Records record.Builder
-	Replies []*Call
+	outcome  *journal.Outcome // of the step under way
+	outcomes []*journal.Outcome
 }
 
 // A group has members of one protocol, or of neither if it only stores offsets.
 type group struct {
 	*Coordinator
-	id       string
-	offsets  map[kafka.TopicPartition]offset
+	id string
+	book
 	classic  *classicGroup // exactly one of these two is set
 	consumer *consumerGroup
-	dueAt    env.Time // no later than any of its deadlines
 }
 
 // New returns a coordinator that takes [Coordinator.Replay] until [Coordinator.Activate].
 func New(e *env.Env, settings *config.Groups) *Coordinator {
-	return &Coordinator{env: e, settings: settings, loading: map[string]*stored{}}
+	return &Coordinator{env: e, settings: settings, loading: map[string]*stored{}, pledges: map[kafka.ProducerID][]pledge{}}
 }
 
 // Active reports whether it serves calls.
 func (c *Coordinator) Active() bool { return c.loading == nil }
 
 // Outcomes returns what has been decided since the last call, in order.
-func (c *Coordinator) Outcomes() (all []*Outcome) {
+func (c *Coordinator) Outcomes() (all []*journal.Outcome) {
 	all, c.outcomes = c.outcomes, nil
 	return all
 }
 
 func (c *Coordinator) begin(image *metadata.Image, group string) {
-	c.image, c.now, c.outcome = image, c.env.Clock.Now(), &Outcome{Group: group}
+	c.image, c.now, c.outcome = image, c.env.Clock.Now(), &journal.Outcome{Key: group}
 	c.outcomes = append(c.outcomes, c.outcome)
 }
 
@@ -85,8 +78,9 @@ func (c *Coordinator) refuse(call *Call, err *kafka.Error) {
 	c.reply(call, call.Response)
 }
 
-// Serve takes a call. A join or a sync may get its reply in a later outcome.
-func (c *Coordinator) Serve(image *metadata.Image, call *Call) {
+// Serve takes a *[Call]. A join or a sync may get its reply in a later outcome.
+func (c *Coordinator) Serve(image *metadata.Image, asked journal.Reply) {
+	call := asked.(*Call)
 	c.begin(image, call.Group)
 	if err := c.serve(call); err != nil {
 		c.refuse(call, err)
@@ -111,6 +105,8 @@ func (c *Coordinator) serve(call *Call) *kafka.Error {
 		return c.consumerHeartbeat(g, call, req)
 	case *kmsg.OffsetCommitRequest:
 		return c.commit(g, call, req)
+	case *kmsg.TxnOffsetCommitRequest:
+		return c.commitInTransaction(g, call, req)
 	case *kmsg.OffsetFetchRequest:
 		return c.fetch(g, call, req)
 	case *kmsg.OffsetDeleteRequest:
@@ -128,7 +124,7 @@ func (c *Coordinator) serve(call *Call) *kafka.Error {
 }
 
 func (c *Coordinator) newGroup(id string) *group {
-	g := &group{Coordinator: c, id: id, offsets: map[kafka.TopicPartition]offset{}, dueAt: env.Never}
+	g := &group{Coordinator: c, id: id, book: newBook()}
 	g.becomeClassic()
 	c.groups.Set(id, g)
 	return g
@@ -155,37 +151,20 @@ func (g *group) empty() bool {
 	return g.consumer.members.Len() == 0
 }
 
-// timerKey sorts by time, and then by id.
-func (g *group) timerKey() string {
-	return string(binary.BigEndian.AppendUint64(nil, uint64(g.dueAt))) + g.id
-}
-
-// wake has the group looked at by some time, which it returns. A deadline that is
-// put off stays as it was, so heartbeats cost the timers nothing.
+// wake has the group looked at by some time, which it returns.
 func (g *group) wake(at env.Time) env.Time {
-	if at < g.dueAt {
-		g.timers.Delete(g.timerKey())
-		g.dueAt = at
-		g.timers.Set(g.timerKey(), g)
-	}
+	g.timers.Set(g.id, g, at)
 	return at
 }
 
 // Deadline is when [Coordinator.Expire] is next due.
-func (c *Coordinator) Deadline() env.Time {
-	if _, g, ok := c.timers.Min(); ok {
-		return min(g.dueAt, c.sweep.at)
-	}
-	return c.sweep.at
-}
+func (c *Coordinator) Deadline() env.Time { return min(c.timers.Deadline(), c.sweep.at) }
 
 // Expire acts on the deadlines that have passed.
 func (c *Coordinator) Expire(image *metadata.Image) {
 	now := c.env.Clock.Now()
-	for _, g, ok := c.timers.Min(); ok && g.dueAt <= now; _, g, ok = c.timers.Min() {
-		c.begin(image, g.id)
-		c.timers.PopMin()
-		if g.dueAt = env.Never; g.classic != nil {
+	for g := range c.timers.Due(now) {
+		if c.begin(image, g.id); g.classic != nil {
 			g.classic.expire()
 		} else {
 			g.consumer.expire()
@@ -197,10 +176,12 @@ func (c *Coordinator) Expire(image *metadata.Image) {
 }
 
 // Close returns the calls that still wait for a rebalance.
-func (c *Coordinator) Close() (waiting []*Call) {
+func (c *Coordinator) Close() (waiting []journal.Reply) {
 	for _, g := range c.groups.Values() {
 		if g.classic != nil {
-			waiting = append(waiting, g.classic.takeWaiting()...)
+			for _, call := range g.classic.takeWaiting() {
+				waiting = append(waiting, call)
+			}
 		}
 	}
 	return waiting

@@ -1,7 +1,7 @@
 // Package group is the coordinator of the groups in one partition of __consumer_offsets.
 //
 // A [Coordinator] does no input or output. It turns calls and the passing of time
-// into [Outcome]s: records for the log, and replies that must wait for them. The
+// into outcomes: records for the log, and replies that must wait for them. The
 // records are Kafka's.
 //
 // A group has committed offsets, and members of one of two protocols. In the classic
@@ -16,7 +16,8 @@
 //     it only after that one has let go of it, or has been fenced.
 //   - Only a member of the current generation commits, or one whose epoch is no older
 //     than its hold on the partition (KIP-1251). Without members anyone may.
+//   - An offset that is committed in a transaction counts from its marker on (pending.go).
 //   - Every call is answered exactly once.
 //
-// It imports env, config, kafka, record, metadata and assignor.
+// It imports env, config, kafka, record, metadata, pattern, journal and assignor.
 package group

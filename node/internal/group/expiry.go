@@ -1,6 +1,9 @@
 package group
 
 import (
+	"maps"
+	"slices"
+
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -52,18 +55,18 @@ func (g *group) expireOffsets() {
 		if o.ExpireTimestamp != kafka.NoTimestamp {
 			expiresMs = o.ExpireTimestamp
 		}
-		if g.outlived(tp, &o) || nowMs >= expiresMs && subscribed != nil && !subscribed(tp.Topic) {
+		if g.pending[tp] == nil && (g.outlived(tp, &o) || nowMs >= expiresMs && subscribed != nil && !subscribed(tp.Topic)) {
 			g.forget(tp)
 		}
 	}
-	if g.empty() && len(g.offsets) == 0 && (g.classic == nil || len(g.classic.promised) == 0) {
+	if g.empty() && g.blank() && (g.classic == nil || len(g.classic.promised) == 0) {
 		g.delete()
 	}
 }
 
 // delete takes a group that has no members.
 func (g *group) delete() {
-	for _, tp := range g.committed() {
+	for _, tp := range append(g.committed(), slices.SortedFunc(maps.Keys(g.pending), kafka.TopicPartition.Compare)...) {
 		g.forget(tp)
 	}
 	if g.classic != nil {
@@ -71,6 +74,6 @@ func (g *group) delete() {
 	} else {
 		g.consumer.erase()
 	}
-	g.timers.Delete(g.timerKey())
+	g.timers.Cancel(g.id)
 	g.groups.Delete(g.id)
 }

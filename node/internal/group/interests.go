@@ -5,27 +5,16 @@ import (
 	"hash/fnv"
 	"maps"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 
-	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/pattern"
 )
-
-// A pattern is matched against every topic, so its size is bounded.
-const (
-	maxPatternBytes        = 16 << 10
-	maxPatternInstructions = 20_000
-	maxPatternUnicode      = 8
-)
-
-// beyondASCII finds what no topic's name needs. Each takes up to milliseconds to parse.
-var beyondASCII = regexp.MustCompile(`[^[:ascii:]]|\\[pP]|\\x\{`)
 
 // interests is what the members of a consumer group subscribe to.
 type interests struct {
 	named    map[string]int // how many name each topic
-	patterns map[string]*pattern
+	patterns map[string]*matcher
 	// resolvedIn is the image in which the patterns were matched. It is nil without subscribers.
 	resolvedIn *metadata.Image
 	stale      bool
@@ -33,56 +22,14 @@ type interests struct {
 	topicsHash int64
 }
 
-type pattern struct {
+type matcher struct {
 	users   int
 	regexp  *regexp.Regexp
 	matches map[string]bool // nil until it is resolved
 }
 
 func newInterests() interests {
-	return interests{named: map[string]int{}, patterns: map[string]*pattern{}, stale: true}
-}
-
-// compilePattern reads RE2's syntax, as Kafka does. A pattern must match a whole name.
-func compilePattern(text string) (*regexp.Regexp, *kafka.Error) {
-	invalid := kafka.InvalidRegularExpression.Errorf
-	if text == "" {
-		return nil, nil
-	}
-	if len(text) > maxPatternBytes {
-		return nil, invalid("A pattern has at most %d bytes.", maxPatternBytes)
-	}
-	if len(beyondASCII.FindAllStringIndex(text, maxPatternUnicode+1)) > maxPatternUnicode {
-		return nil, invalid("A pattern has at most %d characters or classes of Unicode. A topic's name is ASCII.", maxPatternUnicode)
-	}
-	parsed, err := syntax.Parse(text, syntax.Perl)
-	if err != nil {
-		return nil, invalid("%v", err)
-	}
-	if cost(parsed) > maxPatternInstructions {
-		return nil, invalid("The pattern repeats too much.")
-	}
-	// To print the parsed form instead would take milliseconds for each class such as \S.
-	whole, err := regexp.Compile("^(?:" + text + ")$")
-	if err != nil { // it ends within a \Q
-		whole, err = regexp.Compile("^(?:" + text + `\E)$`)
-	}
-	if err != nil {
-		return nil, invalid("%v", err)
-	}
-	return whole, nil
-}
-
-// cost is about how many instructions a pattern compiles to.
-func cost(r *syntax.Regexp) int {
-	total := 1
-	if r.Op == syntax.OpLiteral {
-		total = len(r.Rune)
-	}
-	for _, sub := range r.Sub {
-		total += cost(sub)
-	}
-	return total * max(r.Min, r.Max, 1)
+	return interests{named: map[string]int{}, patterns: map[string]*matcher{}, stale: true}
 }
 
 // subscribe counts a member in, or with -1 out.
@@ -98,8 +45,8 @@ func (in *interests) subscribe(p *profile, sign int) {
 		return
 	}
 	if in.patterns[p.pattern] == nil {
-		compiled, _ := compilePattern(p.pattern) // a stored one that this release refuses matches nothing
-		in.patterns[p.pattern], in.stale = &pattern{regexp: compiled}, true
+		compiled, _ := pattern.Compile(p.pattern) // a stored one that this release refuses matches nothing
+		in.patterns[p.pattern], in.stale = &matcher{regexp: compiled}, true
 	}
 	if in.patterns[p.pattern].users += sign; in.patterns[p.pattern].users == 0 {
 		delete(in.patterns, p.pattern)
@@ -131,7 +78,7 @@ func (in *interests) resolve(image *metadata.Image) (changed bool) {
 	return in.topicsHash != before
 }
 
-func (p *pattern) match(image, last *metadata.Image) {
+func (p *matcher) match(image, last *metadata.Image) {
 	var names []string
 	if p.matches == nil {
 		p.matches = map[string]bool{}

@@ -18,7 +18,7 @@ import (
 // stored is the latest value under each key of one group. Compaction leaves them in
 // any order, so they are put together only at the end.
 type stored struct {
-	offsets     map[kafka.TopicPartition]offset
+	book
 	classic     *kmsg.GroupMetadataValue
 	isConsumer  bool
 	epoch       int32
@@ -33,7 +33,7 @@ type stored struct {
 var errMalformed = errors.New("it is malformed")
 
 // Replay takes the next record of the log. It passes over kinds that it does not know.
-func (c *Coordinator) Replay(r record.Record) error {
+func (c *Coordinator) Replay(b record.Batch, r record.Record) error {
 	key := &kbin.Reader{Src: r.Key}
 	kind := keyKind(key.Int16())
 	if !key.Ok() || kind < oldOffsetKey || kind > progressKey {
@@ -42,10 +42,15 @@ func (c *Coordinator) Replay(r record.Record) error {
 	id := key.String()
 	s := c.loading[id]
 	if s == nil {
-		s = &stored{offsets: map[kafka.TopicPartition]offset{}, profiles: map[string]profile{}, targets: map[string]share{}, progress: map[string]progress{}}
+		s = &stored{book: newBook(), profiles: map[string]profile{}, targets: map[string]share{}, progress: map[string]progress{}}
 		c.loading[id] = s
 	}
-	err := s.replay(kind, key, slices.Clone(r.Value))
+	var err error
+	if value := slices.Clone(r.Value); kind == oldOffsetKey || kind == committedKey {
+		err = c.replayOffset(s.book, pledge{id, kafka.TopicPartition{Topic: key.String(), Partition: key.Int32()}}, value, b.ProducerID())
+	} else {
+		err = s.replay(kind, key, value)
+	}
 	if err == nil && !key.Ok() {
 		err = errMalformed
 	}
@@ -55,15 +60,21 @@ func (c *Coordinator) Replay(r record.Record) error {
 	return nil
 }
 
+func (c *Coordinator) replayOffset(b book, key pledge, value []byte, producer kafka.ProducerID) error {
+	switch o := kmsg.NewOffsetCommitValue(); {
+	case value == nil:
+		b.strike(key.TopicPartition)
+	case o.ReadFrom(value) != nil:
+		return errMalformed
+	default:
+		c.enter(b, key, o, producer)
+	}
+	return nil
+}
+
 func (s *stored) replay(kind keyKind, key *kbin.Reader, value []byte) error {
 	r, gone := &kbin.Reader{Src: value}, value == nil
 	switch version := r.Int16(); {
-	case kind == oldOffsetKey || kind == committedKey:
-		o := kmsg.NewOffsetCommitValue()
-		if !gone && o.ReadFrom(value) != nil {
-			return errMalformed
-		}
-		update(s.offsets, kafka.TopicPartition{Topic: key.String(), Partition: key.Int32()}, o, gone)
 	case kind == classicGroupKey && gone:
 		s.classic = nil
 	case kind == classicGroupKey:
@@ -110,12 +121,12 @@ func update[K comparable, V any](latest map[K]V, key K, value V, gone bool) {
 func (c *Coordinator) Activate(image *metadata.Image) {
 	for _, id := range slices.Sorted(maps.Keys(c.loading)) {
 		s := c.loading[id]
-		if !s.isConsumer && s.classic == nil && len(s.offsets) == 0 {
+		if !s.isConsumer && s.classic == nil && s.blank() {
 			continue
 		}
 		c.begin(image, id)
 		g := c.newGroup(id)
-		if g.offsets = s.offsets; s.isConsumer {
+		if g.book = s.book; s.isConsumer {
 			g.becomeConsumer().restore(s)
 		} else if s.classic != nil {
 			g.classic.restore(s.classic)

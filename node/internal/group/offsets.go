@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -26,11 +25,20 @@ func topicIn(image *metadata.Image, version int16, name string, id kafka.UUID) (
 }
 
 func (c *Coordinator) commit(g *group, call *Call, req *kmsg.OffsetCommitRequest) *kafka.Error {
-	if err := c.checkCommit(g, req); err != nil {
-		return err
+	err := checkCommitSize(req)
+	if err == nil {
+		err = checkCommitter(g, req)
 	}
+	if err == nil {
+		c.reply(call, c.store(g, req, kafka.NoProducer))
+	}
+	return err
+}
+
+// store writes the offsets that are valid. With a producer they are pending.
+func (c *Coordinator) store(g *group, req *kmsg.OffsetCommitRequest, producer kafka.ProducerID) *kmsg.OffsetCommitResponse {
 	nowMs := c.env.Clock.WallMs()
-	c.reply(call, commitResponse(req, func(asked *kmsg.OffsetCommitRequestTopic, p *kmsg.OffsetCommitRequestTopicPartition) kafka.Code {
+	return commitResponse(req, func(asked *kmsg.OffsetCommitRequestTopic, p *kmsg.OffsetCommitRequestTopicPartition) kafka.Code {
 		t, missing := topicIn(c.image, req.Version, asked.Topic, asked.TopicID)
 		switch {
 		case t == nil:
@@ -50,11 +58,10 @@ func (c *Coordinator) commit(g *group, call *Call, req *kmsg.OffsetCommitRequest
 			o.Version, o.ExpireTimestamp = 1, max(nowMs, nowMs+min(req.RetentionTimeMillis, 1<<62))
 		}
 		tp := kafka.TopicPartition{Topic: t.Name, Partition: p.Partition}
-		g.offsets[tp] = o
+		c.enter(g.book, pledge{g.id, tp}, o, producer)
 		c.write(offsetKey(g.id, tp), o.AppendTo(nil))
 		return kafka.None
-	}))
-	return nil
+	})
 }
 
 func commitResponse(req *kmsg.OffsetCommitRequest, decide func(*kmsg.OffsetCommitRequestTopic, *kmsg.OffsetCommitRequestTopicPartition) kafka.Code) *kmsg.OffsetCommitResponse {
@@ -69,15 +76,20 @@ func commitResponse(req *kmsg.OffsetCommitRequest, decide func(*kmsg.OffsetCommi
 	return resp
 }
 
-func (c *Coordinator) checkCommit(g *group, req *kmsg.OffsetCommitRequest) *kafka.Error {
+func checkCommitSize(req *kmsg.OffsetCommitRequest) *kafka.Error {
 	const recordOverhead = 320 // with the longest name of a topic
 	size := 0
 	for _, t := range req.Topics {
 		size += len(t.Partitions) * (len(req.Group) + recordOverhead)
 	}
-	switch {
-	case size > maxCommitBytes:
+	if size > maxCommitBytes {
 		return refusal(kafka.InvalidCommitOffsetSize)
+	}
+	return nil
+}
+
+func checkCommitter(g *group, req *kmsg.OffsetCommitRequest) *kafka.Error {
+	switch {
 	case req.Generation < 0 && (g == nil || g.empty()): // a consumer that picks its own partitions, or an operator
 		return nil
 	case g == nil && req.Version >= 9:
@@ -135,14 +147,12 @@ func (c *Coordinator) outlived(tp kafka.TopicPartition, o *offset) bool {
 }
 
 func (g *group) committed() []kafka.TopicPartition {
-	return slices.SortedFunc(maps.Keys(g.offsets), func(a, b kafka.TopicPartition) int {
-		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Partition, b.Partition))
-	})
+	return slices.SortedFunc(maps.Keys(g.offsets), kafka.TopicPartition.Compare)
 }
 
 func (g *group) forget(tp kafka.TopicPartition) {
-	if _, known := g.offsets[tp]; known {
-		delete(g.offsets, tp)
+	if _, known := g.offsets[tp]; known || g.pending[tp] != nil {
+		g.strike(tp)
 		g.write(offsetKey(g.id, tp), nil)
 	}
 }

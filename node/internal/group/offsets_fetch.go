@@ -85,6 +85,8 @@ func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) 
 				p.ErrorCode = int16(missing)
 			case answered[tp]:
 				continue
+			case req.RequireStable && g.pending[tp] != nil: // or the next owner would do again what is about to be committed (KIP-447)
+				p.ErrorCode = int16(kafka.UnstableOffsetCommit)
 			case known && !c.outlived(tp, &o):
 				p.Offset, p.LeaderEpoch, p.Metadata, answered[tp] = o.Offset, o.LeaderEpoch, new(o.Metadata), true
 			}

@@ -207,10 +207,14 @@ func (t *TopicRecord) Moving(index int32) (adding, removing []kafka.BrokerID) {
 	return nil, nil
 }
 
-// OffsetsTopic holds the groups and their offsets.
-const OffsetsTopic = "__consumer_offsets"
+// The coordinators' topics.
+const (
+	OffsetsTopic      = "__consumer_offsets"  // holds the groups and their offsets
+	TransactionsTopic = "__transaction_state" // holds the transactional ids
+)
 
-// Internal reports whether a topic of this name belongs to a coordinator.
-func Internal(name string) bool {
-	return name == OffsetsTopic || name == "__transaction_state" || name == "__share_group_state"
-}
+// Coordinated reports whether a topic of this name is one of those.
+func Coordinated(name string) bool { return name == OffsetsTopic || name == TransactionsTopic }
+
+// Internal reports whether a topic of this name belongs to one of Kafka's coordinators.
+func Internal(name string) bool { return Coordinated(name) || name == "__share_group_state" }

@@ -10,7 +10,7 @@ const MaxFrameBytes = 1 << 30
 // A Key names a private API.
 type Key int16
 
-// The private APIs. Only Hello and Controller have a reply.
+// The private APIs. Only Hello, Controller and Notes have a reply.
 const (
 	// Hello asks a voter who it is.
 	Hello Key = 10000 + iota
@@ -22,4 +22,6 @@ const (
 	Nudge
 	// Doubt asks a leader to check a batch that its follower has refused.
 	Doubt
+	// Notes goes between transaction coordinators and leaders. Its reply is empty.
+	Notes
 )

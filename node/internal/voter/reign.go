@@ -93,6 +93,7 @@ func (r *reign) govern() error {
 	}
 	r.begun = true
 	d := r.newDecision()
+	d.Upgrade()
 	r.liveness.judge(d, now)
 	if now >= r.rebalanceAt {
 		d.Rebalance()

@@ -11,10 +11,11 @@ const MinProduceVersion = 3
 
 // A Produce is a request and, as it is filled in, its reply.
 type Produce struct {
-	Acks      int16
-	TimeoutMs int32 // for the followers
-	Rows      []ProduceRow
-	Hints     Hints
+	TransactionalID string // empty for none
+	Acks            int16
+	TimeoutMs       int32 // for the followers
+	Rows            []ProduceRow
+	Hints           Hints
 
 	topic Topic // the last one read
 }
@@ -36,7 +37,7 @@ type ProduceRow struct {
 // Read decodes a request into p, reusing its memory.
 func (p *Produce) Read(h *Header, body []byte) error {
 	r := reader{kbin.Reader{Src: body}, h.Flexible}
-	r.text("") // the transactional id; the batches say whether they need one
+	p.TransactionalID = r.text(p.TransactionalID)
 	p.Acks, p.TimeoutMs = r.Int16(), r.Int32()
 	p.Rows, p.Hints = p.Rows[:0], nil
 	for topics := r.length(); topics > 0 && r.Ok(); topics-- {
