@@ -22,7 +22,7 @@ func newTransactions(s *Server) Transactions {
 		MaxTimeout:        get.duration("transaction.max.timeout.ms"),
 		Expiration:        get.duration("transactional.id.expiration.ms"),
 		ExpirationCheck:   get.duration("transaction.remove.expired.transaction.cleanup.interval.ms"),
-		Verify:            get.flag("transaction.partition.verification.enable"),
+		Verify:            get.boolean("transaction.partition.verification.enable"),
 		LoadBytes:         get.long("transaction.state.log.load.buffer.size"),
 		TopicPartitions:   int32(get.long("transaction.state.log.num.partitions")),
 		TopicFactor:       s.chosenFactor("transaction.state.log.replication.factor"),

@@ -31,9 +31,6 @@ func (c *connection) writeTxnMarkers(req *kmsg.WriteTxnMarkersRequest) {
 			rows := make([]kmsg.WriteTxnMarkersResponseMarkerTopicPartition, len(t.Partitions))
 			for i, index := range t.Partitions {
 				to, code := c.broker.route(image, wire.Topic{Name: t.Topic}, false, index)
-				if code == kafka.None && (m.ProducerID < 0 || m.ProducerEpoch < 0) {
-					code = kafka.InvalidRequest
-				}
 				if rows[i].Partition, rows[i].ErrorCode = index, int16(code); code != kafka.None {
 					continue
 				}

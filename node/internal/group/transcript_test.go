@@ -15,6 +15,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/record"
@@ -35,8 +36,14 @@ type table struct {
 	now      env.Time
 
 	coordinator *Coordinator
-	log         []record.Record // compacted
+	log         []entry // compacted
 	actors      map[string]*actor
+}
+
+// An entry is a record with its batch, or a marker.
+type entry struct {
+	record.Batch
+	record.Record
 }
 
 type actor struct {
@@ -71,8 +78,10 @@ func (s *table) setTopic(t *testing.T, name string, partitions int) {
 
 func (s *table) failOver(t *testing.T) {
 	s.coordinator = New(s.env, &s.settings.Groups)
-	for _, r := range s.log {
-		if err := s.coordinator.Replay(r); err != nil {
+	for _, e := range s.log {
+		if marker, ok := e.Marker(); ok {
+			s.coordinator.End(marker)
+		} else if err := s.coordinator.Replay(e.Batch, e.Record); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -92,6 +101,10 @@ func (s *table) play(t *testing.T, line *datadriven.TestData) string {
 			}
 		case "failover":
 			s.failOver(t)
+		case "marker":
+			marker := record.Marker{Producer: kafka.ProducerID(args.numbers("producer")[0]), Commit: words[1] == "commit"}
+			s.log = append(s.log, entry{Batch: marker.Batch(0)})
+			s.coordinator.End(marker)
 		case "topic":
 			s.setTopic(t, words[1], int(args.numbers("partitions")[0]))
 		default:
@@ -165,6 +178,14 @@ func (s *table) request(t *testing.T, name, verb string, args arguments) kmsg.Re
 		return &kmsg.OffsetCommitRequest{Version: 9, Group: "g", MemberID: a.id, Generation: cmp.Or(a.epoch, -1), RetentionTimeMillis: -1, Topics: []kmsg.OffsetCommitRequestTopic{
 			{Topic: topic, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{Partition: args.numbers("partition")[0], Offset: 7}}},
 		}}
+	case "pledge":
+		return &kmsg.TxnOffsetCommitRequest{Version: 5, Group: "g", MemberID: a.id, Generation: cmp.Or(a.epoch, -1), ProducerID: int64(args.numbers("producer")[0]), Topics: []kmsg.TxnOffsetCommitRequestTopic{
+			{Topic: topic, Partitions: []kmsg.TxnOffsetCommitRequestTopicPartition{{Offset: int64(args.numbers("offset")[0])}}},
+		}}
+	case "look":
+		return &kmsg.OffsetFetchRequest{Version: 8, RequireStable: slices.Contains(args, "stable"), Groups: []kmsg.OffsetFetchRequestGroup{
+			{MemberEpoch: -1, Topics: []kmsg.OffsetFetchRequestGroupTopic{{Topic: topic, Partitions: []int32{0}}}},
+		}}
 	case "fetch":
 		return &kmsg.OffsetFetchRequest{Version: 8, Groups: []kmsg.OffsetFetchRequestGroup{{MemberEpoch: -1}}}
 	case "list":
@@ -178,18 +199,25 @@ func (s *table) drain(t *testing.T, out *strings.Builder) {
 	for _, outcome := range s.coordinator.Outcomes() {
 		if outcome.Records.Count() > 0 {
 			batch, _ := outcome.Records.Build(nil, record.None)
+			if outcome.Pending != nil {
+				batch.SetTransaction(outcome.Pending.ID, 0, -1)
+			}
 			for r, err := range new(record.Codecs).Records(batch) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if s.log = slices.DeleteFunc(s.log, func(old record.Record) bool { return string(old.Key) == string(r.Key) }); r.Value != nil {
-					s.log = append(s.log, r)
+				if outcome.Pending == nil {
+					s.log = slices.DeleteFunc(s.log, func(old entry) bool { return string(old.Key) == string(r.Key) })
+				}
+				if r.Value != nil {
+					s.log = append(s.log, entry{batch, r})
 				}
 			}
 		}
 		// Members' ids are random, and so is the order of their replies.
-		slices.SortStableFunc(outcome.Replies, func(a, b *Call) int { return cmp.Compare(a.ClientID, b.ClientID) })
-		for _, call := range outcome.Replies {
+		slices.SortStableFunc(outcome.Replies, func(a, b journal.Reply) int { return cmp.Compare(a.(*Call).ClientID, b.(*Call).ClientID) })
+		for _, reply := range outcome.Replies {
+			call := reply.(*Call)
 			fmt.Fprintf(out, "%-5v %s: %s\n", time.Duration(s.now), call.ClientID, s.hear(s.actors[call.ClientID], call.Response))
 		}
 	}
@@ -243,7 +271,7 @@ func (s *table) hear(a *actor, response kmsg.Response) string {
 func TestAGroupsPartitionIsKafkas(t *testing.T) {
 	// The second has the hash that has no absolute value, and the third a surrogate pair.
 	for id, want := range map[string]int32{"my-group": 12, "polygenelubricants": 0, "\U0001F600": 1772899 % 50} {
-		if got := PartitionFor(id, 50); got != want {
+		if got := journal.PartitionFor(id, 50); got != want {
 			t.Errorf("%s: got %d, want %d", id, got, want)
 		}
 	}

@@ -128,7 +128,7 @@ func (j *Journal) append(o *Outcome) error {
 		return err
 	}
 	if o.Pending != nil {
-		batch.SetTransaction(o.Pending.ID, o.Pending.Epoch)
+		batch.SetTransaction(o.Pending.ID, o.Pending.Epoch, -1)
 	}
 	appended, err := j.replica.Append(batch)
 	if err == nil {

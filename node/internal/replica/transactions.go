@@ -50,8 +50,13 @@ func (p *Partition) CoordinatorEpoch(id kafka.ProducerID) kafka.LeaderEpoch {
 // coordinator says, as it is a duplicate or of a fenced epoch.
 func (p *Partition) Settles(b record.Batch) bool {
 	_, duplicate := p.producers.findDuplicate(b)
-	known := p.producers[b.ProducerID()]
-	return duplicate || known != nil && b.ProducerEpoch() < known.epoch()
+	return duplicate || p.Fences(b.ProducerID(), b.ProducerEpoch())
+}
+
+// Fences says that a producer has been seen with a later epoch.
+func (p *Partition) Fences(id kafka.ProducerID, epoch kafka.ProducerEpoch) bool {
+	known := p.producers[id]
+	return known != nil && epoch < known.epoch()
 }
 
 // checkTransaction refuses a batch that would be half in a transaction.
