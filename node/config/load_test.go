@@ -47,6 +47,10 @@ func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 			MaxMetadataBytes: 4096, CommitTimeout: 5 * time.Second, LoadBytes: 5 << 20, Retention: 7 * 24 * time.Hour, RetentionCheckInterval: 10 * time.Minute,
 			TopicPartitions: 50, TopicFactor: -1, TopicSegmentBytes: 100 << 20,
 		},
+		Transactions: Transactions{
+			MaxTimeout: 15 * time.Minute, Expiration: 7 * 24 * time.Hour, ExpirationCheck: time.Hour, Verify: true, LoadBytes: 5 << 20,
+			TopicPartitions: 50, TopicFactor: -1, TopicMinISR: 2, TopicSegmentBytes: 100 << 20,
+		},
 		Listeners: []Listener{{Name: "PLAINTEXT", Host: "localhost", Port: 9092, AdvertisedHost: "localhost", AdvertisedPort: 9092}},
 		LogDirs:   []string{"data"}, MetadataLogDir: "data",
 		NetworkThreads: 6, IOThreads: 6,

@@ -37,6 +37,6 @@ var fetchMutants = []mutant{
 	{"release-of-unsent-ranges", []edit{{"broker/api_01_fetch.go", "\tf.releaseRanges()\n", ""}}},
 	{"read-buffer-outlives-the-write", []edit{
 		{"broker/shard_append.go", "\t\te.buffer.Release()\n", ""},
-		{"broker/shard_append.go", "a.row.Err = s.appendBatch(e, a)\n\t}\n", "a.row.Err = s.appendBatch(e, a)\n\t}\n\te.buffer.Release()\n"},
+		{"broker/shard_append.go", "a.row.Err = s.appendBatch(e, a, false)\n\t}\n", "a.row.Err = s.appendBatch(e, a, false)\n\t}\n\te.buffer.Release()\n"},
 	}},
 }

@@ -80,6 +80,7 @@ func (g *classicGroup) join(call *Call, req *kmsg.JoinGroupRequest) *kafka.Error
 	unchanged := slices.EqualFunc(m.protocols, req.Protocols, func(a, b kmsg.JoinGroupRequestProtocol) bool {
 		return a.Name == b.Name && bytes.Equal(a.Metadata, b.Metadata)
 	})
+	owing := replaced && g.owesRejoin(m)
 	if replaced {
 		g.replace(m, call)
 	}
@@ -90,7 +91,7 @@ func (g *classicGroup) join(call *Call, req *kmsg.JoinGroupRequest) *kafka.Error
 	g.heard(m)
 
 	switch {
-	case replaced && g.state == stable && g.vote() == g.protocol:
+	case replaced && !owing && g.state == stable && g.vote() == g.protocol:
 		// A leader that cannot be told to skip the assignment is told that it does not lead (KIP-814).
 		resp := g.joinResponse(m)
 		if resp.SkipAssignment = m.id == g.leader; req.Version < 9 {
@@ -138,6 +139,25 @@ func (g *classicGroup) checkFit(m *classicMember, req *kmsg.JoinGroupRequest) *k
 		return refusal(kafka.GroupMaxSizeReached)
 	}
 	return nil
+}
+
+// owesRejoin reports whether a cooperative consumer was told to give partitions up.
+// Nobody gets them before it joins again, which its replacement knows nothing of.
+func (g *classicGroup) owesRejoin(m *classicMember) bool {
+	data, _ := metadataFor(m.protocols, g.protocol)
+	subscription, ok := subscriptionIn(data)
+	var assignment kmsg.ConsumerMemberAssignment
+	if g.protocolType != consumerType || !ok || assignment.ReadFrom(m.assignment) != nil {
+		return false
+	}
+	kept := kafka.PartitionSet{}
+	for _, t := range assignment.Topics {
+		kept.Add(t.Topic, t.Partitions)
+	}
+	return slices.ContainsFunc(subscription.OwnedPartitions, func(t kmsg.ConsumerMemberMetadataOwnedPartition) bool {
+		of := kept[t.Topic]
+		return slices.ContainsFunc(t.Partitions, func(index int32) bool { return !of[index] })
+	})
 }
 
 func (g *classicGroup) joinAnew(call *Call, req *kmsg.JoinGroupRequest) *kafka.Error {

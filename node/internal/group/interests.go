@@ -6,10 +6,15 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"time"
 
+	"odradek/node/env"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/pattern"
 )
+
+// matchingTime is how long one call may spend on patterns. The next goes on from there.
+const matchingTime = 100 * time.Millisecond
 
 // interests is what the members of a consumer group subscribe to.
 type interests struct {
@@ -26,6 +31,7 @@ type matcher struct {
 	users   int
 	regexp  *regexp.Regexp
 	matches map[string]bool // nil until it is resolved
+	untried []string
 }
 
 func newInterests() interests {
@@ -55,14 +61,22 @@ func (in *interests) subscribe(p *profile, sign int) {
 }
 
 // resolve reports whether the topics differ from the last time.
-func (in *interests) resolve(image *metadata.Image) (changed bool) {
+func (in *interests) resolve(image *metadata.Image, clock env.Clock) (changed bool) {
 	if in.resolvedIn == image && !in.stale {
 		return false
 	}
 	names := slices.Sorted(maps.Keys(in.named))
+	until, done := clock.Now().Add(matchingTime), true
 	for _, text := range slices.Sorted(maps.Keys(in.patterns)) {
-		in.patterns[text].match(image, in.resolvedIn)
-		names = append(names, in.matches(text)...)
+		p := in.patterns[text]
+		for p.catchUp(image, in.resolvedIn); len(p.untried) > 0 && clock.Now() < until; {
+			p.tryNext(image)
+		}
+		names, done = append(names, in.matches(text)...), done && len(p.untried) == 0
+	}
+	if !done {
+		in.resolvedIn, in.stale = image, true
+		return false
 	}
 	slices.Sort(names)
 	hash := fnv.New64a()
@@ -78,23 +92,21 @@ func (in *interests) resolve(image *metadata.Image) (changed bool) {
 	return in.topicsHash != before
 }
 
-func (p *matcher) match(image, last *metadata.Image) {
-	var names []string
-	if p.matches == nil {
-		p.matches = map[string]bool{}
-		for t := range image.Topics() {
-			names = append(names, t.Name)
-		}
-	} else {
-		names = image.ChangedSince(last)
+func (p *matcher) catchUp(image, last *metadata.Image) {
+	if p.matches != nil {
+		p.untried = append(p.untried, image.ChangedSince(last)...)
+		return
 	}
-	for _, name := range names {
-		if p.regexp != nil && image.Topic(name) != nil && p.regexp.MatchString(name) {
-			p.matches[name] = true
-		} else {
-			delete(p.matches, name)
-		}
+	p.matches = map[string]bool{}
+	for t := range image.Topics() {
+		p.untried = append(p.untried, t.Name)
 	}
+}
+
+func (p *matcher) tryNext(image *metadata.Image) {
+	name := p.untried[0]
+	update(p.matches, name, true, p.regexp == nil || image.Topic(name) == nil || !p.regexp.MatchString(name))
+	p.untried = p.untried[1:]
 }
 
 // matches lists the topics of a pattern as it was last resolved.
@@ -105,9 +117,10 @@ func (in *interests) matches(text string) []string {
 	return nil
 }
 
+// covers errs toward yes while a pattern has topics to try.
 func (in *interests) covers(topic string) bool {
 	return in.named[topic] > 0 || slices.ContainsFunc(slices.Sorted(maps.Keys(in.patterns)), func(text string) bool {
-		r := in.patterns[text].regexp
-		return r != nil && r.MatchString(topic)
+		p := in.patterns[text]
+		return p.matches == nil || len(p.untried) > 0 || p.matches[topic]
 	})
 }

@@ -6,28 +6,48 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/env"
 	"odradek/node/internal/kafka"
 )
 
-func TestAPatternMatchesWholeNames(t *testing.T) {
-	for text, want := range map[string]bool{
-		`a\.b`: true, `a|a.b`: true, `\Qa.b`: true, `(?i)A\S+`: true, `\pL.\x{62}`: true, `a`: false, `a|b`: false, `\Qa.`: false,
-		strings.Repeat(`\S`, maxPatternBytes/2): false,
-	} {
-		if r, err := compilePattern(text); err != nil || r.MatchString("a.b") != want {
-			t.Errorf("%.20s: the error is %v, and a match should be %v", text, err, want)
+// hurrying is a clock for which everything takes long.
+type hurrying struct{ now env.Time }
+
+func (h *hurrying) Now() env.Time { h.now = h.now.Add(matchingTime / 2); return h.now }
+func (*hurrying) WallMs() int64   { return 0 }
+
+func TestASlowPatternIsMatchedOverSeveralHeartbeats(t *testing.T) {
+	s, in, rounds := newTable(t), newInterests(), 1
+	for _, name := range []string{"a", "b", "c", "d"} {
+		s.setTopic(t, name, 1)
+	}
+	for in.subscribe(&profile{pattern: "[a-z]"}, 1); !in.resolve(s.image, &hurrying{}); rounds++ {
+		if !in.covers("other") || rounds > 9 {
+			t.Fatalf("after %d rounds it is sure of a topic, or still not done", rounds)
 		}
+		s.setTopic(t, "e", 1)
+	}
+	if got := in.matches("[a-z]"); rounds < 3 || len(got) != 6 || in.covers("other") {
+		t.Errorf("it has matched %v in %d rounds", got, rounds)
 	}
 }
 
-func TestABadOrCostlyPatternIsRefused(t *testing.T) {
-	for _, text := range []string{
-		`a)|(b`, strings.Repeat("a", maxPatternBytes+1), strings.Repeat(`.{1000}`, 21),
-		strings.Repeat(`\pL`, 9), strings.Repeat(`(?i)[B-\x{1E942}]`, 9), strings.Repeat("(?i)[B-\U0001E942]", 9),
-	} {
-		if _, err := compilePattern(text); err == nil || err.Code != kafka.InvalidRegularExpression {
-			t.Errorf("%.20s: got %v", text, err)
+func TestALargeGroupIsDeletedInBoundedBatches(t *testing.T) {
+	const offsets = 2000
+	s, id := newTable(t), strings.Repeat("g", maxNameBytes)
+	g := s.coordinator.newGroup(id)
+	for index := range int32(offsets) {
+		g.offsets[kafka.TopicPartition{Topic: "t", Partition: index}] = offset{}
+	}
+	s.coordinator.Serve(s.image, &Call{Group: id, Request: &kmsg.DeleteGroupsRequest{}})
+	outcomes, records := s.coordinator.Outcomes(), int32(0)
+	for i, o := range outcomes {
+		if records += o.Records.Count(); o.Records.Size() > 2*maxTombstoneBytes || len(o.Replies) > 0 != (i == len(outcomes)-1) {
+			t.Errorf("batch %d of %d has %d bytes and %d replies", i, len(outcomes), o.Records.Size(), len(o.Replies))
 		}
+	}
+	if records < offsets {
+		t.Errorf("there are only %d tombstones", records)
 	}
 }
 

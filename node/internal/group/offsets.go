@@ -13,6 +13,9 @@ import (
 // maxCommitBytes bounds the records of one commit, each of which repeats the group's id.
 const maxCommitBytes = 16 << 20
 
+// maxTombstoneBytes is where a batch of them ends. A group may lose its offsets in parts.
+const maxTombstoneBytes = 512 << 10
+
 // An offset is a committed one, as it is stored.
 type offset = kmsg.OffsetCommitValue
 
@@ -152,6 +155,9 @@ func (g *group) committed() []kafka.TopicPartition {
 
 func (g *group) forget(tp kafka.TopicPartition) {
 	if _, known := g.offsets[tp]; known || g.pending[tp] != nil {
+		if g.outcome.Records.Size() > maxTombstoneBytes {
+			g.begin(g.image, g.id)
+		}
 		g.strike(tp)
 		g.write(offsetKey(g.id, tp), nil)
 	}

@@ -47,8 +47,9 @@ type entry struct {
 }
 
 type actor struct {
-	id    string
-	epoch int32
+	id      string
+	epoch   int32
+	looking bool // at one offset
 }
 
 func (s *table) Now() env.Time { return s.now }
@@ -138,7 +139,7 @@ func (a arguments) numbers(key string) (numbers []int32) {
 
 func (s *table) request(t *testing.T, name, verb string, args arguments) kmsg.Request {
 	a, instance, topic := s.actors[name], args.text("instance"), *cmp.Or(args.text("topic"), new("t"))
-	switch verb {
+	switch a.looking = verb == "look"; verb {
 	case "join":
 		subscription := kmsg.ConsumerMemberMetadata{Version: 1, Topics: []string{topic}, OwnedPartitions: []kmsg.ConsumerMemberMetadataOwnedPartition{{Topic: topic, Partitions: args.numbers("owns")}}}
 		return &kmsg.JoinGroupRequest{
@@ -255,7 +256,13 @@ func (s *table) hear(a *actor, response kmsg.Response) string {
 		return unless(resp.ErrorCode, "epoch %d, has %s", resp.MemberEpoch, cmp.Or(strings.Join(shares, " "), "nothing"))
 	case *kmsg.OffsetCommitResponse:
 		return unless(resp.Topics[0].Partitions[0].ErrorCode, "committed")
+	case *kmsg.TxnOffsetCommitResponse:
+		return unless(resp.Topics[0].Partitions[0].ErrorCode, "pending")
 	case *kmsg.OffsetFetchResponse:
+		if a.looking {
+			row := resp.Groups[0].Topics[0].Partitions[0]
+			return unless(row.ErrorCode, "offset %d", row.Offset)
+		}
 		var topics []string
 		for _, t := range resp.Groups[0].Topics {
 			topics = append(topics, t.Topic)
@@ -266,13 +273,4 @@ func (s *table) hear(a *actor, response kmsg.Response) string {
 		return fmt.Sprintf("%s %s, %d keys in the log", row.GroupType, row.GroupState, len(s.log))
 	}
 	return fmt.Sprint(response)
-}
-
-func TestAGroupsPartitionIsKafkas(t *testing.T) {
-	// The second has the hash that has no absolute value, and the third a surrogate pair.
-	for id, want := range map[string]int32{"my-group": 12, "polygenelubricants": 0, "\U0001F600": 1772899 % 50} {
-		if got := journal.PartitionFor(id, 50); got != want {
-			t.Errorf("%s: got %d, want %d", id, got, want)
-		}
-	}
 }

@@ -53,6 +53,7 @@ func (r *reader) deleted(offset int64) bool {
 // seekStart is what auto.offset.reset=earliest does.
 func (r *reader) seekStart() {
 	start, _ := r.agent.oracle.Start(r.partition)
+	r.foretold = true
 	if r.seek(start); r.onRecords != nil {
 		r.onRecords()
 	}

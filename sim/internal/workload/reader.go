@@ -24,6 +24,7 @@ type reader struct {
 	view          []client.Record // since the last seek, less what it knows to be lost
 	since         checker.Time    // before the fetch under way was sent
 	moved         bool
+	foretold      bool // its position is the oracle's, which a deposed leader may not have reached
 	highWatermark int64
 }
 
@@ -45,7 +46,7 @@ func (r *reader) take(f client.Fetched) {
 	}
 	a := r.agent
 	poll := checker.Poll{Client: a.number, Call: r.since, Return: a.Now(), Seek: r.moved, HighWatermark: f.HighWatermark}
-	r.since = poll.Return
+	r.since, r.foretold = poll.Return, false
 	if len(f.Records) == 0 && f.HighWatermark == r.highWatermark && f.Position == r.position {
 		return
 	}
@@ -78,7 +79,7 @@ func (r *reader) recover(f client.Fetched) {
 	case !diverged && r.deleted(r.position):
 		a.oracle.Note(plan.FellBehindStart, 0)
 		r.seekStart()
-	case !a.oracle.MayHaveLost(r.partition) && (!r.blind || len(a.plan.Brokers()) == 1):
+	case !a.oracle.MayHaveLost(r.partition) && (!r.blind && !r.foretold || len(a.plan.Brokers()) == 1):
 		a.fail("unread", "%s was read up to %d, and then: %v", r.history.Name, r.position, f.Err)
 	case diverged:
 		a.oracle.Note(plan.FetcherDiverged, 0)
