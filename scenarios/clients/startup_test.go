@@ -63,7 +63,7 @@ func TestAFileWrittenForKafkaStartsTheNode(t *testing.T) {
 	node.Command = append(node.Command, "--override", "log.dirs="+node.DataDir)
 	rig.Must(t, node.Start())
 	serves(t, node.Address, "orders")
-	for _, want := range []string{"not in effect in this release: ", "transaction.state.log.replication.factor", "JVM: num.recovery.threads.per.data.dir", "node_id=7"} {
+	for _, want := range []string{"not in effect in this release: ", "share.coordinator.state.topic.replication.factor", "JVM: num.recovery.threads.per.data.dir", "node_id=7"} {
 		if !strings.Contains(node.Log(), want) {
 			t.Errorf("the log lacks %q", want)
 		}

@@ -39,23 +39,6 @@ func TestApacheKafkaDoesTheSame(t *testing.T) {
 
 // The rest is what Odradek alone promises.
 
-func TestThereAreNoTransactions(t *testing.T) {
-	c := connect(t, rig.StartNode(t).Address, false)
-	for v := range c.versions(1, 6) {
-		resp := call[*kmsg.FindCoordinatorResponse](c, &kmsg.FindCoordinatorRequest{Version: v, CoordinatorType: 1, CoordinatorKey: "g", CoordinatorKeys: []string{"g", "h"}})
-		if v >= 4 {
-			resp.ErrorCode = resp.Coordinators[1].ErrorCode
-		}
-		c.expectCode("a coordinator", resp.ErrorCode, kerr.CoordinatorNotAvailable)
-	}
-	init := kmsg.NewPtrInitProducerIDRequest()
-	init.TransactionalID = new("t")
-	c.expectCode("a transactional id", call[*kmsg.InitProducerIDResponse](c, init).ErrorCode, kerr.CoordinatorNotAvailable)
-	transactional := batch("a").From(c.producerID(), 0, 0)
-	transactional.Attributes = 0x10
-	c.expectCode("a transactional batch", c.produce(c.topic(1).Produce(9, 0, transactional.Bytes())).ErrorCode, kerr.InvalidTxnState)
-}
-
 func TestTheLogSaysWhichRequestWasWrongAndWhy(t *testing.T) {
 	node := rig.StartNode(t, "socket.request.max.bytes=2000000")
 	c := connect(t, node.Address, false)

@@ -25,7 +25,9 @@ func TestASlowPatternIsMatchedOverSeveralHeartbeats(t *testing.T) {
 		if !in.covers("other") || rounds > 9 {
 			t.Fatalf("after %d rounds it is sure of a topic, or still not done", rounds)
 		}
-		s.setTopic(t, "e", 1)
+		if rounds == 1 {
+			s.setTopic(t, "e", 1)
+		}
 	}
 	if got := in.matches("[a-z]"); rounds < 3 || len(got) != 6 || in.covers("other") {
 		t.Errorf("it has matched %v in %d rounds", got, rounds)
