@@ -22,10 +22,12 @@ type model struct {
 	leader, follower *node
 	epoch            kafka.LeaderEpoch
 
-	history []entry
-	epochs  []kafka.LeaderEpoch // of each offset
-	sent    [2][]record.Batch   // by producer
-	deleted kafka.Offset        // the highest start that was asked for
+	history     []entry
+	epochs      []kafka.LeaderEpoch // of each offset
+	fates       []fate              // likewise
+	transactors [2]transactor
+	sent        [2][]record.Batch // by producer
+	deleted     kafka.Offset      // the highest start that was asked for
 }
 
 func TestReplicasKeepTheTableThroughCleaningRetentionCrashesAndElections(t *testing.T) {
@@ -91,6 +93,7 @@ func (m *model) elect() {
 	m.leader.Lead(m.epoch, m.leader.settings)
 	m.leader.ok(m.leader.Commit(m.leader.EndOffset()))
 	m.follower.Follow(m.follower.settings)
+	m.follower.ChangeLeader()
 }
 
 // risk runs a step that may crash, also in the recoveries that follow.
@@ -122,16 +125,28 @@ func (m *model) ended(n *node, job *cleaner.Job) {
 func (m *model) produce(t *rapid.T) {
 	n := m.leader
 	for range rapid.IntRange(1, 8).Draw(t, "batches") {
-		first := len(m.history)
+		first, id := len(m.history), rapid.IntRange(0, 7).Draw(t, "producer")
+		transactor := id - firstTransactor
+		transacts := transactor >= 0 && transactor < len(m.transactors)
+		if transacts && rapid.Bool().Draw(t, "end") {
+			m.end(transactor, rapid.Bool().Draw(t, "commit"))
+			continue
+		}
 		for range rapid.IntRange(1, 3).Draw(t, "records") {
 			e := entry{kafka.Offset(len(m.history)), rapid.Int64Range(0, 50).Draw(t, "time"), strings.Repeat("k", rapid.IntRange(0, 9).Draw(t, "key")), ""}
 			if rapid.IntRange(0, 3).Draw(t, "kind") > 0 {
 				e.Value = fmt.Sprint("value ", e.Offset)
 			}
-			m.history, m.epochs = append(m.history, e), append(m.epochs, m.epoch)
+			m.note(e, committed)
 		}
 		b := n.build(rapid.SampledFrom([]record.Codec{record.None, record.Snappy, record.LZ4}).Draw(t, "codec"), m.history[first:]...)
-		if id := rapid.IntRange(0, 7).Draw(t, "producer"); id < len(m.sent) {
+		if transacts {
+			who := &m.transactors[transactor]
+			b.SetTransaction(kafka.ProducerID(id), who.epoch, int32(len(who.open)))
+			for _, e := range m.history[first:] {
+				who.open, m.fates[e.Offset] = append(who.open, e.Offset), undecided
+			}
+		} else if id < len(m.sent) {
 			var sequence int32
 			if sent := m.sent[id]; sent != nil {
 				sequence = sent[len(sent)-1].LastSequence() + 1
@@ -148,12 +163,16 @@ func (m *model) produce(t *rapid.T) {
 	n.settle()
 }
 
+func (m *model) note(e entry, f fate) {
+	m.history, m.epochs, m.fates = append(m.history, e), append(m.epochs, m.epoch), append(m.fates, f)
+}
+
 // fetch is one round of the protocol. It says whether the follower had caught up.
 func (m *model) fetch(maxBytes int64) bool {
 	from, n := m.leader, m.follower
 	defer n.startSync()
 	end := n.EndOffset()
-	if !from.Continues(end, n.Compacted().Purged) {
+	if !from.Continues(end, n.Purged()) {
 		n.ok(n.Restart(from.Origin()))
 		return false
 	}
@@ -185,11 +204,11 @@ func (m *model) check(t *rapid.T, n *node) {
 	held := map[string]bool{} // keys that have a record so far
 	for _, e := range m.history[start:end] {
 		_, present := slices.BinarySearchFunc(entries, e.Offset, func(e entry, offset kafka.Offset) int { return int(e.Offset - offset) })
-		replaced := slices.ContainsFunc(m.history[e.Offset+1:], func(later entry) bool { return later.Key == e.Key })
-		if !present && !replaced && (e.Value != "" || held[e.Key]) {
+		replaced := slices.ContainsFunc(m.history[e.Offset+1:], func(later entry) bool { return later.Key == e.Key && m.fates[later.Offset] == committed })
+		if m.fates[e.Offset] == undecided && !present || m.fates[e.Offset] == committed && !present && !replaced && (e.Value != "" || held[e.Key]) {
 			t.Fatalf("%v is missing from %v", e, entries)
 		}
-		held[e.Key] = held[e.Key] || present
+		held[e.Key] = held[e.Key] || present && m.fates[e.Offset] == committed
 		if got := n.EpochAt(e.Offset); got != m.epochs[e.Offset] {
 			t.Fatalf("offset %d has epoch %d, want %d", e.Offset, got, m.epochs[e.Offset])
 		}
@@ -199,7 +218,12 @@ func (m *model) check(t *rapid.T, n *node) {
 			t.Fatalf("got %v, want %v", e, m.history[e.Offset])
 		}
 	}
-	checkTimes(t, n, slices.DeleteFunc(entries, func(e entry) bool { return e.Offset >= n.HighWatermark() }))
+	m.checkTransactions(t, n, entries)
+	for _, offset := range n.markers() {
+		entries = append(entries, entry{Offset: offset, Timestamp: record.Batch(n.fetch(offset, 0)).MaxTimestamp()})
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return int(a.Offset - b.Offset) })
+	checkTimes(t, n, slices.DeleteFunc(entries, func(e entry) bool { return e.Offset < start || e.Offset >= n.HighWatermark() }))
 	if int(end) == len(m.history) {
 		m.checkRetries(t, n)
 	}
@@ -247,7 +271,7 @@ func (m *model) checkEnd(t *rapid.T, n *node) {
 	m.check(t, n)
 	seen := map[string]bool{}
 	for _, e := range n.entries(n.BaseOffset()) {
-		if e.Offset < n.Compacted().Clean && (seen[e.Key] || e.Value == "") {
+		if e.Offset < n.Compacted().Clean && (seen[e.Key] || e.Value == "" || m.fates[e.Offset] == aborted) {
 			t.Fatalf("%v is still there", e)
 		}
 		seen[e.Key] = true

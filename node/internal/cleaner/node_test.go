@@ -189,24 +189,30 @@ func (n *node) drain(slice replica.Slice) []byte {
 
 // entries reads the log as a consumer does, from an offset on.
 func (n *node) entries(from kafka.Offset) (entries []entry) {
-	codecs := record.BorrowCodecs(n.world)
-	defer n.world.PutScratch(codecs)
 	for offset := from; offset < n.EndOffset(); {
 		before := offset
 		for b := range record.Batches(n.fetch(offset, 300)) {
-			n.ok(b.CheckCRC())
-			for r, err := range codecs.Records(b) {
-				if n.ok(err); len(r.Headers) != 1 || string(r.Headers[0].Value) != string(r.Key) {
-					n.t.Fatalf("the record at %d has the headers %v", r.Offset, r.Headers)
-				}
-				if r.Offset >= from {
-					entries = append(entries, entry{r.Offset, r.Timestamp, string(r.Key), string(r.Value)})
-				}
-			}
-			offset = b.LastOffset() + 1
+			entries, offset = n.appendEntries(entries, b, from), b.LastOffset()+1
 		}
 		if offset <= before {
 			n.t.Fatalf("a fetch at %d leads to %d", before, offset)
+		}
+	}
+	return entries
+}
+
+func (n *node) appendEntries(entries []entry, b record.Batch, from kafka.Offset) []entry {
+	if n.ok(b.CheckCRC()); b.Control() {
+		return entries
+	}
+	codecs := record.BorrowCodecs(n.world)
+	defer n.world.PutScratch(codecs)
+	for r, err := range codecs.Records(b) {
+		if n.ok(err); len(r.Headers) != 1 || string(r.Headers[0].Value) != string(r.Key) {
+			n.t.Fatalf("the record at %d has the headers %v", r.Offset, r.Headers)
+		}
+		if r.Offset >= from {
+			entries = append(entries, entry{r.Offset, r.Timestamp, string(r.Key), string(r.Value)})
 		}
 	}
 	return entries

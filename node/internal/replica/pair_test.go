@@ -28,8 +28,9 @@ type pair struct {
 // the high watermark that it must have.
 type member struct {
 	*model
-	// brokenCuts may bring back a recovery point whose indexes have been rewritten since.
-	brokenCuts int
+	// excuses counts the reasons for a bad index: damage, and cuts that a crash broke, which
+	// may bring back a recovery point whose indexes have been rewritten since.
+	excuses int
 }
 
 func TestAFollowerBecomesItsLeadersCopyThroughElectionsCrashesAndPowerCuts(t *testing.T) {
@@ -50,7 +51,8 @@ func TestAFollowerBecomesItsLeadersCopyThroughElectionsCrashesAndPowerCuts(t *te
 		}
 		for range 3 {
 			t.Repeat(map[string]func(*rapid.T){
-				"produce": produce, "produce more": produce, "fetch": fetch, "fetch more": fetch,
+				"produce": produce, "fetch": fetch, "fetch more": fetch,
+				"transact": func(t *rapid.T) { p.risk(t, p.leader, func() { p.transact(t) }) },
 				"fail over": func(*rapid.T) {
 					p.leader, p.follower = p.follower, p.leader
 					p.elect()
@@ -58,6 +60,7 @@ func TestAFollowerBecomesItsLeadersCopyThroughElectionsCrashesAndPowerCuts(t *te
 				"commit":     either((*member).commitSome),
 				"synced":     either((*member).synced),
 				"checkpoint": either(func(m *member, t *rapid.T) { m.p.Checkpoint(); m.startSync(t) }),
+				"damage":     either((*member).damageAborts),
 				"stop":       either((*member).stop),
 				"kill":       either(func(m *member, _ *rapid.T) { m.p.Abandon() }),
 				"":           func(t *rapid.T) { p.leader.check(t); p.follower.check(t) },
@@ -104,15 +107,20 @@ func (p *pair) produce(t *rapid.T) {
 			}
 			b.SetProducer(id, epoch, sequence)
 		}
-		b.SetBaseOffset(m.end())
-		b.SetLeaderEpoch(p.epoch)
-		m.batches = append(m.batches, stored{b, timestamps})
-		if got, err := m.p.Append(slices.Clone(b)); got != resultOf(b) || err != nil {
-			t.Fatalf("got %v and %v, want %v", got, err, resultOf(b))
-		}
+		p.append(t, stored{b, timestamps}, m.p.Append)
 	}
 	ok(t, m.p.Write())
 	m.startSync(t)
+}
+
+func (p *pair) append(t *rapid.T, b stored, write func(record.Batch) (Appended, error)) {
+	m := p.leader
+	b.SetBaseOffset(m.end())
+	b.SetLeaderEpoch(p.epoch)
+	m.batches = append(m.batches, b)
+	if got, err := write(slices.Clone(b.Batch)); got != resultOf(b.Batch) || err != nil {
+		t.Fatalf("got %v and %v, want %v", got, err, resultOf(b.Batch))
+	}
 }
 
 // fetch is one round of the protocol. It says whether the follower had caught up.
@@ -172,9 +180,9 @@ func (m *member) reconcile(t *rapid.T, epoch kafka.LeaderEpoch, end kafka.Offset
 	kept := slices.IndexFunc(m.batches, func(b stored) bool { return b.LeaderEpoch() > epoch || b.LastOffset() >= end })
 	cut := m.batches[kept].BaseOffset()
 	m.safeEnd = min(m.safeEnd, cut)
-	m.brokenCuts++
+	m.excuses++
 	ok(t, m.p.Reconcile(epoch, end))
-	m.brokenCuts--
+	m.excuses--
 	m.batches, m.readEnd = m.batches[:kept], min(m.readEnd, cut)
 	if m.p.Flushed() != cut || m.p.SyncedOffset() != cut {
 		t.Fatalf("%d are flushed and %d synced after a cut to %d", m.p.Flushed(), m.p.SyncedOffset(), cut)
@@ -238,7 +246,10 @@ func (m *member) restart(t *rapid.T) {
 func (m *member) retriable() map[kafka.ProducerID][]record.Batch {
 	last := map[kafka.ProducerID][]record.Batch{}
 	for _, b := range m.batches {
-		if id := b.ProducerID(); id >= 0 && b.BaseSequence() == 0 {
+		if b.Control() {
+			continue
+		}
+		if id := b.ProducerID(); id >= 0 && b.BaseSequence() <= 0 {
 			last[id] = []record.Batch{b.Batch}
 		} else if id >= 0 {
 			last[id] = append(last[id][max(0, len(last[id])-4):], b.Batch)
@@ -271,7 +282,8 @@ func (m *member) check(t *rapid.T) {
 	m.checkReads(t, readable)
 	m.checkTimes(t, readable)
 	m.checkProducers(t)
-	if m.world.HeldBuffers != 0 || m.brokenCuts == 0 && bytes.Contains(m.world.Logged.Bytes(), []byte("damaged")) {
+	m.checkTransactions(t)
+	if m.world.HeldBuffers != 0 || m.excuses == 0 && bytes.Contains(m.world.Logged.Bytes(), []byte("damaged")) {
 		t.Fatalf("%d buffers are held, and the log says %s", m.world.HeldBuffers, &m.world.Logged)
 	}
 }
@@ -284,7 +296,9 @@ func (m *member) checkProducers(t *rapid.T) {
 		}
 	}
 	for id, p := range m.p.producers {
-		got[id] = p.remembered()
+		if len(p.batches) > 0 {
+			got[id] = p.remembered()
+		}
 	}
 	if !maps.EqualFunc(got, want, slices.Equal) {
 		t.Fatal(cmp.Diff(want, got, cmp.AllowUnexported(sentBatch{})))

@@ -64,7 +64,7 @@ func (ps producers) cut(offset kafka.Offset) map[kafka.ProducerID]lack {
 		}
 		batches, marked := len(p.batches), len(p.markers) > 0 && p.markedSince < offset
 		p.forget(offset)
-		if l := (lack{len(p.batches) < batches && !p.remembersAll(), marked && len(p.markers) == 0}); l != (lack{}) || p.empty() {
+		if l := (lack{p.empty() || len(p.batches) < batches && !p.remembersAll(), marked && len(p.markers) == 0}); l != (lack{}) {
 			lacks[id] = l
 		}
 	}
