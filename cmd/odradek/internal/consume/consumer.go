@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"odradek/cmd/odradek/internal/client"
@@ -173,7 +174,9 @@ func (c *Consumer) poll(ctx context.Context, consumer *kgo.Client, warnings io.W
 			if loss, ok := errors.AsType[*kgo.ErrDataLoss](failure.Err); ok {
 				fmt.Fprintf(warnings, "warning: %v\n", loss)
 			} else if session, ok := errors.AsType[*kgo.ErrGroupSession](failure.Err); ok && rejoins(session.Err) {
-				fmt.Fprintf(warnings, "warning: joining the group again: %v\n", session.Err)
+				if !errors.Is(session.Err, kerr.RebalanceInProgress) { // which any member's coming or going causes
+					fmt.Fprintf(warnings, "warning: joining the group again: %v\n", session.Err)
+				}
 			} else if ctx.Err() == nil && failure.Topic == "" {
 				return nil, failure.Err
 			} else if ctx.Err() == nil {

@@ -154,6 +154,9 @@ func (r *receipts) note(line int, record *kgo.Record, err error) {
 	if r.stuck == nil && errors.Is(err, kgo.ErrRecordTimeout) {
 		r.stuck = record
 	}
+	if record.Key == nil && errors.Is(err, kerr.InvalidRecord) { // franz-go drops the broker's own words
+		err = fmt.Errorf("%w It has no key, which a compacted topic needs: see parse.key", err)
+	}
 	const mostNamed = 10
 	if r.failed++; r.failed <= mostNamed {
 		fmt.Fprintf(r.warnings, "line %d: %v\n", line, err)
