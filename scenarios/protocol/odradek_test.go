@@ -16,17 +16,21 @@ import (
 
 func runBehaviours(t *testing.T, address string, kafka bool) {
 	for _, group := range []map[string]behaviour{connectionBehaviours, produceBehaviours, fetchBehaviours, offsetBehaviours, topicBehaviours, describeBehaviours, adminBehaviours,
-		classicBehaviours, commitBehaviours, consumerBehaviours} {
+		classicBehaviours, commitBehaviours, consumerBehaviours, transactionBehaviours} {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			t.Run(name, func(t *testing.T) { group[name](connect(t, address, kafka)) })
 		}
 	}
 }
 
-var promptGroups = []string{"group.initial.rebalance.delay.ms=0", "group.consumer.assignment.interval.ms=0", "offsets.topic.num.partitions=3"}
+var promptCoordinators = []string{
+	"group.initial.rebalance.delay.ms=0", "group.consumer.assignment.interval.ms=0", "offsets.topic.num.partitions=3",
+	"transaction.state.log.num.partitions=3", "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1",
+	"transaction.abort.timed.out.transaction.cleanup.interval.ms=200",
+}
 
 func TestOdradek(t *testing.T) {
-	runBehaviours(t, rig.StartNode(t, append(promptGroups, "num.io.threads=3")...).Address, false)
+	runBehaviours(t, rig.StartNode(t, append(promptCoordinators, "num.io.threads=3")...).Address, false)
 }
 
 func TestApacheKafkaDoesTheSame(t *testing.T) {
@@ -34,7 +38,7 @@ func TestApacheKafkaDoesTheSame(t *testing.T) {
 		t.Skip("a long test")
 	}
 	rig.Need(t, rig.ApacheKafka)
-	runBehaviours(t, rig.StartKafka(t, promptGroups...).Address, true)
+	runBehaviours(t, rig.StartKafka(t, promptCoordinators...).Address, true)
 }
 
 // The rest is what Odradek alone promises.
