@@ -41,10 +41,7 @@ func (s *session) measureLatency() error {
 	if err != nil {
 		return err
 	}
-	warm := took[records/2:]
-	slices.Sort(warm)
-	s.note("end to end, p50 µs", microseconds(warm[len(warm)/2]))
-	s.note("end to end, p99 µs", microseconds(warm[len(warm)*99/100]))
+	s.noteWarm("end to end", took)
 	return nil
 }
 

@@ -3,7 +3,7 @@
 // a Markdown table, and exits with 1 if Odradek is behind Kafka by more than the
 // noise, or an outage lasts over its limit. It needs Linux.
 //
-//	go run ./scenarios/bench [-nodes 1|3 | -groups] [odradek] [kafka]
+//	go run ./scenarios/bench [-nodes 1|3] [-groups | -transactions] [odradek] [kafka]
 //	go run ./scenarios/bench -zookeeper
 //	go run ./scenarios/bench -compaction MIB
 //
@@ -37,6 +37,7 @@ func main() {
 	log.SetFlags(0)
 	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
 	groups := flag.Bool("groups", false, "measure only how soon a large group settles, on 1 node")
+	transactions := flag.Bool("transactions", false, "measure only transactions")
 	zooKeeper := flag.Bool("zookeeper", false, "measure only a controller's takeover on ZooKeeper")
 	compaction := flag.Int("compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
 	if flag.Parse(); *compaction > 0 {
@@ -57,16 +58,22 @@ func main() {
 	if len(subjects) == 0 {
 		subjects = []string{"odradek", "kafka"}
 	}
-	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && (*groups || !slices.Contains(sizes, *only)) {
-		log.Fatal("usage: bench [-nodes 1|3 | -groups] [odradek] [kafka]")
+	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && (*groups || !slices.Contains(sizes, *only)) || *groups && *transactions {
+		log.Fatal("usage: bench [-nodes 1|3] [-groups | -transactions] [odradek] [kafka]")
 	}
 	if *only != 0 || *groups {
 		sizes = []int{max(*only, 1)}
 	}
+	part := (*session).measureAll
+	if *groups {
+		part = (*session).measureGroups
+	} else if *transactions {
+		part = (*session).measureOnlyTransactions
+	}
 	results := map[string][]figure{}
 	for _, nodes := range sizes {
 		for _, subject := range subjects {
-			figures, err := measure(subject, nodes, *groups)
+			figures, err := measure(subject, nodes, part)
 			if err != nil {
 				log.Fatalf("%s: %v", subject, err)
 			}
@@ -82,7 +89,7 @@ func conclude(ours, theirs []figure) {
 	}
 }
 
-func measure(subject string, nodes int, groups bool) ([]figure, error) {
+func measure(subject string, nodes int, part func(*session) error) ([]figure, error) {
 	dir, err := os.MkdirTemp("", "odradek-bench-")
 	if err != nil {
 		return nil, err
@@ -94,15 +101,10 @@ func measure(subject string, nodes int, groups bool) ([]figure, error) {
 	}
 	defer cluster.Kill()
 	s := &session{subject: subject, cluster: cluster, dir: dir}
-	switch {
-	case groups:
-		err = s.measureGroups()
-	case nodes == 1:
-		err = s.measureNode()
-	default:
+	if nodes > 1 {
 		s.prefix = fmt.Sprintf("%d replicas, ", nodes)
-		err = s.measureCluster()
 	}
+	err = part(s)
 	return s.figures, err
 }
 
@@ -114,7 +116,7 @@ func prepare(dir string, kafka bool, nodes int) (*rig.Cluster, error) {
 	case nodes > 1:
 		return rig.NewCluster(dir, rig.Layout{Brokers: nodes, Kafka: kafka, JVM: kafkaJVM})
 	case kafka:
-		broker, err := rig.NewKafka(dir, kafkaJVM)
+		broker, err := rig.NewKafka(dir, kafkaJVM, "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1")
 		return rig.Alone(broker), err
 	default:
 		broker, err := rig.NewNode(dir)

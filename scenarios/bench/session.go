@@ -49,6 +49,13 @@ func mediumBatches() workload {
 	return workload{name: "16 KiB", batch: orders(128, 120, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 4000}
 }
 
+func (s *session) measureAll() error {
+	if len(s.cluster.Nodes) == 1 {
+		return s.measureNode()
+	}
+	return s.measureCluster()
+}
+
 func (s *session) measureCluster() error {
 	if err := s.cluster.Start(); err != nil {
 		return err
@@ -60,6 +67,9 @@ func (s *session) measureCluster() error {
 		}
 	}
 	if err := s.measureLatency(); err != nil {
+		return err
+	}
+	if err := s.measureTransactions(); err != nil {
 		return err
 	}
 	return s.measureOutages()
@@ -92,6 +102,9 @@ func (s *session) measureNode() error {
 		return err
 	}
 	if err := s.measureLatency(); err != nil {
+		return err
+	}
+	if err := s.measureTransactions(); err != nil {
 		return err
 	}
 	if err := s.noteMemory("peak memory, MiB", "VmHWM"); err != nil {

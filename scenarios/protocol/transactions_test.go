@@ -100,7 +100,7 @@ var transactionBehaviours = map[string]behaviour{
 		x.begin(5, "a")
 		x.reach("CompleteAbort")
 		c.expectCode("send", x.send(13, "b"), kerr.InvalidProducerEpoch)
-		c.expectCode("commit", x.end(5, true), kerr.ProducerFenced)
+		c.expectCode("commit", x.end(5, true), kerr.InvalidTxnState)
 		c.expectCode("abort", x.end(5, false), nil)
 		x.begin(5, "c")
 	},

@@ -12,5 +12,7 @@
 //   - A reply leaves once the high watermark has passed all that was written under
 //     its key, whether or not its own request wrote anything.
 //
+// It also has what both coordinators need besides: timers, and the choice of a partition.
+//
 // It imports env, kafka, record and replica.
 package journal
