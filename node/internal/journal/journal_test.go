@@ -96,7 +96,7 @@ func TestAReplyThatCannotBecomeSafeIsGivenUp(t *testing.T) {
 	f.decide("a", "stalled", true)
 	f.expectReleased(true, map[Reply]bool{reply("stalled"): false})
 	f.decide("a", "late", false)
-	f.world.Elapsed = time.Duration(f.Deadline())
+	f.world.Elapsed = time.Duration(f.Journal.Deadline())
 	f.decide("a", "held", false)
 	f.expectReleased(false, map[Reply]bool{reply("late"): false})
 	if diff := cmp.Diff([]Reply{reply("held"), reply("new")}, f.Close([]*Outcome{{Replies: []Reply{reply("new")}}})); diff != "" {
