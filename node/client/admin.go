@@ -161,6 +161,7 @@ func (c *Client) sendLookup(l *lookup, leader route) {
 	partition := kmsg.NewListOffsetsRequestTopicPartition()
 	partition.Partition, partition.Timestamp, partition.CurrentLeaderEpoch = l.partition.Index, l.timestampMs, leader.leaderEpoch
 	request := kmsg.NewPtrListOffsetsRequest()
+	request.IsolationLevel = c.options.isolationLevel()
 	request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: l.partition.Topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{partition}}}
 	c.send(leader.address, controlLane, newCall(request, func(response *kmsg.ListOffsetsResponse, err error) {
 		var topic kmsg.ListOffsetsResponseTopic

@@ -41,6 +41,9 @@ type Options struct {
 	FetchPartitionMaxBytes int32         // max.partition.fetch.bytes
 	NoFetchSessions        bool          // send every partition in every fetch
 	Rack                   string        // client.rack
+	// ReadCommitted is isolation.level=read_committed. Fetches leave aborted records
+	// out, and they and [Latest] stop short of the first transaction that is open.
+	ReadCommitted bool
 }
 
 func (o Options) withDefaults() Options {
@@ -66,7 +69,7 @@ type Partition struct {
 	TopicID TopicID
 }
 
-// A Client produces, fetches, joins groups and administers topics.
+// A Client produces, fetches, joins groups, makes transactions and administers topics.
 type Client struct {
 	env       *env.Env
 	options   Options
@@ -79,7 +82,8 @@ type Client struct {
 	fetcher     fetcher
 	lookups     []*lookup
 	members     []*Member
-	joins       int
+	transactors []*Transactor
+	lanes       lane     // that have been given out
 	callbacks   []func() // of calls that have failed at once
 
 	unflushed bool // something may have become ready to send
@@ -90,7 +94,7 @@ type Client struct {
 func New(e *env.Env, options Options) *Client {
 	c := &Client{env: e, options: options.withDefaults(), formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(options.ID))}
 	c.routes = routes{client: c, topics: map[string]*topicRoute{}, newestEpochs: map[Partition]int32{}}
-	c.producer = producer{client: c, id: noProducer}
+	c.producer = producer{client: c, id: noProducer, acks: options.Acks}
 	c.fetcher = fetcher{client: c}
 	return c
 }
@@ -116,6 +120,7 @@ func (c *Client) Flush() {
 	for c.unflushed = true; c.unflushed && !c.closed; {
 		c.unflushed = false
 		c.flushMembers(now)
+		c.flushTransactors(now)
 		c.producer.flush(now)
 		c.fetcher.flush()
 		c.flushLookups(now)
@@ -142,6 +147,16 @@ func (c *Client) flushMembers(now env.Time) {
 	}
 }
 
+func (c *Client) flushTransactors(now env.Time) {
+	for _, t := range slices.Clone(c.transactors) {
+		if t.flush(now); t.err != nil {
+			c.transactors = slices.DeleteFunc(c.transactors, func(other *Transactor) bool { return other == t })
+			c.hangUp(t.coordinator.address, t.coordinator.lane)
+			c.hangUp(t.group.address, t.group.lane)
+		}
+	}
+}
+
 // Deadline is when the client next wants a Flush.
 func (c *Client) Deadline() env.Time {
 	if c.closed {
@@ -153,6 +168,9 @@ func (c *Client) Deadline() env.Time {
 	}
 	for _, m := range c.members {
 		deadline = min(deadline, m.deadline())
+	}
+	for _, t := range c.transactors {
+		deadline = min(deadline, t.deadline())
 	}
 	if len(c.lookups) > 0 {
 		deadline = min(deadline, c.lookups[0].deadline)
@@ -175,8 +193,13 @@ type lane int
 const (
 	controlLane lane = iota
 	produceLane
-	fetchLane // those after it are the members'
+	fetchLane // those after it lead to coordinators
 )
+
+func (c *Client) newLane() lane {
+	c.lanes++
+	return fetchLane + c.lanes
+}
 
 // send queues a call on the connection for an address and lane.
 func (c *Client) send(address string, l lane, request *call) {

@@ -48,11 +48,12 @@ type connection struct {
 	conn    env.Conn
 	closed  bool
 
-	versions      []kmsg.ApiVersionsResponseApiKey // nil until the broker has told
-	unsent        []*call
-	unanswered    []*call
-	correlationID int32
-	in, out       []byte
+	versions           []kmsg.ApiVersionsResponseApiKey // nil until the broker has told
+	transactionVersion int16                            // that the cluster has finalized
+	unsent             []*call
+	unanswered         []*call
+	correlationID      int32
+	in, out            []byte
 }
 
 func dial(c *Client, address string, l lane) *connection {
@@ -73,6 +74,11 @@ func (k *connection) askVersions(version int16) {
 			k.fail(k.client.complain(fmt.Errorf("ApiVersions: no versions, with error code %d", response.ErrorCode)))
 		default:
 			k.versions = response.ApiKeys
+			for _, feature := range response.FinalizedFeatures {
+				if feature.Name == "transaction.version" {
+					k.transactionVersion = feature.MaxVersionLevel
+				}
+			}
 		}
 	})
 	request.Version = k.capped(request.Key(), version)

@@ -12,6 +12,7 @@
 //   - A batch is stored at most once, and those acknowledged with acks=all are in the order given.
 //   - It never goes back to a leader epoch older than one that it has seen.
 //   - A [Member] tells its coordinator that a partition is free only after its listener has released it.
+//   - A [Transaction] commits only if each of its batches, and its offsets, were acknowledged.
 //   - A reply that breaks the protocol is logged as an error, and is not used.
 //
 // The package is pure. Of Odradek it imports env, kafka, record and assignor.

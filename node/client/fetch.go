@@ -196,7 +196,7 @@ func (f *fetcher) send(s *session) {
 	c.wait = options.FetchMaxWait
 	request.MaxWaitMillis = int32(options.FetchMaxWait.Milliseconds())
 	request.MinBytes, request.MaxBytes = options.FetchMinBytes, options.FetchMaxBytes
-	request.Rack = options.Rack
+	request.Rack, request.IsolationLevel = options.Rack, options.isolationLevel()
 	s.describe(request, options)
 	s.setBusy(true)
 	f.client.send(s.address, fetchLane, c)
@@ -246,7 +246,7 @@ func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
 		}
 		return nil
 	}
-	records, err := Decode(f.client.env.Memory, row.RecordBatches)
+	records, err := Decode(f.client.env.Memory, withoutAborted(row))
 	if err != nil {
 		return err
 	}

@@ -108,9 +108,8 @@ type membershipProtocol interface {
 
 // Join makes the client a member of a group, until that has [Listener.Ended].
 func (c *Client) Join(options GroupOptions, listener Listener) *Member {
-	c.joins++
 	m := &Member{client: c, options: options.withDefaults(), listener: listener}
-	m.coordinator = coordinator{client: c, group: options.Group, lane: fetchLane + lane(c.joins)}
+	m.coordinator = coordinator{client: c, key: options.Group, lane: c.newLane()}
 	if options.Protocol == Incremental {
 		m.protocol = newIncremental(m)
 	} else {

@@ -11,10 +11,14 @@ import (
 	"odradek/node/env"
 )
 
-// A coordinator is the way to a group's, on a connection of its own.
+// ofTransactions is the kind of coordinator that is not a group's.
+const ofTransactions = 1
+
+// A coordinator is the way to a group's or a transactional id's, on a connection of its own.
 type coordinator struct {
 	client *Client
-	group  string
+	key    string
+	kind   int8
 	lane   lane
 
 	id      int32
@@ -81,7 +85,7 @@ func (k *coordinator) idle() bool {
 
 func (k *coordinator) find() {
 	k.finding = true
-	request := &kmsg.FindCoordinatorRequest{CoordinatorKey: k.group, CoordinatorKeys: []string{k.group}}
+	request := &kmsg.FindCoordinatorRequest{CoordinatorType: k.kind, CoordinatorKey: k.key, CoordinatorKeys: []string{k.key}}
 	k.client.sendAnywhere(newCall(request, func(response *kmsg.FindCoordinatorResponse, err error) {
 		var row kmsg.FindCoordinatorResponseCoordinator
 		switch {

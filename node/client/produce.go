@@ -44,28 +44,37 @@ type Ack struct {
 // Produce appends records to a partition as one batch. With [AcksAll] it retries
 // until the delivery timeout. If it returns an error, done is not called.
 func (c *Client) Produce(p Partition, records []Record, done func(Ack)) error {
+	_, err := c.producer.enqueue(p, records, done)
+	return err
+}
+
+func (p *producer) enqueue(to Partition, records []Record, done func(Ack)) (*stream, error) {
+	c := p.client
 	if len(records) == 0 {
-		return errors.New("a batch needs a record")
+		return nil, errors.New("a batch needs a record")
 	}
 	data, err := encode(c.env.Memory, c.options.Compression, records)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	streams := &c.producer.streams
-	i := slices.IndexFunc(*streams, func(s *stream) bool { return s.partition == p })
+	i := slices.IndexFunc(p.streams, func(s *stream) bool { return s.partition == to })
 	if i < 0 {
-		i, *streams = len(*streams), append(*streams, &stream{partition: p, id: noProducer, eager: c.options.PipelineAtOnce, plain: c.options.Acks != AcksAll})
+		fresh := &stream{partition: to, id: noProducer, eager: c.options.PipelineAtOnce, plain: p.acks != AcksAll, transactional: p.transactor != nil}
+		i, p.streams = len(p.streams), append(p.streams, fresh)
 	}
-	s := (*streams)[i]
+	s := p.streams[i]
 	s.queue = append(s.queue, &batch{data: data, deadline: c.env.Clock.Now().Add(c.options.DeliveryTimeout), done: done})
 	c.unflushed = true
-	return nil
+	return s, nil
 }
 
 // producer owns the producer id, and gathers the streams' batches into requests.
 type producer struct {
 	client  *Client
 	streams []*stream
+	acks    Acks
+	// transactor, if it has one, owns the id and the epoch in its place.
+	transactor *Transactor
 
 	id      kafka.ProducerID
 	epoch   kafka.ProducerEpoch // the next to give to a stream
@@ -148,10 +157,13 @@ func (p *producer) sendRound(now env.Time) (sent bool) {
 
 func (p *producer) send(attempts []attempt) {
 	request := kmsg.NewPtrProduceRequest()
-	request.Acks, request.TimeoutMillis = p.client.options.Acks.wire(), p.client.brokerTimeoutMs()
+	request.Acks, request.TimeoutMillis = p.acks.wire(), p.client.brokerTimeoutMs()
 	var c *call
 	c = newCall(request, func(response *kmsg.ProduceResponse, err error) {
 		for _, a := range attempts {
+			if a.stream.abandoned {
+				continue
+			}
 			offset, err := p.result(a, response, err)
 			// Without leader epochs the client may have gone back to a deposed leader, which knows nothing of later attempts.
 			if a.leader.leaderEpoch < 0 && len(p.client.routes.addresses) > 1 && isSequenceError(err) && a.batch == a.stream.queue[0] {
@@ -162,7 +174,7 @@ func (p *producer) send(attempts []attempt) {
 			}
 		}
 	})
-	c.oneWay = p.client.options.Acks == AcksNone
+	c.oneWay = p.acks == AcksNone
 	for _, a := range attempts {
 		name := a.stream.partition.Topic
 		i := slices.IndexFunc(request.Topics, func(t kmsg.ProduceRequestTopic) bool { return t.Topic == name })
@@ -173,6 +185,11 @@ func (p *producer) send(attempts []attempt) {
 		topic.Partitions = append(topic.Partitions, kmsg.ProduceRequestTopicPartition{Partition: a.stream.partition.Index, Records: a.batch.data})
 		if topic.TopicID == (TopicID{}) {
 			request.Version = lastVersionWithNames
+		}
+	}
+	if t := p.transactor; t != nil {
+		if request.TransactionID = &t.options.ID; t.old {
+			request.Version = lastOldProduce
 		}
 	}
 	p.client.send(attempts[0].leader.address, produceLane, c)

@@ -43,6 +43,10 @@ type stream struct {
 	plain     bool     // its batches have no numbers, and are sent once
 	eager     bool     // it fills its window before it is confirmed
 
+	transactional bool // so it cannot go on under another epoch
+	barred        bool // its partition has yet to be added to the transaction
+	abandoned     bool
+
 	id       kafka.ProducerID // negative while the stream waits for a new epoch
 	epoch    kafka.ProducerEpoch
 	sequence int32
@@ -71,7 +75,7 @@ func (s *stream) begin(id kafka.ProducerID, epoch kafka.ProducerEpoch) {
 
 // next returns the batch to send now, if there is one.
 func (s *stream) next(now env.Time) *batch {
-	if s.draining || s.id < 0 && !s.plain || len(s.queue) == 0 || s.queue[0].deadline <= now {
+	if s.draining || s.barred || s.id < 0 && !s.plain || len(s.queue) == 0 || s.queue[0].deadline <= now {
 		return nil
 	}
 	// A broker that does not know a producer takes any sequence from it, so a
@@ -91,7 +95,11 @@ func (s *stream) next(now env.Time) *batch {
 func (s *stream) launch(b *batch) {
 	if !b.numbered && !s.plain {
 		b.numbered = true
-		b.data.SetProducer(s.id, s.epoch, s.sequence)
+		if s.transactional {
+			b.data.SetTransaction(s.id, s.epoch, s.sequence)
+		} else {
+			b.data.SetProducer(s.id, s.epoch, s.sequence)
+		}
 		s.sequence = record.AddSequence(s.sequence, b.data.Count())
 	}
 	b.inFlight = true
@@ -114,6 +122,9 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 	case isOneOf(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp,
 		kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException, kerr.TopicAuthorizationFailed):
 		s.gapMayFill = s.gapMayFill || b.uncertain
+		b.settle(-1, err)
+	case s.transactional && (isSequenceError(err) && b == s.queue[0] ||
+		isOneOf(err, kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.InvalidProducerIDMapping, kerr.ProducerFenced, kerr.TransactionalIDAuthorizationFailed)):
 		b.settle(-1, err)
 	case isSequenceError(err):
 		// Behind a failed batch this is expected. At the head it means a gap that
@@ -153,6 +164,16 @@ func (s *stream) expire(now env.Time) {
 	s.id = noProducer
 	for _, b := range expired {
 		b.settle(-1, ErrTimeout)
+	}
+}
+
+// abandon fails every batch, without waiting for those in flight.
+func (s *stream) abandon(err error) {
+	queue := s.queue
+	s.queue, s.abandoned = nil, s.abandoned || len(queue) > 0
+	for _, b := range queue {
+		b.uncertain = b.uncertain || b.inFlight
+		b.settle(-1, err)
 	}
 }
 
