@@ -10,13 +10,16 @@ func (c *partitionCheck) checkLogs() {
 	for _, e := range c.eras {
 		offsets := make(map[string]int, len(e.log))
 		for offset, value := range e.log {
-			if first, seen := offsets[value]; seen && !e.revived {
+			if first, seen := offsets[value]; seen && !e.revived && !isMarker(value) {
 				c.report(Duplicate, "%.40q is at offsets %d and %d", value, first, offset)
 			}
 			offsets[value] = offset
 		}
 		for offset := 0; offset < len(e.log); {
-			writer := c.writerOf(Entry{int64(offset), e.log[offset]})
+			var writer *Append
+			if e.fates[offset] != marker {
+				writer = c.writerOf(Entry{int64(offset), e.log[offset]})
+			}
 			if writer == nil {
 				offset++
 				continue
@@ -88,12 +91,6 @@ func (c *partitionCheck) reportAbsent(e *era, acked Entry) {
 	}
 }
 
-func (c *partitionCheck) allCompacted(from, to int64) bool {
-	first, _ := slices.BinarySearch(c.Compacted, from)
-	next, _ := slices.BinarySearch(c.Compacted, to)
-	return int64(next-first) == to-from
-}
-
 func (c *partitionCheck) checkPolls() {
 	positions := map[int]int64{}
 	for _, poll := range c.Polls {
@@ -101,9 +98,11 @@ func (c *partitionCheck) checkPolls() {
 			delete(positions, poll.Client)
 		}
 		for _, entry := range poll.Entries {
-			c.writerOf(entry)
+			if writer := c.writerOf(entry); poll.Committed && writer != nil && writer.Transaction != nil {
+				c.checkIsolation(&poll, entry, writer.Transaction)
+			}
 			switch want, known := positions[poll.Client]; {
-			case known && entry.Offset > want && !c.allCompacted(want, entry.Offset):
+			case known && entry.Offset > want && !c.mayPass(&poll, want, entry.Offset):
 				c.report(PollSkip, "client %d went from offset %d on to %d", poll.Client, want-1, entry.Offset)
 			case known && entry.Offset < want:
 				c.report(NonmonotonicPoll, "client %d went from offset %d back to %d", poll.Client, want-1, entry.Offset)

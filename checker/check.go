@@ -25,6 +25,10 @@ const (
 	Undecided           Kind = "undecided"            // the search ran out of steps
 	LostTopic           Kind = "lost-topic"           // a topic, or some of its partitions, vanished
 	UndeadTopic         Kind = "undead-topic"         // a deleted topic came back
+	AbortedRead         Kind = "aborted-read"         // a transaction that was given up is committed, or was read as if it were
+	PrecommittedRead    Kind = "precommitted-read"    // or one that was still open
+	TornTransaction     Kind = "torn-transaction"     // a part of one is committed
+	OffsetsParted       Kind = "offsets-parted"       // its offsets are committed without its records, or the reverse
 	BadHistory          Kind = "bad-history"          // the recording breaks this package's assumptions
 )
 
@@ -36,7 +40,8 @@ type Violation struct {
 
 func (v Violation) String() string { return string(v.Kind) + ": " + v.Message }
 
-// Check returns the first violation of each kind in each partition and committed offset, among the topics, and among the znodes.
+// Check returns the first violation of each kind in each partition and committed offset, and among
+// the topics, the znodes and the transactions.
 func Check(h *History) []Violation {
 	violations := append(checkTopics(h), checkTopicChanges(h.Changes, searchBudget)...)
 	violations = append(violations, checkZnodes(h.Multis, searchBudget)...)
@@ -46,7 +51,7 @@ func Check(h *History) []Violation {
 	for _, p := range h.Partitions {
 		violations = append(violations, checkPartition(p)...)
 	}
-	return violations
+	return append(violations, checkTransactions(h, false)...)
 }
 
 // findings keeps one violation of each kind, since the rest mostly follow from it.
@@ -71,6 +76,7 @@ type era struct {
 
 	start int64    // the log's end when the era began
 	log   []string // and its content when the era ended
+	fates []fate
 }
 
 func (e *era) overlaps(call, ret Time) bool { return call <= e.to && ret >= e.from }
@@ -130,6 +136,9 @@ func (c *partitionCheck) findEras() bool {
 		c.eras[i] = era{to: max(t.At, t.Until), aloneTo: t.At, log: slices.Concat(after.log[:t.End], t.Lost)}
 	}
 	c.eras[0].from, c.eras[0].aloneFrom = math.MinInt64, math.MinInt64
+	for i := range c.eras {
+		c.eras[i].fates = fatesIn(c.eras[i].log, c.writers)
+	}
 	for i, t := range c.Truncations {
 		before, after := &c.eras[i], &c.eras[i+1]
 		after.aloneFrom, after.revived = max(before.aloneFrom, before.to), before.revived || i > 0 && t.Unclean

@@ -155,7 +155,7 @@ func TestWindowsAgreeWithTheNaiveModel(t *testing.T) {
 		p := &Partition{}
 		for i := range count {
 			p.Log = append(p.Log, strconv.Itoa(i))
-			p.Appends = append(p.Appends, Append{i, Time(i), Time(i + 3), p.Log[i : i+1], Acknowledged, int64(i)})
+			p.Appends = append(p.Appends, Append{i, Time(i), Time(i + 3), p.Log[i : i+1], Acknowledged, int64(i), nil})
 		}
 		late := &p.Appends[windowOperations+rapid.IntRange(-6, 3).Draw(t, "late")]
 		late.Call += Time(rapid.IntRange(0, 8).Draw(t, "by"))

@@ -6,7 +6,8 @@
 // and has porcupine search for an order of each partition's operations that a
 // single log could have served, of each topic's changes that a single
 // controller could have made, of the commits of each group's offset in a partition,
-// and of the writes to each of ZooKeeper's znodes.
+// and of the writes to each of ZooKeeper's znodes. Each transaction must be whole
+// or absent in the final logs, and read_committed must show only those that are whole.
 //
 // It assumes producers that are idempotent or never retry, values that are unique
 // within a partition, and logs that start at offset 0 and are not compacted.

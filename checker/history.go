@@ -22,7 +22,7 @@ type Partition struct {
 	Polls       []Poll // each client's in the order in which it made them
 	Latests     []Latest
 	Truncations []Truncation // oldest first
-	// Log is the value at each offset, read when all faults had healed.
+	// Log is the value or the [Marker] at each offset, read when all faults had healed.
 	Log []string
 	// Compacted is the offsets, in order, that a consumer may pass over. Log has their
 	// values all the same, so only a witness of the disks can check a compacted log.
@@ -48,7 +48,8 @@ type Append struct {
 	Call, Return Time
 	Values       []string
 	Outcome      Outcome
-	Offset       int64 // of the first value, if Acknowledged or Written
+	Offset       int64        // of the first value, if Acknowledged or Written
+	Transaction  *Transaction // nil outside any
 }
 
 // A Poll is one answer to a consumer.
@@ -59,6 +60,8 @@ type Poll struct {
 	Seek          bool
 	Entries       []Entry
 	HighWatermark int64 // zero if it was not noted
+	// Committed says that the isolation level was read_committed.
+	Committed bool
 }
 
 // An Entry is a value at an offset.

@@ -48,8 +48,13 @@ func (c *partitionCheck) operations(e *era) []operation {
 			all = append(all, operation{call: latest.Call, ret: latest.Return, end: latest.End, stale: !latest.Fresh})
 		}
 	}
+	last := Time(math.MinInt64) // of the calls so far
 	for offset := e.start; offset < int64(len(e.log)); {
 		writer := c.writers[e.log[offset]]
+		if writer == nil { // a marker, which no client has seen being written
+			writer = &Append{Call: last, Values: e.log[offset : offset+1]}
+		}
+		last = max(last, writer.Call)
 		o := operation{call: writer.Call, ret: math.MaxInt64, end: offset, count: int64(len(writer.Values))}
 		if writer.Outcome == Acknowledged && writer.Offset == offset && writer.Return > e.aloneFrom && writer.Return < e.aloneTo {
 			o.ret = writer.Return

@@ -25,6 +25,10 @@ type Commit struct {
 	Offset       int64
 	// Outcome is Acknowledged, Failed or Unknown.
 	Outcome Outcome
+	// Transaction, if it is in one, gives it its Outcome and its Return. It is stored where that commits.
+	Transaction *Transaction
+	// After is then the token of the commit from which its records were read on.
+	After string
 }
 
 // An OffsetFetch is an answer. Without a commit, its Token is empty and its Offset is -1.
@@ -67,8 +71,12 @@ func checkOffset(h *CommittedOffset, budget int) []Violation {
 		}
 		places[token] = i + 1
 	}
+	checkSuccession(h, commits, &f)
 	var history []porcupine.Operation
 	for _, c := range h.Commits {
+		if c.excused() {
+			c.Outcome = Unknown
+		}
 		place, stored := places[c.Token]
 		switch lost := slices.Contains(h.Lost, c.Token); {
 		case c.Outcome == Failed && (stored || lost):

@@ -27,7 +27,10 @@ func TestEachFlawOfACommittedOffsetIsFound(t *testing.T) {
 	}
 	for _, test := range tests {
 		h := &CommittedOffset{
-			Commits: []Commit{{3, 4, "a", 10, Acknowledged}, {5, 6, "late", 15, Unknown}, {7, 8, "b", 20, Acknowledged}, {9, 10, "zombie", 12, Failed}},
+			Commits: []Commit{
+				{3, 4, "a", 10, Acknowledged, nil, ""}, {5, 6, "late", 15, Unknown, nil, ""},
+				{7, 8, "b", 20, Acknowledged, nil, ""}, {9, 10, "zombie", 12, Failed, nil, ""},
+			},
 			Fetches: []OffsetFetch{{1, 2, "", -1, true}, {11, 12, "b", 20, true}, {13, 14, "a", 10, false}, {15, 16, "late", 15, true}},
 			Log:     []string{"a", "b", "late"},
 		}
