@@ -41,6 +41,8 @@ type Result struct {
 	Violations []checker.Violation `json:"violations"`
 	// Losses break no promise.
 	Losses []Loss `json:"losses,omitempty"`
+	// Anomalies are those of transactions that break none either: the first of each kind.
+	Anomalies []checker.Violation `json:"anomalies,omitempty"`
 }
 
 // A Loss is records that a client was told were written, and that the plan's settings allowed to be lost.
@@ -86,7 +88,7 @@ func newRun(p *plan.Plan, options Options) *run {
 	r.world.OnPanic = options.OnPanic
 	r.oracle = oracle.New(r.world, p)
 	r.workload = workload.Start(r.world, p, r.oracle)
-	r.oracle.OnSituation, r.oracle.OnLeaderBehind = r.arose, r.workload.AskLeader
+	r.oracle.OnSituation, r.oracle.OnLeaderBehind, r.oracle.OnDecision = r.arose, r.workload.AskLeader, r.workload.SeeDecision
 	r.ensemble = newEnsemble(r)
 	for i := range p.Nodes {
 		r.nodes = append(r.nodes, newNode(r, int32(i+1)))
@@ -201,7 +203,9 @@ func (r *run) result() Result {
 			result.Situations[string(s)] = count
 		}
 	}
-	result.OK = len(result.Violations) == 0
+	if result.OK = len(result.Violations) == 0; result.OK {
+		result.Anomalies = checker.Excused(&r.workload.History)
+	}
 	return result
 }
 
@@ -240,6 +244,7 @@ func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 			r.workload.History.Multis = r.ensemble.History()
 		}
 		r.workload.TestifyGroups()
+		r.workload.TestifyTransactions()
 		violations, losses = checker.Check(&r.workload.History), r.losses()
 	}
 	if r.world.Failure() == nil {

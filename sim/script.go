@@ -48,7 +48,7 @@ func (r *run) arm(index int, same []int32) {
 func (r *run) arose(s plan.Situation, node int32) {
 	var woken []*cue
 	r.cues = slices.DeleteFunc(r.cues, func(c *cue) bool {
-		if c.When != s {
+		if c.When != s || !c.Target.Heeds(node) {
 			return false
 		}
 		if c.On == "" && c.passed < c.Skip {
@@ -107,7 +107,7 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 		return nil
 	}
 	switch t.Who {
-	case plan.Listed, plan.Members:
+	case plan.Listed, plan.Members, plan.Writers:
 		ids = slices.Clone(t.Nodes)
 	case plan.All:
 		for _, n := range r.nodes {
@@ -120,8 +120,12 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 	case plan.Leader:
 		ids = []int32{partition.Leader}
 	case plan.Coordinator:
-		home, _ := r.oracle.State(r.oracle.Home(t.Group))
-		ids = []int32{home.Leader}
+		home := r.oracle.Home(t.Group)
+		if r.plan.HasWriter(t.Group) {
+			home = r.oracle.TransactionHome(t.Group)
+		}
+		partition, _ = r.oracle.State(home)
+		ids = []int32{partition.Leader}
 	case plan.Follower:
 		ids = anyBut(partition.Leader, partition.ISR, partition.Replicas)
 	case plan.It:
@@ -158,9 +162,9 @@ func (c *cue) strike() {
 		r.world.Tracef("sim", "%v", c.Step)
 	default:
 		for _, id := range c.targets {
-			if c.Target.Who == plan.Members {
-				r.faults[string(c.Kind)+"-member"]++
-				r.workload.StrikeMember(id, c.Step)
+			if c.Target.Who.IsProcess() {
+				r.faults[string(c.Kind)+"-"+string(c.Target.Who)]++
+				r.workload.StrikeClient(id, c.Step)
 			} else if number, isServer := plan.ServerNumber(id); isServer {
 				r.ensemble.strike(number, c.Step)
 			} else if c.Kind == plan.Start {
@@ -171,7 +175,7 @@ func (c *cue) strike() {
 		}
 	}
 	if next := c.index + 1; next < len(r.plan.Steps) && r.plan.Steps[next].Then {
-		if len(c.targets) == 0 || c.Target.Who == plan.Members {
+		if len(c.targets) == 0 || c.Target.Who.IsProcess() {
 			c.targets = c.same
 		}
 		r.arm(next, c.targets)

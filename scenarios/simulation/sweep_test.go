@@ -33,6 +33,8 @@ func seedsOf(scenario string) uint64 {
 		short, long = 25, 1000
 	case "swarm-groups":
 		short, long = 60, 1000
+	case "swarm-txn":
+		short, long = 60, 2000
 	case "swarm-zk":
 		short, long = 50, 10_000
 	}
@@ -61,7 +63,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			}
 		})
 	}
-	if swarms == 7 { // or -run has left some out
+	if swarms == 8 { // or -run has left some out
 		checkReach(t, reached)
 	}
 }
@@ -71,7 +73,7 @@ func checkReach(t *testing.T, reached map[string]int) {
 	faults := []string{
 		"crash", "power-cut", "wipe", "restart", "lose-logs", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "flip-bit",
 		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr", "delete-records",
-		"expire", "drop-write", "evict", "depose", "crash-server",
+		"expire", "drop-write", "evict", "depose", "crash-server", "pause-writer", "crash-writer",
 	}
 	for _, name := range append(faults, sim.Situations()...) {
 		if reached[name] == 0 {
@@ -86,6 +88,16 @@ func TestTheScenariosThatExpectALossShowIt(t *testing.T) {
 		rig.Must(t, err)
 		if r := sim.Run(scenario.Plan(1), sim.Options{}); !r.OK || len(r.Losses) != 1 || r.Losses[0].Cause != cause {
 			t.Errorf("%s has the losses %v and the violations %v", name, r.Losses, r.Violations)
+		}
+	}
+}
+
+func TestOnlyTheOldProtocolLetsALateEndTxnBreakATransaction(t *testing.T) {
+	for name, broken := range map[string]bool{"delayed-end-txn-old": true, "delayed-end-txn": false} {
+		scenario, err := sim.FindScenario(name)
+		rig.Must(t, err)
+		if r := sim.Run(scenario.Plan(1), sim.Options{}); !r.OK || len(r.Anomalies) > 0 != broken {
+			t.Errorf("%s has the anomalies %v and the violations %v", name, r.Anomalies, r.Violations)
 		}
 	}
 }

@@ -21,6 +21,7 @@ const (
 	crcAt, crcEnd                    = 17, 21
 	lastOffsetDeltaAt                = 23
 	flagsAt, horizonFlag             = 22, 0x40
+	transactionalFlag, controlFlag   = 0x10, 0x20
 	firstTimestampAt, maxTimestampAt = 27, 35
 	producerAt, countAt              = 43, 57
 	batchHeaderBytes                 = 61

@@ -13,6 +13,8 @@ type entry struct {
 	client.Record
 	// replaced says that a replica has had a later record of its key below its high watermark.
 	replaced bool
+	// aborted says the same of an abort marker. It is then replaced too, and replaces nothing.
+	aborted bool
 }
 
 func (e *entry) same(other *entry) bool {
@@ -22,7 +24,9 @@ func (e *entry) same(other *entry) bool {
 }
 
 func (p *partition) entriesOf(b *batch) []entry {
-	if b.entries == nil {
+	if b.entries == nil && b.control() {
+		b.entries = b.markerEntries()
+	} else if b.entries == nil {
 		records, err := client.Decode(p.nodes[0].host.Memory(), b.bytes)
 		if err != nil {
 			p.fail("bad-batch", "it stores what no consumer can read: %v", err)
@@ -49,10 +53,16 @@ func (p *partition) holders(stored []*batch) map[int64]*batch {
 // markReplaced notes which records of its full log a replica's cleaner may drop.
 func (r *replica) markReplaced() {
 	later := map[string]bool{}
-	for _, b := range slices.Backward(r.log.batches) {
+	for at, b := range slices.Backward(r.log.batches) {
+		fate := fateOf(r.log.batches[at:], r.state.HighWatermark)
 		for i := len(r.entriesOf(b)) - 1; i >= 0 && b.end <= r.state.HighWatermark; i-- {
-			e := &b.entries[i]
-			e.replaced, later[string(e.Key)] = e.replaced || later[string(e.Key)], true
+			switch e := &b.entries[i]; fate {
+			case kept:
+				e.replaced, later[string(e.Key)] = e.replaced || later[string(e.Key)], true
+			case aborted:
+				e.replaced, e.aborted = true, true
+			default:
+			}
 		}
 	}
 }
@@ -76,18 +86,35 @@ func (r *replica) checkCompaction(before []*batch, end int64, open bool) {
 		r.checkHeaders(before)
 	}
 	held, had, valued := r.holders(r.log.stored), r.holders(before), map[string]int64{}
-	var dropped, copied bool
+	unmarked := map[int64]int64{} // by producer, a record that is held of the transaction so far
+	var dropped, copied, droppedAborted bool
 	for _, b := range r.log.batches {
 		for i := range r.entriesOf(b) {
 			e := &b.entries[i]
 			earlier, revived := valued[string(e.Key)]
+			orphan, orphaned := unmarked[b.producer()]
+			if b.control() {
+				delete(unmarked, b.producer())
+			}
 			switch {
 			case e.Offset < r.state.Base:
 				continue
 			case held[e.Offset] != nil:
-				valued[string(e.Key)] = e.Offset
+				if !b.control() && !e.aborted {
+					valued[string(e.Key)] = e.Offset
+				}
+				if !b.control() && b.transactional() {
+					unmarked[b.producer()] = e.Offset
+				}
 				continue
 			case e.replaced:
+				droppedAborted = droppedAborted || e.aborted && had[e.Offset] != nil
+			case b.control() && orphaned && len(r.eras) == 1:
+				r.fail("lost-marker", "node %d has offset %d of a transaction, and lacks its marker at %d", r.node.id, orphan, e.Offset)
+			case b.control():
+				if had[e.Offset] != nil && open {
+					r.checkPurge(e, had[e.Offset])
+				}
 			case e.Value != nil:
 				r.fail("lost-record", "node %d lacks offset %d, which no committed record of the key %q has replaced", r.node.id, e.Offset, e.Key)
 			case revived && len(r.eras) == 1:
@@ -100,6 +127,9 @@ func (r *replica) checkCompaction(before []*batch, end int64, open bool) {
 	}
 	if dropped {
 		r.Note(plan.LogCompacted, r.node.id)
+	}
+	if droppedAborted {
+		r.Note(plan.AbortedDropped, r.node.id)
 	}
 	if copied && open {
 		r.noteOnce(plan.GapCopied, r.state.LeaderEpoch)
@@ -121,18 +151,22 @@ func (r *replica) checkHeaders(before []*batch) {
 	}
 }
 
-// checkPurge judges a tombstone that a replica has just dropped from a batch.
+// checkPurge judges a tombstone or a marker that a replica has just dropped from a batch.
 func (r *replica) checkPurge(tombstone *entry, from *batch) {
-	r.Note(plan.TombstoneDropped, r.node.id)
+	what, situation := "tombstone", plan.TombstoneDropped
+	if from.control() {
+		what, situation = "marker", plan.MarkerDropped
+	}
+	r.Note(situation, r.node.id)
 	horizon, stamped := from.horizon()
 	if now := r.node.host.WallMs(); !stamped || r.steadyClocks && (now < horizon || horizon < r.committedMs(from.end)+r.cleanup.DeleteRetentionMs) {
-		r.fail("early-tombstone", "node %d dropped the tombstone at offset %d at %d; its horizon was %d, and it was committed there at %d",
-			r.node.id, tombstone.Offset, now, horizon, r.committedMs(from.end))
+		r.fail("early-"+what, "node %d dropped the %s at offset %d at %d; its horizon was %d, and it was committed there at %d",
+			r.node.id, what, tombstone.Offset, now, horizon, r.committedMs(from.end))
 	}
 	// The leader cannot know of a log that has just been lost, or is just being assigned.
 	for _, id := range r.partition.state.Replicas {
 		if other := r.replica(id); len(r.eras) == 1 && !r.moved && !other.everLost && !other.node.damaged && other.safeEnd <= tombstone.Offset {
-			r.fail("missed-tombstone", "node %d dropped the tombstone at offset %d, but node %d has synced only %d records", r.node.id, tombstone.Offset, id, other.safeEnd)
+			r.fail("missed-"+what, "node %d dropped the %s at offset %d, but node %d has synced only %d records", r.node.id, what, tombstone.Offset, id, other.safeEnd)
 		}
 	}
 }
@@ -148,16 +182,10 @@ func (r *replica) committedMs(end int64) int64 {
 	return 0
 }
 
-// Compacted reports whether a replica has rightly dropped the record at an offset.
-func (o *Oracle) Compacted(wanted client.Partition, offset int64) bool {
-	p := o.find(wanted)
-	return p != nil && p.compacted[offset]
-}
-
-// Uncleaned returns the committed records of a partition that retention or compaction
-// may thin, as if they had not. For any other it returns nil.
+// Uncleaned returns the committed records and markers of a partition, as if retention and
+// compaction had taken none. It returns nil where a consumer sees as much.
 func (o *Oracle) Uncleaned(wanted client.Partition) (records []client.Record) {
-	if p := o.find(wanted); p != nil && p.cleanup != nil {
+	if p := o.find(wanted); p != nil && (p.cleanup != nil || o.transacts) {
 		for _, b := range p.era().batches {
 			for _, e := range p.entriesOf(b) {
 				records = append(records, e.Record)

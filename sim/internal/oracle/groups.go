@@ -21,17 +21,19 @@ func signer(token string) (who client.Membership, ok bool) {
 }
 
 // Home returns the partition whose leader is a group's coordinator.
-func (o *Oracle) Home(group string) client.Partition {
+func (o *Oracle) Home(group string) client.Partition { return o.home(plan.OffsetsTopic, group) }
+
+func (o *Oracle) home(topic, key string) client.Partition {
 	var hash, partitions int32
-	for _, letter := range group {
+	for _, letter := range key {
 		hash = 31*hash + letter
 	}
 	for _, p := range o.partitions {
-		if p.id.Topic == plan.OffsetsTopic {
+		if p.id.Topic == topic {
 			partitions++
 		}
 	}
-	return client.Partition{Topic: plan.OffsetsTopic, Index: max(hash, -hash, 0) % max(partitions, 1)}
+	return client.Partition{Topic: topic, Index: max(hash, -hash, 0) % max(partitions, 1)}
 }
 
 // rosters returns a group as each era has committed it, the newest last.

@@ -56,6 +56,9 @@ func (o *Oracle) Restless() string {
 		if !p.deleted && !p.whole() {
 			return p.describe("has no leader that all its replicas are in sync with")
 		}
+		if what := p.unfinished(); what != "" {
+			return what
+		}
 		for _, r := range p.replicas {
 			switch wanted, committed := !p.deleted && slices.Contains(p.state.Replicas, r.node.id), p.era().batches; {
 			case !wanted && r.shown:

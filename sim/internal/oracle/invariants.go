@@ -78,6 +78,7 @@ func (r *replica) checkWatermark(was *view.Replica) {
 		}
 		if e == r.era() {
 			r.committed(was)
+			r.replayTransactions()
 		}
 	case r.leads() || !slices.ContainsFunc(r.eras, func(e *era) bool {
 		common := inCommon(batches, e.batches, 0)

@@ -22,8 +22,24 @@ const (
 // A ledger is the groups as one era of a partition of __consumer_offsets has them.
 type ledger struct {
 	*partition
-	read   int // batches
-	groups map[string]*roster
+	read    int // batches
+	groups  map[string]*roster
+	pending []storedCommit // in transactions that are open
+}
+
+// A storedCommit is the record of an offset.
+type storedCommit struct {
+	group     *roster
+	partition client.Partition
+	token     string
+	batch     *batch
+}
+
+// land makes it the group's offset, unless a later record is that already.
+func (c storedCommit) land() {
+	if g, p := c.group, c.partition; c.batch.end >= g.landedAt[p] {
+		g.landed[p], g.tokens[c.token], g.landedAt[p] = append(g.landed[p], c.token), true, c.batch.end
+	}
 }
 
 // A roster is a group in a ledger.
@@ -33,8 +49,9 @@ type roster struct {
 	// granted is all that each member has been given in each generation.
 	granted map[grant]bool
 	// landed is the tokens of the commits to each partition, in order.
-	landed map[client.Partition][]string
-	tokens map[string]bool
+	landed   map[client.Partition][]string
+	landedAt map[client.Partition]int64 // the end of the last one's batch
+	tokens   map[string]bool
 }
 
 type grant struct {
@@ -52,7 +69,10 @@ type seat struct {
 
 func (l *ledger) roster(group string) *roster {
 	if l.groups[group] == nil {
-		l.groups[group] = &roster{seats: map[string]*seat{}, granted: map[grant]bool{}, landed: map[client.Partition][]string{}, tokens: map[string]bool{}}
+		l.groups[group] = &roster{
+			seats: map[string]*seat{}, granted: map[grant]bool{}, tokens: map[string]bool{},
+			landed: map[client.Partition][]string{}, landedAt: map[client.Partition]int64{},
+		}
 	}
 	return l.groups[group]
 }
@@ -60,6 +80,10 @@ func (l *ledger) roster(group string) *roster {
 // catchUp replays the batches that have been committed since. Each is one decision about one group.
 func (l *ledger) catchUp(batches []*batch) {
 	for ; l.read < len(batches); l.read++ {
+		if b := batches[l.read]; b.control() {
+			l.replayMarker(b)
+			continue
+		}
 		records, err := client.Decode(l.nodes[0].host.Memory(), batches[l.read].bytes)
 		if err != nil || len(records) == 0 {
 			l.fail("bad-batch", "it has %d records, and: %v", len(records), err)
@@ -71,7 +95,7 @@ func (l *ledger) catchUp(batches []*batch) {
 			kind := key.Int16()
 			switch group = key.String(); {
 			case kind == offsetKey && r.Value != nil:
-				l.replayCommit(group, client.Partition{Topic: key.String(), Index: key.Int32()}, r.Value)
+				l.replayCommit(group, client.Partition{Topic: key.String(), Index: key.Int32()}, r.Value, batches[l.read])
 			case kind == generationKey:
 				l.replayGeneration(group, r.Value)
 			case kind == progressKey:
@@ -172,7 +196,7 @@ func (l *ledger) checkOwners(group string) {
 }
 
 // replayCommit requires the committer to be a member that nothing stored before has fenced.
-func (l *ledger) replayCommit(group string, p client.Partition, value []byte) {
+func (l *ledger) replayCommit(group string, p client.Partition, value []byte, b *batch) {
 	g, v := l.roster(group), kmsg.NewOffsetCommitValue()
 	err := v.ReadFrom(value)
 	who, signed := signer(v.Metadata)
@@ -180,7 +204,13 @@ func (l *ledger) replayCommit(group string, p client.Partition, value []byte) {
 		l.fail("bad-batch", "a commit of %s cannot be read", group)
 		return
 	}
-	g.landed[p], g.tokens[v.Metadata] = append(g.landed[p], v.Metadata), true
+	if c := (storedCommit{g, p, v.Metadata, b}); b.transactional() {
+		l.pending = append(slices.DeleteFunc(l.pending, func(retried storedCommit) bool {
+			return retried.group == g && retried.partition == p && retried.batch.producer() == b.producer()
+		}), c)
+	} else {
+		c.land()
+	}
 	if s := g.seats[who.ID]; s == nil || !s.mayCommit(p, who.Generation, g.classic) {
 		state := "is not a member"
 		if s != nil {
@@ -188,6 +218,17 @@ func (l *ledger) replayCommit(group string, p client.Partition, value []byte) {
 		}
 		l.fail("zombie-commit", "%s has stored %q for %s-%d, but that member %s", group, v.Metadata, p.Topic, p.Index, state)
 	}
+}
+
+func (l *ledger) replayMarker(b *batch) {
+	commit, _ := b.commits()
+	l.pending = slices.DeleteFunc(l.pending, func(c storedCommit) bool {
+		ended := c.batch.producer() == b.producer()
+		if ended && commit {
+			c.land()
+		}
+		return ended
+	})
 }
 
 // mayCommit lets an older epoch of the consumer protocol pass for a partition that has been held since (KIP-1251).

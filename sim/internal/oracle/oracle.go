@@ -19,6 +19,8 @@ type Oracle struct {
 	OnSituation func(s plan.Situation, node int32)
 	// OnLeaderBehind is told of a new leader whose high watermark is below the end of its log.
 	OnLeaderBehind func(p client.Partition, leader int32)
+	// OnDecision is told of each transaction that a coordinator ends.
+	OnDecision func(Decision)
 
 	world *world.World
 	plan  *plan.Plan
@@ -31,6 +33,7 @@ type Oracle struct {
 	byID       map[view.PartitionID]*partition
 	cleanups   map[string]*config.Topic // see Cleanup
 	tidiesSoon bool
+	transacts  bool
 	doomed     []client.TopicID   // somebody has asked to delete them
 	unclean    []client.Partition // or for an unclean election in them
 
@@ -43,7 +46,7 @@ type Oracle struct {
 // New returns an oracle that watches no node yet.
 func New(w *world.World, p *plan.Plan) *Oracle {
 	return &Oracle{
-		Situations: map[plan.Situation]int{}, world: w, plan: p, ledgers: map[*era]*ledger{}, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(),
+		Situations: map[plan.Situation]int{}, world: w, plan: p, ledgers: map[*era]*ledger{}, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(), transacts: p.Transacts(),
 		images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
 	}
 }

@@ -28,6 +28,7 @@ type partition struct {
 	name    string
 	durable bool
 	thinning
+	register register
 
 	state    view.Partition // the newest
 	minISRs  map[int32]int  // by partition epoch

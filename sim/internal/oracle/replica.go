@@ -60,7 +60,7 @@ func (r *replica) noteOnce(s plan.Situation, epoch int32) {
 }
 
 func sameState(a, b *view.Replica) bool {
-	return a.Producers == b.Producers && a.Base == b.Base && a.Start == b.Start && a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
+	return a.Producers == b.Producers && a.LastStable == b.LastStable && a.Base == b.Base && a.Start == b.Start && a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
 		a.LeaderEpoch == b.LeaderEpoch && a.PartitionEpoch == b.PartitionEpoch && slices.Equal(a.MaximalISR, b.MaximalISR)
 }
 
@@ -73,8 +73,8 @@ func (r *replica) see(state *view.Replica) {
 	r.state, r.shown, r.seen = *state, true, true
 	r.state.MaximalISR = slices.Clone(state.MaximalISR)
 	if r.world.Tracing() {
-		r.world.Tracef(r.node.host.Name, "%s: leader %d in epoch %d, ISR %v, end %d, synced %d, high watermark %d",
-			r.name, state.Leader, state.LeaderEpoch, state.MaximalISR, state.End, state.Synced, state.HighWatermark)
+		r.world.Tracef(r.node.host.Name, "%s: leader %d in epoch %d, ISR %v, end %d, synced %d, high watermark %d, stable %d",
+			r.name, state.Leader, state.LeaderEpoch, state.MaximalISR, state.End, state.Synced, state.HighWatermark, state.LastStable)
 	}
 	if first {
 		was = view.Replica{Leader: -1, LeaderEpoch: -1}
@@ -83,6 +83,7 @@ func (r *replica) see(state *view.Replica) {
 		r.changed(&was)
 	}
 	r.checkThinning(&was, stored, end, !first)
+	r.checkStable(&was)
 	if r.cutting = false; r.log.flawed != "" && !r.node.faulty && !r.node.damaged {
 		r.fail("bad-log", "node %d has it open, but %s is not whole batches that continue the log", r.node.id, r.log.flawed)
 	}

@@ -49,16 +49,10 @@ func Identity(r client.Record) string {
 }
 
 func (p *partition) values(batches []*batch) (values []string) {
-	var data []byte
 	for _, b := range batches {
-		data = append(data, b.bytes...)
-	}
-	records, err := client.Decode(p.nodes[0].host.Memory(), data)
-	if err != nil {
-		p.fail("bad-batch", "it stores what no consumer can read: %v", err)
-	}
-	for _, r := range records {
-		values = append(values, Identity(r))
+		for _, e := range p.entriesOf(b) {
+			values = append(values, Identity(e.Record))
+		}
 	}
 	return values
 }

@@ -67,14 +67,17 @@ func (r *replica) forgetful() bool {
 
 // uncompacted says what a replica's cleaner has yet to do, if it is to leave nothing dirty.
 func (r *replica) uncompacted() string {
-	if c := r.cleanup; !c.Compact || c.MinDirtyMillionths > 0 || !r.steadyClocks || c.DeleteRetentionMs > patienceMs || c.MinCompactionLagMs > patienceMs {
+	if c := r.cleanup; !c.Compact || c.MinDirtyMillionths > 0 || r.mayHang() || !r.steadyClocks || c.DeleteRetentionMs > patienceMs || c.MinCompactionLagMs > patienceMs {
 		return ""
 	}
 	seen := map[string]bool{}
 	for _, b := range r.log.stored {
 		for _, e := range r.entriesOf(b) {
 			switch {
-			case b.segment == r.log.active:
+			case b.segment == r.log.active, b.control():
+				continue
+			case b.transactional() && fateOf(from(r.log.batches, e.Offset), r.state.HighWatermark) == aborted:
+				return "keeps an aborted record"
 			case seen[string(e.Key)]:
 				return "keeps a record that a later one replaces"
 			case e.Value == nil:

@@ -8,14 +8,11 @@ import (
 	"odradek/node/config"
 )
 
-// offsetsTopic is the one that the brokers make for consumer groups.
-const offsetsTopic = "__consumer_offsets"
-
 // Cleanup returns the settings of a topic that may lose records to retention, to
 // compaction or to an operator during a run. For any other it returns nil.
 func (p *Plan) Cleanup(topic string) *config.Topic {
 	own := p.Topic(topic).Settings
-	if topic == offsetsTopic {
+	if IsInternal(topic) {
 		own = map[string]string{"cleanup.policy": "compact"}
 	}
 	var overrides []config.Override

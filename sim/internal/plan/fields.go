@@ -121,7 +121,7 @@ func (f *Fetcher) fields() []field {
 	return append(f.Client.fields(),
 		duration("wait", &f.Wait, time.Millisecond, 30*time.Second), number("min-bytes", &f.MinBytes, 1, maxBytes),
 		number("max-bytes", &f.MaxBytes, 1, maxBytes), number("partition-bytes", &f.PartitionBytes, 1, maxBytes),
-		choice("sessions", &f.Sessions, true, false), word("rack", &f.Rack))
+		choice("sessions", &f.Sessions, true, false), word("rack", &f.Rack), choice("committed", &f.Committed, false, true))
 }
 
 // ids is a list of nodes, such as 1,2,3.
@@ -201,5 +201,5 @@ func apis() []api {
 	return append([]api{
 		{kmsg.ApiVersions, 0}, {kmsg.Metadata, 0}, {kmsg.CreateTopics, 0}, {kmsg.CreatePartitions, 0},
 		{kmsg.InitProducerID, 0}, {kmsg.Produce, 3}, {kmsg.Fetch, 4}, {kmsg.ListOffsets, 1}, {kmsg.OffsetForLeaderEpoch, 2},
-	}, groupAPIs()...)
+	}, append(groupAPIs(), transactionAPIs()...)...)
 }

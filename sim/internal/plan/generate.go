@@ -27,14 +27,18 @@ const checkpointInterval = "log.flush.offset.checkpoint.interval.ms"
 // zstdProduce is the first Produce that may carry zstd (KIP-110).
 const zstdProduce = 7
 
+// listOffsetsWithIsolation is the first that can ask for the last stable offset.
+const listOffsetsWithIsolation = 2
+
 // A generator draws a plan. It picks from short lists of ordinary and extreme
 // values, because bugs live at the ends of a range, not spread across it.
 type generator struct {
 	*rand.Rand
 	*Plan
-	session time.Duration // that ZooKeeper grants
-	cleans  bool          // whatever it draws
-	grouped bool          // every run has consumer groups
+	session   time.Duration // that ZooKeeper grants
+	cleans    bool          // whatever it draws
+	grouped   bool          // every run has consumer groups
+	transacts bool          // or transactions
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }

@@ -17,13 +17,17 @@ func withGroups(shape func(*generator)) func(*generator) {
 	}
 }
 
-func (g *generator) groups() {
-	// A lone node's runs are long, so its members take their time.
-	pace := 1
+// pace is a factor of time. A lone node's runs are long, so its clients take theirs.
+func (g *generator) pace() time.Duration {
 	if g.Length > 8*sec {
-		pace = 3
+		return 3
 	}
-	session := time.Duration(pace) * pick(g, 700*ms, sec, 1500*ms)
+	return 1
+}
+
+func (g *generator) groups() {
+	pace := g.pace()
+	session := pace * pick(g, 700*ms, sec, 1500*ms)
 	g.coordinators(session)
 	g.Fetchers = g.Fetchers[:1] // the members fetch too
 	classic := pick(g, eager, cooperative)
@@ -76,14 +80,14 @@ func (g *generator) coordinators(session time.Duration) {
 	g.set("group.consumer.migration.policy", "", "", "", "upgrade")
 }
 
-func (g *generator) member(group, protocol string, session time.Duration, pace int) Member {
+func (g *generator) member(group, protocol string, session, pace time.Duration) Member {
 	keys := []kmsg.Key{kmsg.Fetch}
 	for _, api := range groupAPIs() {
 		keys = append(keys, api.key)
 	}
 	m := defaultMember()
-	m.Client, m.Group, m.Protocol = g.client(time.Duration(pace)*pick(g, 100*ms, 300*ms), keys...), group, protocol
-	m.Timeout, m.Rebalance, m.Linger = time.Duration(pace)*pick(g, 500*ms, sec), pick(g, session, 2*session), pick(g, 0, session/10, session/2, 3*session/2)
+	m.Client, m.Group, m.Protocol = g.client(pace*pick(g, 100*ms, 300*ms), keys...), group, protocol
+	m.Timeout, m.Rebalance, m.Linger = pace*pick(g, 500*ms, sec), pick(g, session, 2*session), pick(g, 0, session/10, session/2, 3*session/2)
 	if protocol == incremental {
 		m.Assignor, m.Pattern = pick(g, "", "uniform", "range"), g.oneIn(3)
 	} else {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -60,6 +59,9 @@ type Member struct {
 	// Session and Heartbeat are the broker's to say in the consumer protocol.
 	Session, Heartbeat, Rebalance time.Duration
 	Linger                        time.Duration // the longest that it works on after a revocation
+	// Transactional says that it reads with read_committed, and commits in transactions that also write.
+	Transactional bool
+	Transacting
 }
 
 // The values of protocol, in the order of [client.GroupProtocol].
@@ -75,11 +77,11 @@ func (m *Member) GroupProtocol() client.GroupProtocol {
 }
 
 func defaultMember() Member {
-	return Member{Client: defaultClient(), Protocol: eager, Session: 1500 * ms, Heartbeat: 300 * ms, Rebalance: 1500 * ms}
+	return Member{Client: defaultClient(), Protocol: eager, Session: 1500 * ms, Heartbeat: 300 * ms, Rebalance: 1500 * ms, Transacting: defaultTransacting()}
 }
 
 func (m *Member) fields() []field {
-	return append(m.Client.fields(),
+	return append(append(m.Client.fields(), m.Transacting.fields()...), choice("transactional", &m.Transactional, false, true),
 		choice("protocol", &m.Protocol, eager, cooperative, incremental), word("instance", &m.Instance),
 		choice("assignor", &m.Assignor, "", "uniform", "range"), choice("pattern", &m.Pattern, false, true),
 		duration("session", &m.Session, ms, time.Minute), duration("heartbeat", &m.Heartbeat, ms, time.Minute),
@@ -95,15 +97,19 @@ func groupAPIs() []api {
 
 // needs returns the oldest versions that can say what the member has to.
 func (m *Member) needs() map[kmsg.Key]int16 {
+	oldest := map[kmsg.Key]int16{}
 	switch {
 	case m.Protocol == incremental && m.Pattern:
-		return map[kmsg.Key]int16{kmsg.Metadata: 10, kmsg.OffsetCommit: 9, kmsg.ConsumerGroupHeartbeat: 1}
+		oldest = map[kmsg.Key]int16{kmsg.Metadata: 10, kmsg.OffsetCommit: 9, kmsg.ConsumerGroupHeartbeat: 1}
 	case m.Protocol == incremental:
-		return map[kmsg.Key]int16{kmsg.Metadata: 10, kmsg.OffsetCommit: 9}
+		oldest = map[kmsg.Key]int16{kmsg.Metadata: 10, kmsg.OffsetCommit: 9}
 	case m.Instance != "":
-		return map[kmsg.Key]int16{kmsg.JoinGroup: 5, kmsg.SyncGroup: 3, kmsg.Heartbeat: 3, kmsg.OffsetCommit: 7}
+		oldest = map[kmsg.Key]int16{kmsg.JoinGroup: 5, kmsg.SyncGroup: 3, kmsg.Heartbeat: 3, kmsg.OffsetCommit: 7}
 	}
-	return nil
+	if m.Transactional {
+		oldest[kmsg.FindCoordinator], oldest[kmsg.OffsetFetch] = 1, 7
+	}
+	return oldest
 }
 
 func (p *Plan) parseMember(words []string) error {
@@ -121,6 +127,10 @@ func (p *Plan) parseMember(words []string) error {
 		}
 	}
 	switch {
+	case !m.Transactional && m.Transacting != defaultTransacting():
+		return errors.New("expiry, aborts, stalls, late and holds need transactional=true")
+	case slices.ContainsFunc(p.Members, func(other Member) bool { return other.Group == m.Group && other.Transactional != m.Transactional }):
+		return errors.New("all members of a group are transactional, or none")
 	case m.Protocol != incremental && (m.Pattern || m.Assignor != ""):
 		return errors.New("pattern and assignor need protocol=consumer")
 	case m.Protocol != incremental && slices.ContainsFunc(p.Members, func(other Member) bool {
@@ -148,15 +158,15 @@ func (p *Plan) Groups() (groups []string) {
 
 func (p *Plan) checkGroupStep(s *Step) error {
 	switch group := cmp.Or(s.Target.Group, s.Peer.Group); {
-	case group != "" && !slices.Contains(p.Groups(), group):
-		return fmt.Errorf("there is no member of %s above this line", group)
-	case s.Peer.Who == Members || s.Target.Who == Same && s.Then && len(p.Steps) > 0 && p.Steps[len(p.Steps)-1].Target.Who == Members:
-		return errors.New("a member can only be named as the target, and by its number")
-	case s.Target.Who != Members:
-	case int(slices.Max(s.Target.Nodes)) > len(p.Members):
-		return errors.New("there is no member " + strconv.Itoa(int(slices.Max(s.Target.Nodes))) + " above this line")
+	case group != "" && !slices.Contains(p.Groups(), group) && !p.HasWriter(group):
+		return fmt.Errorf("there is no member of %s, and no such writer, above this line", group)
+	case s.Peer.Who.IsProcess() || s.Target.Who == Same && s.Then && len(p.Steps) > 0 && p.Steps[len(p.Steps)-1].Target.Who.IsProcess():
+		return errors.New("a member or a writer can only be named as the target, and by its number")
+	case !s.Target.Who.IsProcess():
+	case int(slices.Max(s.Target.Nodes)) > map[Who]int{Members: len(p.Members), Writers: len(p.Writers)}[s.Target.Who]:
+		return fmt.Errorf("there is no %s %d above this line", s.Target.Who, slices.Max(s.Target.Nodes))
 	case !slices.Contains([]Kind{Crash, Restart, Pause, Start}, s.Kind) || s.On != "":
-		return errors.New("a member takes only crash, restart, pause and start, and has no disk")
+		return errors.New("a member or a writer takes only crash, restart, pause and start, and has no disk")
 	}
 	return nil
 }

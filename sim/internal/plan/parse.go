@@ -91,6 +91,8 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 		return assignAll(p.Fetchers[len(p.Fetchers)-1].fields(), words)
 	case "member":
 		return p.parseMember(words)
+	case "writer":
+		return p.parseWriter(words)
 	case "at", "then":
 		return p.parseStep(directive == "then", words)
 	case "expect":

@@ -29,6 +29,7 @@ type Plan struct {
 	Producers []Producer
 	Fetchers  []Fetcher
 	Members   []Member
+	Writers   []Writer
 
 	Steps  []Step
 	Expect []Situation
@@ -94,6 +95,7 @@ type Fetcher struct {
 	MinBytes, MaxBytes, PartitionBytes int
 	Sessions                           bool
 	Rack                               string
+	Committed                          bool // it reads with read_committed
 }
 
 // The defaults are what a line means when it says nothing.

@@ -54,6 +54,10 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		{"at 5m crash node 1", "the faults end at 20s"},
 		{"zookeeper servers=2", `servers: "2" is not one of [1 3 5]`},
 		{"at 5s expire node 1", `there is no line "zookeeper" above this one`},
+		{"writer late=10", "a writer needs its transactional id"},
+		{"writer till acks=1", `"acks" is not one of`},
+		{"member billing aborts=10", "expiry, aborts, stalls, late and holds need transactional=true"},
+		{"at 5s pause writer 1 for 1s", "there is no writer 1 above this line"},
 		{"expect luck", `expect: "luck" is not one of`},
 	}
 	for _, test := range tests {

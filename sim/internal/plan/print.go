@@ -43,6 +43,9 @@ func (p *Plan) String() string {
 	for _, m := range p.Members {
 		fmt.Fprintln(&text, m)
 	}
+	for _, w := range p.Writers {
+		fmt.Fprintln(&text, w)
+	}
 	text.WriteString("\n")
 	for _, s := range p.Steps {
 		fmt.Fprintln(&text, s)

@@ -146,7 +146,7 @@ var errStepSyntax = errors.New(`a fault reads like "at 5s pause node 1 for 8s"`)
 func (p *Plan) parseStep(then bool, words []string) error {
 	// A target is one word from here on.
 	for i := 0; i+1 < len(words); i++ {
-		if words[i] == string(Listed) || words[i] == string(Servers) || words[i] == string(Members) {
+		if words[i] == string(Listed) || words[i] == string(Servers) || Who(words[i]).IsProcess() {
 			words = slices.Replace(words, i, i+2, words[i]+" "+words[i+1])
 		}
 	}

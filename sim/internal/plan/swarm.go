@@ -28,13 +28,17 @@ func swarm(share store, sizes ...int) func(*generator) {
 			g.clusterWorkload()
 			g.chases()
 		}
-		if g.cleans || g.oneIn(4) {
+		if g.cleans || g.oneIn(4) || g.transacts && g.oneIn(4) {
 			g.cleanup()
 		}
 		// Groups have dice of their own, so that they leave the rest of a plan as it is.
 		if g.grouped || world.Random(g.Seed, "grouped").IntN(4) == 0 {
 			g.Rand = world.Random(g.Seed, "groups")
 			g.groups()
+		}
+		if g.transacts {
+			g.Rand = world.Random(g.Seed, "transactions")
+			g.transactions()
 		}
 	}
 }

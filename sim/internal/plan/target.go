@@ -33,8 +33,8 @@ const (
 // A Target is what a step acts on.
 type Target struct {
 	Who   Who
-	Nodes []int32 // of Listed, Servers and Members
-	Group string  // of Coordinator
+	Nodes []int32 // of Listed, Servers, Members and Writers
+	Group string  // of Coordinator, or a transactional id
 	// The partition of Leader, Follower and ThePartition:
 	Topic string
 	Index int32
@@ -51,7 +51,7 @@ func (t *Target) String() string {
 	switch t.Who {
 	case Coordinator:
 		return string(t.Who) + "(" + t.Group + ")"
-	case Listed, Servers, Members:
+	case Listed, Servers, Members, Writers:
 		return string(t.Who) + " " + idsText(t.Nodes)
 	case Leader, Follower:
 		return string(t.Who) + "(" + partition + ")"
@@ -94,7 +94,7 @@ func (p *Plan) checkTarget(s *Step, t Target) error {
 	switch {
 	case t.Who == Listed && int(slices.Max(t.Nodes)) > len(p.Nodes):
 		return fmt.Errorf("there is no node %d above this line", slices.Max(t.Nodes))
-	case t.Topic != "" && (t.Topic != OffsetsTopic || len(p.Members) == 0) && p.Topic(t.Topic).Name == "":
+	case t.Topic != "" && (t.Topic != OffsetsTopic || len(p.Members) == 0) && (t.Topic != TransactionsTopic || !p.Transacts()) && p.Topic(t.Topic).Name == "":
 		return fmt.Errorf("there is no topic %s above this line", t.Topic)
 	case t.Who == It && (s.When == "" || s.When == Whole):
 		return errors.New(`"it" needs a situation, such as "when leader-elected"`)

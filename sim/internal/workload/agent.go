@@ -12,7 +12,6 @@ import (
 	"odradek/checker"
 	"odradek/node/client"
 	"odradek/node/env"
-	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
 )
@@ -28,12 +27,13 @@ type role interface {
 // An agent is the machine of a client process.
 type agent struct {
 	*Workload
-	role    role
-	number  int // in the history
-	host    *world.Host
-	every   time.Duration
-	acks    client.Acks
-	options client.Options
+	role       role
+	number     int // in the history
+	host       *world.Host
+	every      time.Duration
+	acks       client.Acks
+	options    client.Options
+	transactor *transactor // nil if it makes no transactions
 
 	env     *env.Env
 	random  *rand.Rand
@@ -45,6 +45,13 @@ type agent struct {
 }
 
 func (l *Workload) newAgent(name string, settings plan.Client, options client.Options, r role) *agent {
+	a := l.addAgent(name, settings, options, r)
+	a.start()
+	return a
+}
+
+// addAgent is newAgent without the start of a process.
+func (l *Workload) addAgent(name string, settings plan.Client, options client.Options, r role) *agent {
 	a := &agent{Workload: l, role: r, number: len(l.agents), every: settings.Every, acks: options.Acks}
 	a.host = l.world.AddHost(name, world.Hardware{Jitter: 50 * time.Microsecond})
 	l.agents = append(l.agents, a)
@@ -55,12 +62,18 @@ func (l *Workload) newAgent(name string, settings plan.Client, options client.Op
 	options.ID, options.MaxVersions = name, settings.Versions
 	options.RequestTimeout, options.RetryBackoff = settings.Timeout, settings.Backoff
 	a.options = options
-	a.start()
 	return a
+}
+
+func (a *agent) transact(id string, subject int32, settings plan.Transacting) {
+	a.transactor = &transactor{agent: a, id: id, subject: subject, settings: settings}
 }
 
 func (a *agent) start() {
 	a.host.Start(func(e *env.Env) env.Machine {
+		if a.transactor != nil {
+			e = a.transactor.restart(e)
+		}
 		a.env, a.random, a.client = e, rand.New(e.Random), client.New(e, a.options)
 		return a
 	}, world.Hooks{Excuses: a.excuses})
@@ -71,17 +84,31 @@ func (a *agent) excuses(line string) bool {
 	return a.oracle.EverDamaged() && strings.Contains(line, "batch at offset")
 }
 
-func (a *agent) Step(event *env.Event) { a.client.Step(event) }
+func (a *agent) Step(event *env.Event) {
+	if a.transactor != nil {
+		a.transactor.tap.step(a.client, event)
+	} else {
+		a.client.Step(event)
+	}
+}
 
 func (a *agent) Flush() {
 	if now := a.env.Clock.Now(); now >= a.nextAct {
 		a.nextAct = now.Add(1 + time.Duration(a.random.Int64N(int64(2*a.every))))
 		a.role.act()
 	}
-	a.client.Flush()
+	if a.client.Flush(); a.transactor != nil {
+		a.transactor.tap.flush(a.client)
+	}
 }
 
-func (a *agent) Deadline() env.Time { return min(a.nextAct, a.client.Deadline()) }
+func (a *agent) Deadline() env.Time {
+	deadline := min(a.nextAct, a.client.Deadline())
+	if a.transactor != nil {
+		return min(deadline, a.transactor.tap.deadline())
+	}
+	return deadline
+}
 
 // actSoon cuts the pause short.
 func (a *agent) actSoon(within time.Duration) {
@@ -105,63 +132,13 @@ func (a *agent) tooFewBrokers(refusal *kerr.Error) bool {
 	return len(a.plan.Nodes) > 1 && (refusal == kerr.InvalidReplicationFactor || refusal == kerr.InvalidReplicaAssignment)
 }
 
-// produce sends one batch of new values, and records it.
-func (a *agent) produce(p client.Partition, count, maxBytes int, done func(client.Ack)) {
-	history := a.Partition(p)
-	entry := checker.Append{Client: a.number, Call: a.Now()}
-	records := make([]client.Record, count)
-	for i := range records {
-		records[i] = a.newRecord(p.Topic, maxBytes)
-		entry.Values = append(entry.Values, oracle.Identity(records[i]))
-	}
-	at := len(history.Appends)
-	history.Appends = append(history.Appends, entry)
-	a.unanswered++
-	err := a.client.Produce(p, records, func(ack client.Ack) {
-		a.world.Tracef(a.host.Name, "%s: %.16q and %d more: %+v", history.Name, entry.Values[0], count-1, ack)
-		a.unanswered--
-		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
-		done(ack)
-	})
-	if err != nil {
-		a.fail("refused", "produce: %v", err)
-	}
-}
-
-func (a *agent) outcome(ack client.Ack) checker.Outcome {
-	if errors.Is(ack.FirstErr, kerr.NotEnoughReplicas) || errors.Is(ack.FirstErr, kerr.NotEnoughReplicasAfterAppend) {
-		a.oracle.Note(plan.NotEnoughReplicas, 0)
-	}
-	refusal, refused := errors.AsType[*kerr.Error](ack.Err)
-	switch {
-	case ack.Err == nil && a.acks == client.AcksNone:
-		return checker.Unknown
-	case ack.Err == nil && a.acks == client.AcksLeader:
-		return checker.Written
-	case ack.Err == nil:
-		if ack.Attempts > 1 {
-			a.oracle.Note(plan.BatchRetried, 0)
-		}
-		return checker.Acknowledged
-	case errors.Is(ack.Err, client.ErrTimeout), errors.Is(ack.Err, kerr.MessageTooLarge), errors.Is(ack.Err, kerr.RecordListTooLarge):
-	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those
-	case a.acks != client.AcksAll && (!refused || refusal.Retriable): // it is not retried
-	default:
-		a.fail("refused", "produce: %v", ack.Err)
-	}
-	if ack.Unknown {
-		a.oracle.Note(plan.BatchAbandoned, 0)
-		return checker.Unknown
-	}
-	a.oracle.Note(plan.BatchRefused, 0)
-	return checker.Failed
-}
-
 // askForEnd records a ListOffsets.
 func (a *agent) askForEnd(p client.Partition, done func(int64, error)) {
 	call := a.Now()
 	a.client.FindOffset(p, client.Latest, func(found client.Found, err error) {
-		a.recordEnd(p, call, found, err)
+		if a.recordEnd(p, call, found, err); err == nil && a.options.ReadCommitted {
+			a.oracle.CheckStable(p, 0, found.Offset)
+		}
 		done(found.Offset, err)
 	})
 }
@@ -170,7 +147,7 @@ func (a *agent) askForEnd(p client.Partition, done func(int64, error)) {
 func (a *agent) listTopics(done func([]client.Topic, error)) {
 	listing := checker.Listing{Call: a.Now(), Stale: !a.oracle.Current()}
 	a.client.ListTopics(func(topics []client.Topic, err error) {
-		if topics = slices.DeleteFunc(topics, func(t client.Topic) bool { return t.Name == plan.OffsetsTopic }); err == nil {
+		if topics = slices.DeleteFunc(topics, func(t client.Topic) bool { return plan.IsInternal(t.Name) }); err == nil {
 			for _, t := range topics {
 				listing.Topics = append(listing.Topics, plainTopic(t))
 			}

@@ -15,6 +15,7 @@ const longPoll = 24 * time.Hour
 // The auditor works when the faults have healed and the others have wound down.
 // It takes one partition after the other: appends a record, which must wake its
 // parked fetch, reads the log from the start, and asks for its end and for a time.
+// Where there are transactions, it appends in one and reads with read_committed.
 type auditor struct {
 	*agent
 	started bool
@@ -27,7 +28,11 @@ type auditor struct {
 // Audit starts the auditor. Once it is done, the fetchers must reach the ends that it found.
 func (l *Workload) Audit() {
 	a := &auditor{found: map[client.Partition]int64{}, probed: -1, what: "the list of topics"}
-	a.agent = l.newAgent("auditor", plan.Client{Every: time.Hour, Timeout: time.Hour, Backoff: 20 * time.Millisecond}, client.Options{FetchMaxWait: longPoll}, a)
+	options := client.Options{FetchMaxWait: longPoll, ReadCommitted: l.plan.Transacts() && l.oracle.Intact()}
+	if a.agent = l.addAgent("auditor", plan.Client{Every: time.Hour, Timeout: time.Hour, Backoff: 20 * time.Millisecond}, options, a); options.ReadCommitted {
+		a.transact("auditor", 0, plan.Transacting{})
+	}
+	a.start()
 }
 
 func (a *auditor) waiting() string { return a.what }
@@ -64,11 +69,32 @@ func (a *auditor) probe() {
 	}
 	r := a.readers[0]
 	a.what = "an append to " + r.history.Name
-	a.produce(r.partition, 1, 1, func(ack client.Ack) {
-		if a.succeeded(ack.Err) {
-			a.probed, a.what = ack.Offset, "a fetch to bring the last record of "+r.history.Name
-			a.checkProgress()
-		}
+	a.append(r.partition, func(offset int64) {
+		a.probed, a.what = offset, "a fetch to bring the last record of "+r.history.Name
+		a.checkProgress()
+	})
+}
+
+func (a *auditor) append(p client.Partition, done func(offset int64)) {
+	t := a.transactor
+	if t == nil {
+		a.produce(p, 1, 1, func(ack client.Ack) {
+			if a.succeeded(ack.Err) {
+				done(ack.Offset)
+			}
+		})
+		return
+	}
+	t.begin(func(x *transaction) {
+		var offset int64
+		a.produceIn(x, p, 1, 1, func(ack client.Ack) { offset = ack.Offset })
+		t.end(true, func(committed bool) {
+			if committed {
+				done(offset)
+			} else {
+				a.append(p, done)
+			}
+		})
 	})
 }
 
@@ -104,10 +130,10 @@ func (a *auditor) checkTime(r *reader, timestampMs int64) {
 		if records == nil {
 			records = r.view
 		}
-		// A record that some replica has dropped may or may not be the answer.
+		// A marker, or a record that some replica has dropped, may or may not be the answer.
 		if i := slices.IndexFunc(records, func(record client.Record) bool {
 			return record.TimestampMs >= timestampMs && record.Offset >= start &&
-				(record.Offset == got || !r.deleted(record.Offset) && !a.oracle.Compacted(r.partition, record.Offset))
+				(record.Offset == got || !r.deleted(record.Offset) && !a.oracle.Passable(r.partition, record.Offset, false))
 		}); i >= 0 {
 			want = records[i].Offset
 		}

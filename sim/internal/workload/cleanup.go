@@ -32,13 +32,13 @@ func keyedRecordOf(value []byte) client.Record {
 	return record
 }
 
-// checkSkips requires the offsets that a fetch has passed over to be compacted.
+// checkSkips requires the offsets that a fetch has passed over to be compacted, markers, or aborted.
 func (r *reader) checkSkips(f client.Fetched) {
 	records := f.Records
 	for offset := r.position; offset < f.Position; offset++ {
 		if len(records) > 0 && records[0].Offset == offset {
 			records = records[1:]
-		} else if !r.agent.oracle.Compacted(r.partition, offset) {
+		} else if !r.agent.oracle.Passable(r.partition, offset, r.agent.options.ReadCommitted) {
 			r.agent.fail(string(checker.PollSkip), "%s: a fetch from offset %d passed over %d", r.history.Name, r.position, offset)
 			return
 		}

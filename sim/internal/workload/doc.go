@@ -1,5 +1,5 @@
 // Package workload is the clients of a simulated run: an administrator, an operator,
-// producers, fetchers, members of groups, a churner for each topic that churns, and the
+// producers, fetchers, members of groups, transactional writers, a churner for each topic that churns, and the
 // auditor that reads everything back. Each is a process on a host of its own, and
 // speaks real bytes through package client.
 //

@@ -30,7 +30,7 @@ func (l *Workload) startFetcher(name string, settings plan.Fetcher) {
 	f := &fetcher{settings: settings}
 	f.agent = l.newAgent(name, settings.Client, client.Options{
 		FetchMaxWait: settings.Wait, FetchMinBytes: int32(settings.MinBytes), FetchMaxBytes: int32(settings.MaxBytes),
-		FetchPartitionMaxBytes: int32(settings.PartitionBytes), NoFetchSessions: !settings.Sessions, Rack: settings.Rack,
+		FetchPartitionMaxBytes: int32(settings.PartitionBytes), NoFetchSessions: !settings.Sessions, Rack: settings.Rack, ReadCommitted: settings.Committed,
 	}, f)
 }
 
@@ -62,7 +62,8 @@ func (f *fetcher) waiting() string {
 		return ""
 	}
 	for i, p := range f.steady {
-		if i >= len(f.readers) || f.readers[i].position < f.ends[p] || f.readers[i].position > f.oracle.End(p) {
+		mayStick := f.settings.Committed && f.oracle.MayHang(p)
+		if i >= len(f.readers) || f.readers[i].position < f.ends[p] && !mayStick || f.readers[i].position > f.oracle.End(p) {
 			return "the end of " + f.Partition(p).Name
 		}
 	}

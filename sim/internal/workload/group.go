@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -46,10 +47,11 @@ func (g *group) history(p client.Partition) *checker.CommittedOffset {
 }
 
 // beginCommit records an attempt, and returns what records its outcome.
-func (g *group) beginCommit(p client.Partition, offset int64, token string) func(checker.Outcome) {
+func (g *group) beginCommit(p client.Partition, c checker.Commit) func(checker.Outcome) {
 	h := g.history(p)
 	at := len(h.Commits)
-	h.Commits, g.reached[p] = append(h.Commits, checker.Commit{Call: g.Now(), Token: token, Offset: offset}), max(g.reached[p], offset)
+	c.Call = g.Now()
+	h.Commits, g.reached[p] = append(h.Commits, c), max(g.reached[p], c.Offset)
 	return func(outcome checker.Outcome) { h.Commits[at].Return, h.Commits[at].Outcome = g.Now(), outcome }
 }
 
@@ -89,7 +91,7 @@ func (g *group) checkGrant(to *member, added []client.Partition) {
 // unsettled says what keeps the group from having one owner for each partition, who has committed its end.
 func (g *group) unsettled() string {
 	for _, m := range g.members {
-		if !m.understudy && (m.seat == nil || m.seat.Membership().Generation == 0) {
+		if !m.quits && (m.seat == nil || m.seat.Membership().Generation == 0) {
 			return m.host.Name + " to be in the group " + g.name
 		}
 	}
@@ -101,7 +103,7 @@ func (g *group) unsettled() string {
 		if len(claims) != 1 {
 			return fmt.Sprintf("%s-%d to have one owner in %s, and not %d", p.Topic, p.Index, g.name, len(claims))
 		}
-		if c := claims[0]; c.reader == nil || c.committed != g.ends[p] {
+		if c := claims[0]; c.reader == nil || c.committed < g.ends[p] || c.committed > g.oracle.End(p) {
 			return fmt.Sprintf("%s to commit %d, the end of %s-%d", g.name, g.ends[p], p.Topic, p.Index)
 		}
 	}
@@ -129,23 +131,25 @@ func (l *Workload) askCoordinator(home client.Partition, leader int32) {
 }
 
 func (g *group) askFor(broker int32) {
-	request := &kmsg.OffsetFetchRequest{Groups: []kmsg.OffsetFetchRequestGroup{{Group: g.name, MemberEpoch: -1}}}
+	request := &kmsg.OffsetFetchRequest{Groups: []kmsg.OffsetFetchRequestGroup{{Group: g.name, MemberEpoch: -1}}, RequireStable: true}
 	call, partitions := g.Now(), g.partitions
 	g.operator.client.Request(plan.Address(broker), request, func(response kmsg.Response, err error) {
 		if err != nil || response.(*kmsg.OffsetFetchResponse).Groups[0].ErrorCode != 0 {
 			return
 		}
 		for _, p := range partitions {
-			offset, token := int64(-1), ""
+			offset, token, stable := int64(-1), "", true
 			state, _ := g.oracle.State(p)
 			for _, t := range response.(*kmsg.OffsetFetchResponse).Groups[0].Topics {
 				for _, row := range t.Partitions {
 					if t.TopicID == state.TopicID && row.Partition == p.Index {
-						offset, token = row.Offset, *row.Metadata
+						offset, token, stable = row.Offset, *cmp.Or(row.Metadata, new("")), row.ErrorCode == 0
 					}
 				}
 			}
-			g.recordFetch(p, call, broker, offset, token)
+			if stable {
+				g.recordFetch(p, call, broker, offset, token)
+			}
 		}
 	})
 }

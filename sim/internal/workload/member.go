@@ -18,13 +18,11 @@ import (
 
 // A member is the processes that one host runs in a group, one after the other.
 type member struct {
-	*agent
+	// It quits if an earlier member has its instance id.
+	mortal
 	group    *group
 	settings plan.Member
-	// understudy says that an earlier member has its instance id. It retires when the faults end.
-	understudy bool
-	lives      int
-	commits    int
+	commits  int
 	life
 }
 
@@ -38,6 +36,7 @@ type life struct {
 	fetching    bool
 	leaving     bool
 	downtime    time.Duration // after it has left
+	round       round
 }
 
 // A claim is a partition that a process believes to be its own.
@@ -46,68 +45,20 @@ type claim struct {
 	assigned         client.Partition // and as the group does
 	reader           *reader          // nil until it knows where to start
 	committed        int64
+	token            string // of that commit
 }
 
 func (l *Workload) startMember(number int, settings plan.Member) {
 	m := &member{group: l.group(settings.Group), settings: settings}
-	m.understudy = settings.Instance != "" && slices.ContainsFunc(m.group.members, func(other *member) bool { return other.settings.Instance == settings.Instance })
-	m.agent = l.newAgent("member"+strconv.Itoa(number), settings.Client, client.Options{FetchMaxWait: 2 * settings.Timeout}, m)
+	m.forget = func() { m.life = life{} }
+	m.quits = settings.Instance != "" && slices.ContainsFunc(m.group.members, func(other *member) bool { return other.settings.Instance == settings.Instance })
+	name := "member" + strconv.Itoa(number)
+	options := client.Options{FetchMaxWait: 2 * settings.Timeout, DeliveryTimeout: 4 * settings.Timeout, ReadCommitted: settings.Transactional}
+	if m.agent = l.addAgent(name, settings.Client, options, m); settings.Transactional {
+		m.transact(name, plan.Members.Subject(int32(number)), settings.Transacting)
+	}
+	m.start()
 	m.group.members, l.members = append(m.group.members, m), append(l.members, m)
-}
-
-// StrikeMember does to a member's process what a step says.
-func (l *Workload) StrikeMember(number int32, s plan.Step) {
-	m := l.members[number-1]
-	l.world.Tracef("sim", "fault on %s: %v", m.host.Name, s)
-	switch {
-	case s.Kind == plan.Start:
-		m.revive()
-	case s.Kind == plan.Crash:
-		m.exit(s.For)
-	case !m.host.Running():
-	case s.Kind == plan.Pause:
-		m.host.Pause(s.For)
-	default:
-		m.leave(s.For)
-	}
-}
-
-func (m *member) revive() {
-	switch {
-	case m.host.Running():
-		m.host.Resume()
-	case !m.retired():
-		m.lives++
-		m.nextAct = 0
-		m.start()
-	}
-}
-
-func (m *member) retired() bool { return m.stopped || m.winding && m.understudy }
-
-// windDown ends the member's faults.
-func (m *member) windDown() {
-	if m.downtime = 0; m.retired() {
-		m.exit(0)
-	} else {
-		m.revive()
-	}
-}
-
-func (m *member) exit(downtime time.Duration) {
-	m.host.Kill()
-	m.life, m.lives = life{}, m.lives+1
-	m.later(downtime, m.revive)
-}
-
-// later acts outside the process, unless that has ended or started meanwhile.
-func (m *member) later(d time.Duration, do func()) {
-	lives := m.lives
-	m.world.After(d, func() {
-		if m.lives == lives {
-			do()
-		}
-	})
 }
 
 func (m *member) soon(do func()) {
@@ -151,8 +102,11 @@ func (m *member) act() {
 	for _, do := range todo {
 		do()
 	}
-	m.resume()
-	m.commit(m.claims, func() {})
+	if m.resume(); m.transactor != nil {
+		m.process()
+	} else {
+		m.commit(m.claims, func() {})
+	}
 }
 
 // Assigned implements client.Listener.
@@ -179,10 +133,15 @@ func (m *member) Revoked(partitions []client.Partition, release func()) {
 	m.later(linger, func() {
 		m.soon(func() {
 			claims = slices.DeleteFunc(claims, func(c *claim) bool { return !slices.Contains(m.claims, c) })
-			m.commit(claims, func() {
+			letGo := func() {
 				m.drop(claims)
 				release()
-			})
+			}
+			if m.transactor != nil {
+				m.betweenRounds(letGo)
+			} else {
+				m.commit(claims, letGo)
+			}
 		})
 	})
 }
@@ -222,7 +181,7 @@ func (m *member) drop(claims []*claim) {
 }
 
 func (m *member) waiting() string {
-	if m.ends == nil || m.understudy {
+	if m.ends == nil || m.quits || m.transactor != nil && !m.oracle.Intact() {
 		return ""
 	}
 	return m.group.unsettled()

@@ -27,7 +27,9 @@ func (m *member) resume() {
 	m.fetching = true
 	m.seat.Committed(partitions, func(bookmarks []client.Bookmark, err error) {
 		if m.fetching = false; err != nil {
-			m.refusedOffsets("fetch", err)
+			if m.refusedOffsets("fetch", err); errors.Is(err, kerr.UnstableOffsetCommit) {
+				m.oracle.Note(plan.OffsetsUnstable, 0)
+			}
 			return
 		}
 		m.answered()
@@ -49,7 +51,7 @@ func (m *member) read(c *claim, from client.Bookmark) {
 		m.oracle.Note(plan.PartitionMoved, 0)
 	}
 	// It does not know the leader epoch of what others have read.
-	c.reader, c.committed = m.newReader(c.Partition, nil), from.Offset
+	c.reader, c.committed, c.token = m.newReader(c.Partition, nil), from.Offset, from.Metadata
 	c.reader.blind = true
 	c.reader.seek(max(from.Offset, 0))
 }
@@ -60,10 +62,14 @@ func (m *member) signed(token string) bool {
 	return len(token) > len(m.host.Name) && token[:len(m.host.Name)+1] == m.host.Name+"#"
 }
 
+// moved returns the claims that have been read on since their last commit.
+func moved(claims []*claim) []*claim {
+	return slices.DeleteFunc(slices.Clone(claims), func(c *claim) bool { return c.reader == nil || c.reader.position == c.committed })
+}
+
 // commit makes one attempt for those claims that have moved, and calls done whatever comes of it.
 func (m *member) commit(claims []*claim, done func()) {
-	claims = slices.DeleteFunc(slices.Clone(claims), func(c *claim) bool { return c.reader == nil || c.reader.position == c.committed })
-	if len(claims) == 0 {
+	if claims = moved(claims); len(claims) == 0 {
 		done()
 		return
 	}
@@ -73,7 +79,7 @@ func (m *member) commit(claims []*claim, done func()) {
 	var outcomes []func(checker.Outcome)
 	for _, c := range claims {
 		bookmarks = append(bookmarks, client.Bookmark{Partition: c.assigned, Offset: c.reader.position, Metadata: token})
-		outcomes = append(outcomes, m.group.beginCommit(c.Partition, c.reader.position, token))
+		outcomes = append(outcomes, m.group.beginCommit(c.Partition, checker.Commit{Token: token, Offset: c.reader.position}))
 	}
 	m.seat.Commit(bookmarks, func(err error) {
 		m.world.Tracef(m.host.Name, "commit %q: %v", token, err)
@@ -108,12 +114,15 @@ func (m *member) commitOutcome(token string, err error) checker.Outcome {
 
 // refusedOffsets reports whether a request was fenced. Any other refusal for good fails the run.
 func (m *member) refusedOffsets(what string, err error) (fenced bool) {
-	refusal, _ := errors.AsType[*kerr.Error](err)
-	if slices.Contains([]*kerr.Error{kerr.IllegalGeneration, kerr.UnknownMemberID, kerr.FencedInstanceID, kerr.StaleMemberEpoch, kerr.GroupIDNotFound}, refusal) {
+	if refusal, _ := errors.AsType[*kerr.Error](err); isFenced(refusal) {
 		return true
 	}
 	m.mayRetry(what+" the offsets of "+m.group.name, err)
 	return false
+}
+
+func isFenced(refusal *kerr.Error) bool {
+	return slices.Contains([]*kerr.Error{kerr.IllegalGeneration, kerr.UnknownMemberID, kerr.FencedInstanceID, kerr.StaleMemberEpoch, kerr.GroupIDNotFound}, refusal)
 }
 
 // answered follows a reply that only a coordinator could give.

@@ -97,7 +97,7 @@ func (l *Workload) AskLeader(p client.Partition, leader int32) {
 		return
 	}
 	o := l.operator
-	if l.winding || l.plan.Topic(p.Topic).Churn > 0 { // ListOffsets cannot tell the lives of a name apart
+	if l.winding || plan.IsInternal(p.Topic) || l.plan.Topic(p.Topic).Churn > 0 { // ListOffsets cannot tell the lives of a name apart
 		return
 	}
 	o.soon(func() {
@@ -115,13 +115,15 @@ func (l *Workload) AskLeader(p client.Partition, leader int32) {
 	})
 }
 
-// recordEnd records an answer to ListOffsets. Only one from the newest leader must be current.
+// recordEnd records an answer to ListOffsets. Only one from the newest leader must be current,
+// and a last stable offset may be short of the end.
 func (a *agent) recordEnd(p client.Partition, call checker.Time, found client.Found, err error) {
 	if errors.Is(err, kerr.OffsetNotAvailable) {
 		a.oracle.Note(plan.OffsetNotAvailable, found.Broker)
 	}
 	if history := a.Partition(p); err == nil {
 		a.world.Tracef(a.host.Name, "%s ends at %d, says node %d", history.Name, found.Offset, found.Broker)
-		history.Latests = append(history.Latests, checker.Latest{Call: call, Return: a.Now(), End: found.Offset, Fresh: a.oracle.LedSince(p, found.Broker, call)})
+		fresh := !a.options.ReadCommitted && a.oracle.LedSince(p, found.Broker, call)
+		history.Latests = append(history.Latests, checker.Latest{Call: call, Return: a.Now(), End: found.Offset, Fresh: fresh})
 	}
 }

@@ -45,12 +45,18 @@ func (r *reader) take(f client.Fetched) {
 		return
 	}
 	a := r.agent
-	poll := checker.Poll{Client: a.number, Call: r.since, Return: a.Now(), Seek: r.moved, HighWatermark: f.HighWatermark}
+	poll := checker.Poll{Client: a.number, Call: r.since, Return: a.Now(), Seek: r.moved, HighWatermark: f.HighWatermark, Committed: a.options.ReadCommitted}
 	r.since, r.foretold = poll.Return, false
 	if len(f.Records) == 0 && f.HighWatermark == r.highWatermark && f.Position == r.position {
 		return
 	}
 	a.world.Tracef(a.host.Name, "%s: %d records from %d, high watermark %d", r.history.Name, len(f.Records), r.position, f.HighWatermark)
+	if poll.Committed {
+		a.oracle.CheckStable(r.partition, r.position, f.Position)
+		if a.plan.Transacts() && len(f.Records) == 0 && f.Position > r.position {
+			a.oracle.Note(plan.FetchFiltered, 0)
+		}
+	}
 	r.checkSkips(f)
 	if len(f.Records) > 0 && f.FromFollower {
 		a.oracle.Note(plan.FollowerRead, 0)

@@ -27,6 +27,9 @@ type Workload struct {
 	operator *operator
 	members  []*member
 	groups   []*group
+	writers  []*writer
+
+	transactions []*transaction
 
 	partitions map[client.Partition]*checker.Partition
 	// steady are the partitions of the topics that do not churn. Those of the plan
@@ -60,6 +63,9 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 	for i, settings := range p.Members {
 		l.startMember(i+1, settings)
 	}
+	for i, settings := range p.Writers {
+		l.startWriter(i+1, settings)
+	}
 	return l
 }
 
@@ -67,7 +73,11 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 func (l *Workload) WindDown() {
 	l.winding = true
 	for _, m := range l.members {
+		m.downtime = 0
 		m.windDown()
+	}
+	for _, w := range l.writers {
+		w.windDown()
 	}
 }
 
@@ -75,6 +85,9 @@ func (l *Workload) WindDown() {
 // empty when they all are.
 func (l *Workload) Waiting() string {
 	for _, a := range l.agents {
+		if a.transactor != nil && a.host.Running() && len(a.transactor.tap.held) > 0 {
+			return "a request of " + a.host.Name + " is still held up"
+		}
 		if what := a.role.waiting(); what != "" {
 			return a.host.Name + " waits for " + what
 		}
@@ -107,7 +120,7 @@ func (l *Workload) Partition(p client.Partition) *checker.Partition {
 	if p.TopicID != (client.TopicID{}) && l.plan.Topic(p.Topic).Churn == 0 {
 		p.TopicID = client.TopicID{}
 	}
-	if p.Topic == plan.OffsetsTopic { // no client writes to it, so only the oracle judges it
+	if plan.IsInternal(p.Topic) { // no client writes to it, so only the oracle judges it
 		return &checker.Partition{}
 	}
 	if l.partitions[p] == nil {
@@ -123,7 +136,7 @@ func (l *Workload) Partition(p client.Partition) *checker.Partition {
 
 // Operations counts what is in the history.
 func (l *Workload) Operations() int {
-	count := len(l.History.Changes) + len(l.History.Listings)
+	count := len(l.History.Changes) + len(l.History.Listings) + len(l.transactions)
 	for _, p := range l.History.Partitions {
 		count += len(p.Appends) + len(p.Polls) + len(p.Latests)
 	}

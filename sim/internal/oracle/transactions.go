@@ -1,0 +1,119 @@
+package oracle
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// A register is the transactional ids as one partition of __transaction_state has committed them.
+// It is read with none of the coordinator's code.
+type register struct {
+	read    int // batches
+	states  map[string]registered
+	commits map[string]int // that have been prepared
+}
+
+type registered struct {
+	kmsg.TransactionState
+	leaderEpoch int32
+}
+
+// A Decision is a coordinator's to end a transaction, once that is replicated.
+type Decision struct {
+	Producer int64
+	Epoch    int16
+	Commit   bool
+}
+
+// replayTransactions reads the batches that have been committed since.
+func (p *partition) replayTransactions() {
+	if p.id.Topic != plan.TransactionsTopic {
+		return
+	}
+	if p.register.states == nil {
+		p.register = register{states: map[string]registered{}, commits: map[string]int{}}
+	}
+	e := p.era()
+	for p.register.read = min(p.register.read, len(e.batches)); p.register.read < len(e.batches); p.register.read++ {
+		b := e.batches[p.register.read]
+		for _, entry := range p.entriesOf(b) {
+			key, value := kmsg.NewTxnMetadataKey(), kmsg.NewTxnMetadataValue()
+			switch {
+			case key.ReadFrom(entry.Key) != nil || entry.Value != nil && value.ReadFrom(entry.Value) != nil:
+				p.fail("bad-batch", "the record at offset %d cannot be read", entry.Offset)
+			case entry.Value == nil:
+				delete(p.register.states, key.TransactionalID)
+			default:
+				p.replayTransaction(key.TransactionalID, &value, b.epoch())
+			}
+		}
+	}
+}
+
+func (p *partition) replayTransaction(id string, v *kmsg.TxnMetadataValue, leaderEpoch int32) {
+	if p.world.Tracing() {
+		p.world.Tracef("sim", "%s is %v as producer %d in epoch %d, with %v", id, v.State, v.ProducerID, v.ProducerEpoch, v.Topics)
+	}
+	was, coordinator := p.register.states[id], max(p.state.Leader, 0)
+	p.register.states[id] = registered{v.State, leaderEpoch}
+	switch v.State {
+	case kmsg.TransactionStatePrepareCommit:
+		p.register.commits[id]++
+		p.Note(plan.TxnPrepared, coordinator)
+		p.OnDecision(Decision{v.ProducerID, v.ProducerEpoch, true})
+	case kmsg.TransactionStatePrepareAbort:
+		// Two coordinators' clocks may differ by a tenth.
+		if was.TransactionState == kmsg.TransactionStateOngoing && v.LastUpdateTimestamp-v.StartTimestamp >= int64(v.TimeoutMillis)*9/10 {
+			p.Note(plan.TxnTimedOut, coordinator)
+		}
+		p.OnDecision(Decision{v.ProducerID, v.ProducerEpoch, false})
+	case kmsg.TransactionStateCompleteCommit, kmsg.TransactionStateCompleteAbort:
+		if was.leaderEpoch < leaderEpoch {
+			p.Note(plan.TxnInherited, coordinator)
+		}
+	default:
+	}
+}
+
+// TransactionHome returns the partition whose leader is a transactional id's coordinator.
+func (o *Oracle) TransactionHome(id string) client.Partition {
+	return o.home(plan.TransactionsTopic, id)
+}
+
+// Commits counts the replicated decisions to commit that a transactional id has had.
+func (o *Oracle) Commits(id string) int {
+	if p := o.find(o.TransactionHome(id)); p != nil {
+		return p.register.commits[id]
+	}
+	return 0
+}
+
+// unfinished says what a partition still has of a transaction, or is empty.
+func (p *partition) unfinished() string {
+	if !p.transacts || p.deleted || p.mayHang() {
+		return ""
+	}
+	for _, id := range slices.Sorted(maps.Keys(p.register.states)) {
+		switch s := p.register.states[id].TransactionState; s {
+		case kmsg.TransactionStateOngoing, kmsg.TransactionStatePrepareCommit, kmsg.TransactionStatePrepareAbort:
+			return fmt.Sprintf("the transaction of %s is in the state %v", id, s)
+		default:
+		}
+	}
+	batches := p.era().batches
+	if b := p.firstOpen(batches, 0, endOf(batches), endOf(batches)); b != nil {
+		return fmt.Sprintf("%s has a hanging transaction of producer %d at offset %d", p.name, b.producer(), b.base())
+	}
+	for _, r := range p.replicas {
+		if r.shown && r.state.LastStable < r.state.HighWatermark {
+			return fmt.Sprintf("the last stable offset of %s sticks at %d of %d on node %d", p.name, r.state.LastStable, r.state.HighWatermark, r.node.id)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,75 @@
+package workload
+
+import (
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+
+	"odradek/checker"
+	"odradek/node/client"
+	"odradek/sim/internal/oracle"
+	"odradek/sim/internal/plan"
+)
+
+// produce sends one batch of new values, and records it.
+func (a *agent) produce(p client.Partition, count, maxBytes int, done func(client.Ack)) {
+	a.produceIn(nil, p, count, maxBytes, done)
+}
+
+// produceIn is produce in a transaction, unless that is nil. A doomed one sends nothing, and done is not called.
+func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes int, done func(client.Ack)) {
+	history := a.Partition(p)
+	entry := checker.Append{Client: a.number, Call: a.Now()}
+	send := a.client.Produce
+	if x != nil {
+		send, entry.Transaction, x.touched = x.Produce, &x.record, append(x.touched, p)
+	}
+	records := make([]client.Record, count)
+	for i := range records {
+		records[i] = a.newRecord(p.Topic, maxBytes)
+		entry.Values = append(entry.Values, oracle.Identity(records[i]))
+	}
+	at := len(history.Appends)
+	err := send(p, records, func(ack client.Ack) {
+		a.world.Tracef(a.host.Name, "%s: %.16q and %d more: %+v", history.Name, entry.Values[0], count-1, ack)
+		a.unanswered--
+		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
+		done(ack)
+	})
+	if err == nil {
+		history.Appends, a.unanswered = append(history.Appends, entry), a.unanswered+1
+	} else if !errors.Is(err, client.ErrAborted) {
+		a.fail("refused", "produce: %v", err)
+	}
+}
+
+func (a *agent) outcome(ack client.Ack) checker.Outcome {
+	if errors.Is(ack.FirstErr, kerr.NotEnoughReplicas) || errors.Is(ack.FirstErr, kerr.NotEnoughReplicasAfterAppend) {
+		a.oracle.Note(plan.NotEnoughReplicas, 0)
+	}
+	refusal, refused := errors.AsType[*kerr.Error](ack.Err)
+	switch {
+	case ack.Err == nil && a.acks == client.AcksNone:
+		return checker.Unknown
+	case ack.Err == nil && a.acks == client.AcksLeader:
+		return checker.Written
+	case ack.Err == nil:
+		if ack.Attempts > 1 {
+			a.oracle.Note(plan.BatchRetried, 0)
+		}
+		return checker.Acknowledged
+	case errors.Is(ack.Err, client.ErrTimeout), errors.Is(ack.Err, kerr.MessageTooLarge), errors.Is(ack.Err, kerr.RecordListTooLarge):
+	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those
+	case a.acks != client.AcksAll && (!refused || refusal.Retriable): // it is not retried
+	case a.transactor != nil:
+		a.transactor.mayFail("produce", ack.Err)
+	default:
+		a.fail("refused", "produce: %v", ack.Err)
+	}
+	if ack.Unknown {
+		a.oracle.Note(plan.BatchAbandoned, 0)
+		return checker.Unknown
+	}
+	a.oracle.Note(plan.BatchRefused, 0)
+	return checker.Failed
+}

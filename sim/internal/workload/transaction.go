@@ -1,0 +1,55 @@
+package workload
+
+import (
+	"slices"
+
+	"odradek/checker"
+	"odradek/node/client"
+	"odradek/node/env"
+	"odradek/sim/internal/oracle"
+	"odradek/sim/internal/plan"
+)
+
+// A transaction is what the harness knows of one.
+type transaction struct {
+	*client.Transaction
+	record checker.Transaction
+	epoch  int16
+
+	touched       []client.Partition // with the home of its group, if it has sent offsets
+	written       bool
+	stalledUntil  env.Time
+	commitsBefore int // of its transactional id
+
+	ending      bool
+	ends        int  // requests that were sent for that
+	commit, old bool // what they said, and whether in the old protocol
+}
+
+// SeeDecision excuses what the old protocol cannot prevent, and nothing else: the coordinator ends a
+// transaction in a way that nobody has asked for, and an earlier one of its epoch has asked for that repeatedly.
+func (l *Workload) SeeDecision(d oracle.Decision) {
+	var current *transaction
+	for _, x := range slices.Backward(l.transactions) {
+		switch {
+		case x.record.Producer != d.Producer || x.epoch != d.Epoch:
+		case current == nil && x.ends > 0 && x.commit == d.Commit:
+			return
+		case current == nil:
+			current = x
+		case x.old && x.ends > 1 && x.commit == d.Commit:
+			current.record.Excuse = "a late EndTxn in the old protocol"
+			l.oracle.Note(plan.TxnHijacked, 0)
+			return
+		}
+	}
+}
+
+// TestifyTransactions excuses those that an allowed loss has hit.
+func (l *Workload) TestifyTransactions() {
+	for _, x := range l.transactions {
+		if slices.ContainsFunc(x.touched, l.oracle.MayHang) {
+			x.record.Excuse = "a loss of committed records"
+		}
+	}
+}
