@@ -62,7 +62,7 @@ jars() {
   } >"$dir/pom.xml"
   # slf4j-simple is the one logger, as it is set up by flags alone.
   mvn --batch-mode --quiet --file "$dir/pom.xml" dependency:copy-dependencies \
-    -DoutputDirectory="$dir/libs" -DexcludeArtifactIds=log4j-slf4j-impl,rocksdbjni
+    -DoutputDirectory="$dir/libs" -DexcludeArtifactIds=log4j-slf4j-impl
 }
 
 pip_install() { "$cache/python/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
@@ -80,6 +80,7 @@ modules() { npm install --silent --no-audit --no-fund --ignore-scripts --prefix 
 install_programs
 once "kafka-$kafka_version" jars \
   org.apache.kafka:{kafka_2.13,kafka-clients,kafka-tools}:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
+once "streams-$kafka_version" jars org.apache.kafka:kafka-streams:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
 once spring jars org.springframework.boot:spring-boot-starter-kafka:"$spring_boot_version"
 once kafkajs modules kafkajs@"$kafkajs_version"
 once python venv "${python_packages[@]}"

@@ -76,16 +76,21 @@ type reading struct {
 	sent   int
 }
 
-func newReading(t *testing.T, onZooKeeper bool) *reading {
-	layout := rig.Layout{Brokers: 3, Properties: []string{
+// startGroupCluster returns three brokers whose groups soon notice a member's death.
+func startGroupCluster(t *testing.T, onZooKeeper bool, properties ...string) *rig.Cluster {
+	layout := rig.Layout{Brokers: 3, Properties: append([]string{
 		"min.insync.replicas=2", "offsets.topic.num.partitions=3", "group.initial.rebalance.delay.ms=0", "group.min.session.timeout.ms=1000",
 		fmt.Sprint("group.consumer.session.timeout.ms=", memberSession.Milliseconds()), fmt.Sprint("group.consumer.heartbeat.interval.ms=", memberHeartbeat.Milliseconds()),
-	}}
+	}, properties...)}
 	if onZooKeeper {
 		layout.Ensemble = rig.StartEnsemble(t, 1)
 		layout.Properties = append(layout.Properties, "zookeeper.session.timeout.ms=3000", "zookeeper.connection.timeout.ms=60000")
 	}
-	c := rig.StartCluster(t, layout)
+	return rig.StartCluster(t, layout)
+}
+
+func newReading(t *testing.T, onZooKeeper bool) *reading {
+	c := startGroupCluster(t, onZooKeeper)
 	_, _, err := c.Create("orders", readingPartitions)
 	rig.Must(t, err)
 	return &reading{T: t, Cluster: c, client: rig.Client(t, c.Addresses(), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MetadataMinAge(100*time.Millisecond))}

@@ -39,7 +39,10 @@ func Output(command *exec.Cmd) (string, error) {
 // RunUntil runs a command that has no end of its own, and kills it when ctx ends.
 func RunUntil(ctx context.Context, command *exec.Cmd, stdout io.Writer) error {
 	var stderr strings.Builder
-	command.Stdout, command.Stderr, command.SysProcAttr = stdout, &stderr, ownGroup()
+	if command.Stderr == nil {
+		command.Stderr = &stderr
+	}
+	command.Stdout, command.SysProcAttr = stdout, ownGroup()
 	if err := command.Start(); err != nil {
 		return err
 	}

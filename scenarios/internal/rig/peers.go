@@ -7,7 +7,10 @@ import (
 	"slices"
 )
 
-const kafkaDir = "kafka-4.4.0" // the version is also in install-peers.sh
+const (
+	kafkaVersion = "4.4.0" // also in install-peers.sh
+	kafkaDir     = "kafka-" + kafkaVersion
+)
 
 // A Peer is something that install-peers.sh installs.
 type Peer struct {
@@ -20,6 +23,7 @@ type Peer struct {
 // The peers.
 var (
 	ApacheKafka    = Peer{name: "Apache Kafka", program: "java", dir: kafkaDir}
+	KafkaStreams   = Peer{name: "Kafka Streams", program: "javac", dir: "streams-" + kafkaVersion}
 	PythonClients  = Peer{name: "kafka-python and confluent-kafka", dir: "python"}
 	OldKafkaPython = Peer{name: "kafka-python 2.0.2", dir: "python-old"}
 	Spring         = Peer{name: "Spring Boot", program: "javac", dir: "spring"}
@@ -47,6 +51,8 @@ func (p Peer) Missing() error {
 	return nil
 }
 
+const quietLogger = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
+
 // quickJVM suits a short life: no optimizing compiler, and the simplest collector.
 var quickJVM = []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
 
@@ -54,18 +60,20 @@ var quickJVM = []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC
 func Java(main string, args ...string) *exec.Cmd { return java(quickJVM, main, args...) }
 
 func java(flags []string, main string, args ...string) *exec.Cmd {
-	own := []string{"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", cached(kafkaDir, "libs", "*"), main}
+	own := []string{quietLogger, "-cp", cached(kafkaDir, "libs", "*"), main}
 	return exec.Command("java", slices.Concat(flags, own, args)...)
 }
 
-// CompileWithSpring returns the command that compiles a source file into a directory.
-func CompileWithSpring(classes, source string) *exec.Cmd {
-	return exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", cached(Spring.dir, "libs", "*"), "-d", classes, source)
+// Compile returns the command that compiles a source file, against the peer's jars, into a directory.
+func (p Peer) Compile(classes, source string) *exec.Cmd {
+	return exec.Command("javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", cached(p.dir, "libs", "*"), "-d", classes, source)
 }
 
-// JavaWithSpring returns the command that runs a class of that directory.
-func JavaWithSpring(classes, main string, args ...string) *exec.Cmd {
-	return exec.Command("java", slices.Concat(quickJVM, []string{"-cp", classes + ":" + cached(Spring.dir, "libs", "*"), main}, args)...)
+// Java returns the command that runs a class with the peer's jars and that directory.
+// The JVM's temporary files go there too, as one that is killed leaves them behind.
+func (p Peer) Java(classes, main string, args ...string) *exec.Cmd {
+	own := []string{quietLogger, "-Djava.io.tmpdir=" + classes, "-cp", classes + ":" + cached(p.dir, "libs", "*"), main}
+	return exec.Command("java", slices.Concat(quickJVM, own, args)...)
 }
 
 // NodeJS returns the command that runs a script with [KafkaJS].

@@ -1,9 +1,11 @@
 package rig
 
 import (
+	"context"
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -115,6 +117,27 @@ func Run(t testing.TB, command *exec.Cmd) string {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	return output
+}
+
+// Background runs a command that must not end by itself. The end of the test kills it,
+// if nothing has before, and shows the last of its standard error if the test failed.
+func Background(t testing.TB, command *exec.Cmd) (kill func()) {
+	var stderr strings.Builder
+	var running sync.WaitGroup
+	command.Stderr = &stderr
+	ctx, cancel := context.WithCancel(context.Background())
+	running.Go(func() {
+		if err := RunUntil(ctx, command, nil); err != nil {
+			t.Error(err)
+		}
+	})
+	kill = func() { cancel(); running.Wait() }
+	t.Cleanup(func() {
+		if kill(); t.Failed() {
+			t.Logf("the log of %s:\n%s", command, stderr.String()[max(0, stderr.Len()-20_000):])
+		}
+	})
+	return kill
 }
 
 // Must ends the test at an error.
