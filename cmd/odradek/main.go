@@ -18,6 +18,7 @@ func commands() []*cobra.Command {
 		newDevCommand(),
 		newTopicsCommand(),
 		newGroupsCommand(),
+		newTransactionsCommand(),
 		newConfigsCommand(),
 		newReassignCommand(),
 		newElectionCommand(),

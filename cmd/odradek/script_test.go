@@ -25,6 +25,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"node": startNode, "deadend": deadEnd, "exits": exits, "text": writeText,
 			"cluster": startCluster, "broker": switchBroker, "eventually": eventually, "dev": startDev, "interrupt": interruptDev,
+			"begin": beginTransaction,
 		},
 	})
 }

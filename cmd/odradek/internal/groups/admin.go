@@ -12,6 +12,7 @@ import (
 	"go.uber.org/multierr"
 
 	"odradek/cmd/odradek/internal/client"
+	"odradek/cmd/odradek/internal/table"
 )
 
 // A Listing says which groups to list. A list that is not nil adds its column, and filters unless it is empty.
@@ -43,14 +44,14 @@ func (l Listing) Print(ctx context.Context, s client.Session) error {
 	if err != nil {
 		return err
 	}
-	t := newTable("GROUP TYPE STATE")
+	t := table.New("GROUP TYPE STATE")
 	for _, row := range rows {
 		t = append(t, []string{row.Group, row.GroupType, row.GroupState})
 	}
-	if t = t.without(l.Types == nil, "TYPE").without(l.States == nil, "STATE"); len(t[0]) == 1 {
+	if t = t.Without(l.Types == nil, "TYPE").Without(l.States == nil, "STATE"); len(t[0]) == 1 {
 		t = t[1:]
 	}
-	return t.print(s.Out)
+	return t.Print(s.Out)
 }
 
 // Delete deletes the groups that have no members, with their offsets.
@@ -58,7 +59,7 @@ func Delete(ctx context.Context, s client.Session, ids []string) (problems error
 	for _, id := range ids {
 		_, err := kadm.NewClient(s.Client).DeleteGroup(ctx, id)
 		if problems = multierr.Append(problems, about(id, err)); err == nil {
-			fmt.Fprintf(s.Out, "Deleted the group %s.\n", shown(id))
+			fmt.Fprintf(s.Out, "Deleted the group %s.\n", table.Shown(id))
 		}
 	}
 	return problems
@@ -78,7 +79,7 @@ func DeleteOffsets(ctx context.Context, s client.Session, id string, selection S
 	if err != nil {
 		return about(id, err)
 	}
-	t := newTable("TOPIC PARTITION STATUS")
+	t := table.New("TOPIC PARTITION STATUS")
 	for _, p := range partitions {
 		status := "Successful"
 		if failure := results[p.Topic][p.Index]; failure != nil {
@@ -86,5 +87,5 @@ func DeleteOffsets(ctx context.Context, s client.Session, id string, selection S
 		}
 		t = append(t, []string{p.Topic, fmt.Sprint(p.Index), status})
 	}
-	return cmp.Or(t.print(s.Out), err)
+	return cmp.Or(t.Print(s.Out), err)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 
 	"odradek/cmd/odradek/internal/client"
+	"odradek/cmd/odradek/internal/table"
 )
 
 // A Position is what is known of a partition whose offset is reset.
@@ -38,7 +39,7 @@ func (r *Reset) Run(ctx context.Context, s client.Session, ids []string) error {
 	if err := r.File.check(ids); err != nil {
 		return err
 	}
-	t, plans := newTable("GROUP TOPIC PARTITION NEW-OFFSET"), make([]kadm.Offsets, len(ids))
+	t, plans := table.New("GROUP TOPIC PARTITION NEW-OFFSET"), make([]kadm.Offsets, len(ids))
 	for i, id := range ids {
 		plan, err := r.plan(ctx, s, id)
 		if err != nil {
@@ -58,9 +59,9 @@ func (r *Reset) Run(ctx context.Context, s client.Session, ids []string) error {
 		}
 	}
 	if r.Export {
-		return csv.NewWriter(s.Out).WriteAll(t.without(len(ids) == 1, "GROUP")[1:])
+		return csv.NewWriter(s.Out).WriteAll(t.Without(len(ids) == 1, "GROUP")[1:])
 	}
-	return t.print(s.Out)
+	return t.Print(s.Out)
 }
 
 func (r *Reset) plan(ctx context.Context, s client.Session, id string) (map[client.Partition]int64, error) {
