@@ -35,6 +35,7 @@ func TestOnOneZooKeeperServer(t *testing.T) {
 		{"data of the other mode or of another tree is refused untouched", tenant.foreignData},
 		{"a second broker with one id stops", tenant.twin},
 		{"a damaged znode stops elections and nothing else", tenant.damage},
+		{"a controller's epoch rises although an operator has lowered it", tenant.loweredEpoch},
 		{"a topic larger than a multi is made and deleted", tenant.largeTopic},
 	} {
 		t.Run(c.name, func(t *testing.T) { c.run(tenant{t, e, fmt.Sprint("/case-", i)}) })
@@ -175,6 +176,20 @@ func (t tenant) damage() {
 	rig.Must(t, t.e.Create(settings, `{"version":1,"config":{}}`))
 	_, _, err = c.Create("refunds", 1)
 	rig.Must(t, err)
+}
+
+func (t tenant) loweredEpoch() {
+	c, znode := t.cluster(1), t.chroot+"/controller_epoch"
+	var before, after int
+	rig.Must(t, t.e.ReadJSON(znode, &before))
+	rig.Must(t, t.e.Delete(znode))
+	rig.Must(t, t.e.Create(znode, "0"))
+	rig.Must(t, t.e.Delete(t.chroot+"/controller"))
+	_, _, err := c.Create("orders", 1)
+	rig.Must(t, err)
+	if rig.Must(t, t.e.ReadJSON(znode, &after)); after <= before {
+		t.Errorf("it went from %d to %d", before, after)
+	}
 }
 
 func (t tenant) largeTopic() {

@@ -7,16 +7,12 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-// describe answers a question about the quorum, and returns nil to anything else.
-func (r *reign) describe(request kmsg.Request) kmsg.Response {
-	if r.quorum == nil {
-		return nil
-	}
+func (s raftStore) describe(r *reign, request kmsg.Request) kmsg.Response {
 	switch req := request.(type) {
 	case *kmsg.DescribeQuorumRequest:
-		return r.describeQuorum(req)
+		return s.describeQuorum(r, req)
 	case *kmsg.DescribeClusterRequest:
-		return r.describeControllers()
+		return s.describeControllers()
 	}
 	return nil
 }
@@ -24,14 +20,14 @@ func (r *reign) describe(request kmsg.Request) kmsg.Response {
 // metadataTopic is the name under which Kafka's tools ask for the quorum.
 const metadataTopic = "__cluster_metadata"
 
-func (r *reign) describeQuorum(req *kmsg.DescribeQuorumRequest) *kmsg.DescribeQuorumResponse {
+func (s raftStore) describeQuorum(r *reign, req *kmsg.DescribeQuorumRequest) *kmsg.DescribeQuorumResponse {
 	resp := kmsg.NewPtrDescribeQuorumResponse()
 	if t := req.Topics; len(t) != 1 || t[0].Topic != metadataTopic || len(t[0].Partitions) != 1 || t[0].Partitions[0].Partition != 0 {
 		resp.ErrorCode, resp.ErrorMessage = kafka.UnknownTopicOrPartition.Errorf("The only quorum is that of %s-0.", metadataTopic).Wire()
 		return resp
 	}
 	// Kafka's offsets name the next entry, and Raft's indexes the last.
-	q, voters := r.quorum.Describe(), map[kafka.BrokerID]bool{}
+	q, voters := s.Describe(), map[kafka.BrokerID]bool{}
 	row := kmsg.DescribeQuorumResponseTopicPartition{LeaderID: int32(q.Leader), LeaderEpoch: int32(q.Term), HighWatermark: int64(q.Commit) + 1}
 	for _, m := range q.Members {
 		state := kmsg.DescribeQuorumResponseTopicPartitionReplicaState{
@@ -50,12 +46,12 @@ func (r *reign) describeQuorum(req *kmsg.DescribeQuorumRequest) *kmsg.DescribeQu
 		}
 	}
 	for _, b := range r.decided.Brokers {
-		if s := r.contact(b.ID); !voters[b.ID] && !b.Fenced && s.heardWallMs >= 0 {
+		if c := r.contact(b.ID); !voters[b.ID] && !b.Fenced && c.heardWallMs >= 0 {
 			state := kmsg.DescribeQuorumResponseTopicPartitionReplicaState{
-				ReplicaID: int32(b.ID), LogEndOffset: int64(s.position) + 1, LastFetchTimestamp: s.heardWallMs, LastCaughtUpTimestamp: -1,
+				ReplicaID: int32(b.ID), LogEndOffset: int64(c.position) + 1, LastFetchTimestamp: c.heardWallMs, LastCaughtUpTimestamp: -1,
 			}
-			if s.position >= r.log.image.Position { // the entries since then hold no records
-				state.LogEndOffset, state.LastCaughtUpTimestamp = row.HighWatermark, s.heardWallMs
+			if c.position >= r.log.image.Position { // the entries since then hold no records
+				state.LogEndOffset, state.LastCaughtUpTimestamp = row.HighWatermark, c.heardWallMs
 			}
 			row.Observers = append(row.Observers, state)
 		}
@@ -74,9 +70,9 @@ func (r *reign) listenerName() string {
 }
 
 // describeControllers answers a DescribeCluster that came to a controller's listener (KIP-919).
-func (r *reign) describeControllers() *kmsg.DescribeClusterResponse {
-	q, resp := r.quorum.Describe(), kmsg.NewPtrDescribeClusterResponse()
-	resp.EndpointType, resp.ClusterID, resp.ControllerID = kafka.ControllerEndpoint, r.quorum.ClusterID(), int32(q.Leader)
+func (s raftStore) describeControllers() *kmsg.DescribeClusterResponse {
+	q, resp := s.Describe(), kmsg.NewPtrDescribeClusterResponse()
+	resp.EndpointType, resp.ClusterID, resp.ControllerID = kafka.ControllerEndpoint, s.ClusterID(), int32(q.Leader)
 	for _, m := range q.Members {
 		if host, port := (config.Voter{Address: m.Address}).HostPort(); !m.Learner && port != 0 {
 			resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: int32(m.Node), Host: host, Port: int32(port)})

@@ -43,7 +43,7 @@ func (r *reign) forwarded(d *controller.Decision, f *call.Forward) *call.Reply {
 	case *kmsg.ListPartitionReassignmentsRequest:
 		resp = d.ListReassignments(req)
 	default:
-		if resp = r.describe(request); resp == nil {
+		if resp = r.store.describe(r, request); resp == nil {
 			return &call.Reply{Code: kafka.UnsupportedVersion, Message: "The controller does not serve this request."}
 		}
 	}

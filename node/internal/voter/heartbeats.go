@@ -10,6 +10,7 @@ import (
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
+	"odradek/node/internal/quorum"
 )
 
 const (
@@ -39,10 +40,10 @@ type session struct {
 
 // newHeartbeats gives each broker a whole session, but for the last controller's:
 // its silence began before the election.
-func newHeartbeats(r *reign) *heartbeats {
+func newHeartbeats(r *reign, q *quorum.Quorum) *heartbeats {
 	h := &heartbeats{r, r.env, map[kafka.BrokerID]*session{}}
 	now, timeout := r.env.Clock.Now(), r.settings.Cluster.SessionTimeout
-	predecessor, lastHeard, known := r.quorum.Predecessor()
+	predecessor, lastHeard, known := q.Predecessor()
 	for _, b := range r.decided.Brokers {
 		s := &session{expires: now.Add(timeout), probeAt: now.Add(findingTime)}
 		if known && b.ID == predecessor {

@@ -14,7 +14,7 @@ import (
 // files are, and whose.
 func OnRaft(settings *config.Server, options quorum.Options) env.Program {
 	return func(e *env.Env) env.Machine {
-		m := newMachine(e, settings)
+		m := &member{machine: newMachine(e, settings)}
 		options.Node = kafka.BrokerID(settings.NodeID)
 		options.ElectionTimeout, options.SnapshotBytes = settings.Cluster.ElectionTimeout, settings.Cluster.SnapshotBytes
 		for _, v := range m.voters() {
@@ -24,7 +24,7 @@ func OnRaft(settings *config.Server, options quorum.Options) env.Program {
 			m.quorum, err = quorum.Open(e, options, m.log)
 			return raftStore{m.quorum, options.Node}, err
 		}
-		return member{m}
+		return m
 	}
 }
 
@@ -35,10 +35,13 @@ func (m *machine) voters() (voters []call.Voter) {
 	return voters
 }
 
-type member struct{ *machine }
+type member struct {
+	*machine
+	quorum *quorum.Quorum // nil until it is open
+}
 
 // Voter implements view.Voting.
-func (m member) Voter() view.Voter {
+func (m *member) Voter() view.Voter {
 	if m.quorum == nil {
 		return view.Voter{}
 	}
@@ -65,4 +68,4 @@ func (s raftStore) propose(records []metadata.Record) (metadata.Position, error)
 	return s.Propose(data)
 }
 
-func (s raftStore) watch(r *reign) liveness { return newHeartbeats(r) }
+func (s raftStore) watch(r *reign) liveness { return newHeartbeats(r, s.Quorum) }

@@ -1,12 +1,13 @@
 package voter
 
 import (
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
-	"odradek/node/internal/quorum"
 	"odradek/node/view"
 )
 
@@ -41,6 +42,8 @@ type store interface {
 	Leadership() (term uint64, ok bool)
 	Resign()
 	Resigned() bool
+	// Receive takes what another voter has sent.
+	Receive(key peer.Key, body []byte) (reply []byte, err error)
 
 	// elsewhere returns the controller, if that is known to be another node.
 	elsewhere() *call.Voter
@@ -48,6 +51,8 @@ type store interface {
 	propose([]metadata.Record) (metadata.Position, error)
 	// watch returns how a new reign knows who is alive.
 	watch(*reign) liveness
+	// describe answers a question about the store, and returns nil to anything else.
+	describe(*reign, kmsg.Request) kmsg.Response
 }
 
 // A machine is the part of a voter that is the same over any store.
@@ -56,11 +61,10 @@ type machine struct {
 	settings *config.Server
 	halted   bool
 
-	open   func() (store, error)
-	store  store
-	quorum *quorum.Quorum // the store, unless that is ZooKeeper
-	log    *decisionLog
-	reign  *reign // nil unless it is the active controller
+	open  func() (store, error)
+	store store
+	log   *decisionLog
+	reign *reign // nil unless it is the active controller
 	// lastTerm has had its reign. A second would not know what the first has proposed.
 	lastTerm uint64
 
@@ -95,10 +99,10 @@ func (m *machine) Step(event *env.Event) {
 func (m *machine) receive(event *env.Event) error {
 	switch mail := event.Message.(type) {
 	case *peer.Letter:
-		if mail.Key == peer.Controller || m.quorum == nil {
+		if mail.Key == peer.Controller {
 			return m.called(mail)
 		}
-		mail.Reply, mail.Err = m.quorum.Receive(mail.Key, mail.Body)
+		mail.Reply, mail.Err = m.store.Receive(mail.Key, mail.Body)
 		m.env.Mail.Send(mail.From, mail)
 	case peer.Hangup:
 		if m.reign != nil {

@@ -1,11 +1,16 @@
 package voter
 
 import (
+	"errors"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/controller"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/peer"
 	"odradek/node/internal/zookeeper"
 	"odradek/node/view"
 )
@@ -48,6 +53,12 @@ func (c *contender) Contender() view.Contender {
 }
 
 type zooKeeperStore struct{ *zookeeper.Store }
+
+func (zooKeeperStore) Receive(peer.Key, []byte) ([]byte, error) {
+	return nil, errors.New("this node is on ZooKeeper, and no voter of a quorum")
+}
+
+func (zooKeeperStore) describe(*reign, kmsg.Request) kmsg.Response { return nil }
 
 func (s zooKeeperStore) elsewhere() *call.Voter {
 	if id, address, known := s.Leader(); known {
