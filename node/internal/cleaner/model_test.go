@@ -48,7 +48,7 @@ func TestReplicasKeepTheTableThroughCleaningRetentionCrashesAndElections(t *test
 		}
 		for range 2 {
 			t.Repeat(map[string]func(*rapid.T){
-				"produce": m.produce, "produce more": m.produce,
+				"produce": m.produce, "produce more": m.produce, "push markers": m.pushMarkers,
 				"fetch":    func(t *rapid.T) { m.risk(t, m.follower, func() { m.fetch(500) }) },
 				"catch up": func(t *rapid.T) { m.risk(t, m.follower, m.catchUp) },
 				"fail over": func(*rapid.T) {

@@ -48,6 +48,15 @@ func (m *model) end(index int, commit bool) {
 	m.note(entry{Offset: kafka.Offset(len(m.history))}, marker)
 }
 
+// pushMarkers writes enough markers that the producer's state names none before them.
+func (m *model) pushMarkers(t *rapid.T) {
+	index, commit := rapid.IntRange(0, len(m.transactors)-1).Draw(t, "producer"), rapid.Bool().Draw(t, "commit")
+	for range 4 {
+		m.end(index, commit)
+	}
+	m.produce(t)
+}
+
 // committedEntries reads the log as a consumer with read_committed does.
 func (n *node) committedEntries() (entries []entry) {
 	for offset := n.StartOffset(); ; {
@@ -194,5 +203,25 @@ func TestACopyStartsAfreshWhenItsNextLeaderHasDroppedAMarkerThatItNeeds(t *testi
 	m.catchUp()
 	if m.follower.expect("4:a=2"); m.follower.LastStableOffset() != second.EndOffset() {
 		t.Errorf("the last stable offset sticks at %d", m.follower.LastStableOffset())
+	}
+}
+
+func TestAHeaderThatOutlivesItsMarkerOpensNoTransaction(t *testing.T) {
+	n := transacted(t, 1, "", "")
+	b := n.build(record.None, entry{Key: "a", Value: "1"})
+	b.SetTransaction(1, 0, -1)
+	_, err := n.Append(b) // the last of its leader epoch
+	n.ok(err)
+	n.Lead(2, n.settings)
+	n.transact("1:abort", "")
+	for range 3 {
+		n.world.Elapsed += 2 * time.Hour
+		n.pass()
+	}
+	m := &model{leader: n, follower: newNode(t, 2, compacted(), config.Cleanup{})}
+	m.catchUp()
+	header := record.Batch(m.follower.fetch(b.BaseOffset(), 0))
+	if !header.Transactional() || len(n.markers()) > 0 || m.follower.LastStableOffset() != n.EndOffset() {
+		t.Errorf("with the markers %v, the copy is stable to %d of %d", n.markers(), m.follower.LastStableOffset(), n.EndOffset())
 	}
 }
