@@ -20,12 +20,12 @@ type operator struct {
 
 // operate gives work a cluster of Odradek. In the long tier it also gives it one on
 // ZooKeeper, and one of Apache Kafka, which shows that what it expects is what Kafka does.
-func operate(t *testing.T, work func(operator)) {
+func operate(t *testing.T, work func(operator), properties ...string) {
 	rig.Need(t, rig.ApacheKafka)
 	for _, subject := range []string{"odradek", "zookeeper", "kafka"} {
 		if subject == "odradek" || rig.Long {
 			t.Run(subject, func(t *testing.T) {
-				layout := rig.Layout{Brokers: 3, Kafka: subject == "kafka", Properties: []string{"auto.leader.rebalance.enable=false"}}
+				layout := rig.Layout{Brokers: 3, Kafka: subject == "kafka", Properties: append([]string{"auto.leader.rebalance.enable=false"}, properties...)}
 				if subject == "zookeeper" {
 					layout.Ensemble = rig.StartEnsemble(t, 1)
 					layout.Properties = append(layout.Properties, "zookeeper.session.timeout.ms=6000", "zookeeper.connection.timeout.ms=60000")

@@ -78,3 +78,11 @@ func (f *follower) toEnd() *follower {
 	}))
 	return f
 }
+
+// hasRepeats shows, to a reader with read_uncommitted, that something was aborted and done again.
+func (f *follower) hasRepeats(topic string) bool {
+	values := f.values(topic)
+	return len(distinct(values)) < len(values)
+}
+
+func distinct(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }

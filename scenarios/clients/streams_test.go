@@ -65,7 +65,7 @@ func (s *till) play() {
 	}
 
 	// A kill may fall between two transactions, and that would prove little.
-	for kills := 0; kills == 0 || !s.soldTwice(); kills++ {
+	for kills := 0; kills == 0 || !s.written.hasRepeats("sales"); kills++ {
 		if kills == 10 {
 			s.Fatal("no kill has left a transaction to abort")
 		}
@@ -170,10 +170,3 @@ func (s *till) awaitUncommitted() {
 	s.Helper()
 	s.await("an open transaction", func() bool { return len(distinct(s.written.values("sales"))) > len(s.committed.values("sales")) })
 }
-
-func (s *till) soldTwice() bool {
-	sales := s.written.values("sales")
-	return len(distinct(sales)) < len(sales)
-}
-
-func distinct(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
