@@ -87,6 +87,7 @@ func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 		err, end = p.replica.Restart(origin), kafka.NoOffset
 	case row.ErrorCode != 0:
 		err = &kafka.Error{Code: kafka.Code(row.ErrorCode), Message: "the leader refuses the fetch"}
+	case row.HighWatermark < 0 && diverging.EndOffset < 0: // the reply had no room for an origin
 	case diverging.EndOffset >= 0:
 		err = p.replica.Reconcile(kafka.LeaderEpoch(diverging.Epoch), kafka.Offset(diverging.EndOffset))
 	default:

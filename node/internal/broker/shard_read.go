@@ -119,7 +119,9 @@ func (p *partition) firstFor(by *reader) kafka.Offset {
 
 // restart tells a follower where to start afresh, or leaves that to its next fetch.
 func (r *read) restart(p *partition, full bool) {
-	if r.starved = full; !full {
+	if r.starved = full; full {
+		r.result.HighWatermark = kafka.NoOffset // which would vouch for a log that has not been compared
+	} else {
 		r.fail(kafka.OffsetOutOfRange)
 		r.result.Origin = p.replica.Origin()
 	}
