@@ -5,4 +5,7 @@
 // and reads it back by assignment. Then franz-go reads the topic as a second
 // witness, and the segment file is checked for the codec, because a client that
 // thinks a broker too old stops compressing without a word.
+//
+// Transactional producers likewise share one play. Kafka Streams and Kafka Connect
+// are killed until a transaction of theirs is aborted, and must still be exact.
 package clients
