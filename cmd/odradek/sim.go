@@ -135,6 +135,9 @@ func printSimResult(out io.Writer, r sim.Result) {
 	for _, loss := range r.Losses {
 		fmt.Fprintln(out, " ", loss)
 	}
+	for _, anomaly := range r.Anomalies {
+		fmt.Fprintln(out, " ", anomaly)
+	}
 	for _, v := range r.Violations {
 		fmt.Fprintln(out, v)
 	}

@@ -24,7 +24,7 @@ var slice = []string{
 	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
 	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
-	"group-coordinator-early-answer",
+	"group-coordinator-early-answer", "txn-delayed-end-txn",
 }
 
 // build returns the path of an odradek with the mutant in it.
@@ -49,7 +49,7 @@ func build(t *testing.T, m mutant) string {
 func (m mutant) scenario(t *testing.T) sim.Scenario {
 	name := sim.DefaultScenario
 	prefix, _, _ := strings.Cut(m.name, "-")
-	if own, ok := map[string]string{"zk": "swarm-zk", "cleanup": "swarm-cleanup", "group": "swarm-groups"}[prefix]; ok {
+	if own, ok := map[string]string{"zk": "swarm-zk", "cleanup": "swarm-cleanup", "group": "swarm-groups", "txn": "swarm-txn"}[prefix]; ok {
 		name = own
 	}
 	scenario, err := sim.FindScenario(name)

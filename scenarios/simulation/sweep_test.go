@@ -76,7 +76,7 @@ func checkReach(t *testing.T, reached map[string]int) {
 		"expire", "drop-write", "evict", "depose", "crash-server", "pause-writer", "crash-writer",
 	}
 	for _, name := range append(faults, sim.Situations()...) {
-		if reached[name] == 0 {
+		if reached[name] == 0 && name != "last-epoch" { // which takes 32,767 epochs, so only a script gets there
 			t.Errorf("no seed of a swarm got to %s", name)
 		}
 	}

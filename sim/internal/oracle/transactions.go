@@ -3,6 +3,7 @@ package oracle
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -62,6 +63,9 @@ func (p *partition) replayTransaction(id string, v *kmsg.TxnMetadataValue, leade
 	}
 	was, coordinator := p.register.states[id], max(p.state.Leader, 0)
 	p.register.states[id] = registered{v.State, leaderEpoch}
+	if v.ProducerEpoch == math.MaxInt16 && was.TransactionState == kmsg.TransactionStateOngoing {
+		p.Note(plan.LastEpoch, coordinator)
+	}
 	switch v.State {
 	case kmsg.TransactionStatePrepareCommit:
 		p.register.commits[id]++

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -45,6 +46,7 @@ const (
 	TxnInherited    Situation = "txn-inherited"    // a coordinator has completed what an earlier one prepared
 	TxnTimedOut     Situation = "txn-timed-out"    // or has aborted a transaction for its age
 	TxnHijacked     Situation = "txn-hijacked"     // in the old protocol, one was ended by the EndTxn of an earlier one
+	LastEpoch       Situation = "last-epoch"       // a coordinator has decided the last transaction of a producer id
 	WriterFenced    Situation = "writer-fenced"    // a client has learned that it lost its transactional id
 	LateProduce     Situation = "late-produce"     // a batch was delivered after its transaction had been aborted
 	LateEndTxn      Situation = "late-end-txn"     // an EndTxn was, while a later transaction had written
@@ -58,8 +60,8 @@ const (
 
 func transactionSituations() []Situation {
 	return []Situation{
-		TxnWritten, TxnCommitted, TxnAborted, TxnUnsure, TxnPrepared, TxnInherited, TxnTimedOut, TxnHijacked, WriterFenced, LateProduce, LateEndTxn,
-		OffsetsPending, OffsetsUnstable, OffsetsFenced, FetchFiltered, AbortedDropped, MarkerDropped,
+		TxnWritten, TxnCommitted, TxnAborted, TxnUnsure, TxnPrepared, TxnInherited, TxnTimedOut, TxnHijacked, LastEpoch, WriterFenced,
+		LateProduce, LateEndTxn, OffsetsPending, OffsetsUnstable, OffsetsFenced, FetchFiltered, AbortedDropped, MarkerDropped,
 	}
 }
 
@@ -103,6 +105,7 @@ type Writer struct {
 	Transacting
 	ID    string
 	Quits bool // it is killed when the faults end, and leaves its transaction to the brokers
+	Worn  int  // the epoch that it raises its producer id to before it begins
 }
 
 func defaultWriter() Writer {
@@ -111,7 +114,7 @@ func defaultWriter() Writer {
 
 func (w *Writer) fields() []field {
 	fields := slices.DeleteFunc(w.Producer.fields(), func(f field) bool { return f.name == "acks" })
-	return append(append(fields, w.Transacting.fields()...), choice("quits", &w.Quits, false, true))
+	return append(append(fields, w.Transacting.fields()...), choice("quits", &w.Quits, false, true), number("worn", &w.Worn, 0, math.MaxInt16-1))
 }
 
 func (w Writer) String() string {

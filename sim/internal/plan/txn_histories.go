@@ -55,6 +55,11 @@ func transactionHistories() []Scenario {
 			tills+orders+till, tillsAtWork+repeat(3, `
 			then crash coordinator(till) for 500ms when txn-prepared
 			then wait when whole`)+"expect txn-inherited"),
+		scripted("epoch-exhaustion", "a coordinator fails as a producer id runs out of epochs, and the writer goes on under the next (KIP-890)",
+			tills+orders+"set transaction.state.log.replication.factor=1"+till+"worn=32760 aborts=30 late=30 holds=EndTxn", `
+			then crash coordinator(till) for 500ms when last-epoch
+			then wait when txn-committed skip 3
+			expect last-epoch`),
 		scripted("abandoned-transaction", "a writer dies in a transaction and its coordinator after it; the timeout must free the readers",
 			tills+orders+till+"expiry=1s quits=true", tillsAtWork+`
 			then crash writer 1 for 1h when txn-written

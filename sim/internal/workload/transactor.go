@@ -28,7 +28,7 @@ const (
 type transactor struct {
 	*agent
 	id       string
-	subject int32 // of its situations
+	subject  int32 // of its situations
 	settings plan.Transacting
 
 	// Of the present process:

@@ -3,22 +3,29 @@ package workload
 import (
 	"strconv"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"odradek/node/client"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
 )
+
+// wearWindow is how many epochs a writer asks for at once.
+const wearWindow = 200
 
 // A writer makes transactions over several partitions. When the faults have healed, it must be able to commit one.
 type writer struct {
 	mortal
 	settings plan.Writer
 	finished bool
+	// worn is the epoch that its own requests have led to, and wearing how many of those are open.
+	worn, wearing int
 }
 
 func (l *Workload) startWriter(number int, settings plan.Writer) {
 	w := &writer{settings: settings}
 	options := client.Options{Compression: settings.Codec, DeliveryTimeout: settings.Delivery}
-	w.mortal = mortal{agent: l.addAgent("writer"+strconv.Itoa(number), settings.Client, options, w), quits: settings.Quits, forget: func() {}}
+	w.mortal = mortal{agent: l.addAgent("writer"+strconv.Itoa(number), settings.Client, options, w), quits: settings.Quits, forget: func() { w.wearing = 0 }}
 	w.transact(settings.ID, plan.Writers.Subject(int32(number)), settings.Transacting)
 	w.start()
 	l.writers = append(l.writers, w)
@@ -26,6 +33,9 @@ func (l *Workload) startWriter(number int, settings plan.Writer) {
 
 func (w *writer) act() {
 	switch t := w.transactor; {
+	case w.wearing > 0:
+	case w.worn < w.settings.Worn && !w.winding:
+		w.wear()
 	case t.idle() && w.wanted() && len(w.steady) > 0:
 		t.begin(w.write)
 	case !t.ready():
@@ -35,6 +45,25 @@ func (w *writer) act() {
 		last := w.winding
 		t.end(!t.chance(w.settings.Aborts), func(committed bool) {
 			if w.finished = last && committed; t.chance(50) {
+				w.actSoon(0)
+			}
+		})
+	}
+}
+
+// wear uses up epochs far faster than transactions would.
+func (w *writer) wear() {
+	home, exists := w.oracle.State(w.oracle.TransactionHome(w.settings.ID))
+	if !exists || home.Leader <= 0 {
+		w.client.Request("", &kmsg.FindCoordinatorRequest{CoordinatorType: 1, CoordinatorKey: w.settings.ID, CoordinatorKeys: []string{w.settings.ID}}, func(kmsg.Response, error) {})
+		return
+	}
+	w.wearing = min(w.settings.Worn-w.worn, wearWindow)
+	for range w.wearing {
+		request := &kmsg.InitProducerIDRequest{TransactionalID: &w.settings.ID, TransactionTimeoutMillis: 1000, ProducerID: -1, ProducerEpoch: -1}
+		w.client.Request(plan.Address(home.Leader), request, func(response kmsg.Response, err error) {
+			if w.wearing--; err == nil && response.(*kmsg.InitProducerIDResponse).ErrorCode == 0 {
+				w.worn = int(response.(*kmsg.InitProducerIDResponse).ProducerEpoch)
 				w.actSoon(0)
 			}
 		})
