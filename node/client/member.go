@@ -84,6 +84,7 @@ type Member struct {
 
 	id         string
 	generation int32
+	losses     int // of its generation
 
 	owned, target []Partition
 	unannounced   bool // the listener has not heard of the target
@@ -177,6 +178,7 @@ func (m *Member) hurry() { m.dueAt, m.client.unflushed = 0, true }
 // lose gives up the generation with all that is owned.
 func (m *Member) lose() {
 	lost := m.owned
+	m.losses++
 	m.generation, m.owned, m.target, m.unannounced, m.revocation = 0, nil, nil, false, nil
 	if len(lost) > 0 {
 		m.listener.Lost(slices.Clone(lost))

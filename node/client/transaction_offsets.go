@@ -12,6 +12,8 @@ const lastTxnOffsetsByName = 5
 
 // sentOffsets is a call of SendOffsets.
 type sentOffsets struct {
+	member   *Member
+	losses   int // that it had had by then
 	request  kmsg.TxnOffsetCommitRequest
 	version  int16
 	added    bool // the group is in the transaction
@@ -41,7 +43,7 @@ func (x *Transaction) SendOffsets(m *Member, bookmarks []Bookmark, done func(err
 		return errors.New("a transaction takes one set of offsets, which is not empty")
 	}
 	t := x.transactor
-	x.offsets = &sentOffsets{version: lastTxnOffsetsByName + 1, added: !t.old, done: done}
+	x.offsets = &sentOffsets{member: m, losses: m.losses, version: lastTxnOffsetsByName + 1, added: !t.old, done: done}
 	request := &x.offsets.request
 	request.TransactionalID, request.Group = t.options.ID, m.options.Group
 	request.ProducerID, request.ProducerEpoch = x.Producer()
@@ -81,6 +83,10 @@ func (x *Transaction) advanceOffsets() {
 	}
 	request := o.request
 	try(t, &t.group, &request, txnCommitVerdict, func(_ *kmsg.TxnOffsetCommitResponse, err error) {
+		// A group that has been empty counts its epochs anew, so a member that has rejoined may have its old one.
+		if err == nil && o.member.losses != o.losses {
+			err = kerr.IllegalGeneration
+		}
 		if err != nil {
 			x.fail(err)
 			return
