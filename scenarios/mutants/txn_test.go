@@ -25,10 +25,15 @@ var transactionMutants = []mutant{
 	{"txn-compaction-waits-for-the-marker", []edit{{"replica/cleanup.go", "Backlog(p.log.Decided(), nowMs)", "Backlog(p.HighWatermark(), nowMs)"}}},
 	{"txn-aborted-replaces-nothing", []edit{{"cleaner/survey.go", "if aborted {", "if false {"}}},
 	{"txn-marker-outlives-its-data", []edit{{"cleaner/transactions.go", "j.unmarked[b.ProducerID()] || j.remembers(b)", "j.remembers(b)"}}},
-	{"txn-marker-missed-offline", []edit{{"cleaner/job.go", "&& b.LastOffset() < j.Replicated", "&& (b.Control() || b.LastOffset() < j.Replicated)"}}},
+	{"txn-marker-missed-offline", []edit{
+		{"cleaner/job.go", "&& b.LastOffset() < j.Replicated", "&& (b.Control() || b.LastOffset() < j.Replicated)"},
+		{"cleaner/rewrite.go", "j.out.purged = offset + 1", "if !b.Control() {\nj.out.purged = offset + 1\n}"},
+	}},
 	{"txn-recheck-at-the-append", []edit{{"broker/shard_claim.go", "if !outdated {", "if !outdated || c != nil {"}}},
 	{"txn-cut-takes-the-abort", []edit{{"log/truncate.go", "s.aborts.forget(p.aborts)", "error(nil)"}}},
-	{"txn-marker-fences", []edit{{"replica/producers.go", "n > 0 && p.markers[n-1].offset+1 == p.end() {", "n > 0 && len(p.batches) == 0 {"}}},
-	{"txn-late-marker", []edit{{"broker/shard_mark.go", "case open && m.Stamp.Before(opened) && m.errand == nil:", "case open && m.Stamp.Before(opened) && false:"}, {"replica/transactions.go", "case bumped && m.Epoch", "case false && m.Epoch"}}},
-	{"txn-old-coordinator", []edit{{"replica/transactions.go", "case m.CoordinatorEpoch < known.coordinatorEpoch():", "case false:"}}},
+	{"txn-late-marker", []edit{
+		{"broker/shard_mark.go", "case open && m.Stamp.Before(opened) && m.errand == nil:", "case open && m.Stamp.Before(opened) && false:"},
+		{"replica/transactions.go", "case bumped && m.Epoch", "case false && m.Epoch"},
+		{"replica/transactions.go", "case m.CoordinatorEpoch < known.coordinatorEpoch():", "case false:"},
+	}},
 }

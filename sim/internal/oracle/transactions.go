@@ -67,6 +67,10 @@ func (p *partition) replayTransaction(id string, v *kmsg.TxnMetadataValue, leade
 		p.Note(plan.LastEpoch, coordinator)
 	}
 	switch v.State {
+	case kmsg.TransactionStateOngoing:
+		if was.TransactionState != v.State {
+			p.Note(plan.TxnOpened, coordinator)
+		}
 	case kmsg.TransactionStatePrepareCommit:
 		p.register.commits[id]++
 		p.Note(plan.TxnPrepared, coordinator)

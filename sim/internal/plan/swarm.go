@@ -31,12 +31,12 @@ func swarm(share store, sizes ...int) func(*generator) {
 		if g.cleans || g.oneIn(4) || g.transacts && g.oneIn(4) {
 			g.cleanup()
 		}
-		// Groups have dice of their own, so that they leave the rest of a plan as it is.
+		// Groups and transactions have dice of their own, so that they leave the rest of a plan as it is.
 		if g.grouped || world.Random(g.Seed, "grouped").IntN(4) == 0 {
 			g.Rand = world.Random(g.Seed, "groups")
 			g.groups()
 		}
-		if g.transacts {
+		if g.transacts || world.Random(g.Seed, "transacting").IntN(4) == 0 {
 			g.Rand = world.Random(g.Seed, "transactions")
 			g.transactions()
 		}

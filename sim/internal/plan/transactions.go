@@ -38,8 +38,10 @@ func (t *Target) Heeds(subject int32) bool {
 
 // The situations of transactions.
 const (
+	TxnOpened       Situation = "txn-opened"       // a coordinator has stored the first partitions of a transaction
 	TxnWritten      Situation = "txn-written"      // a batch of an open transaction has been acknowledged
-	TxnCommitted    Situation = "txn-committed"    // and so has a commit
+	TxnEnding       Situation = "txn-ending"       // its client has sent an EndTxn
+	TxnCommitted    Situation = "txn-committed"    // a commit has been acknowledged
 	TxnAborted      Situation = "txn-aborted"      // a client has given one up
 	TxnUnsure       Situation = "txn-unsure"       // or does not know what came of its commit
 	TxnPrepared     Situation = "txn-prepared"     // a coordinator's decision to commit is replicated, and its markers are due
@@ -60,7 +62,7 @@ const (
 
 func transactionSituations() []Situation {
 	return []Situation{
-		TxnWritten, TxnCommitted, TxnAborted, TxnUnsure, TxnPrepared, TxnInherited, TxnTimedOut, TxnHijacked, LastEpoch, WriterFenced,
+		TxnOpened, TxnWritten, TxnEnding, TxnCommitted, TxnAborted, TxnUnsure, TxnPrepared, TxnInherited, TxnTimedOut, TxnHijacked, LastEpoch, WriterFenced,
 		LateProduce, LateEndTxn, OffsetsPending, OffsetsUnstable, OffsetsFenced, FetchFiltered, AbortedDropped, MarkerDropped,
 	}
 }

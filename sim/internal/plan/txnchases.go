@@ -1,16 +1,21 @@
 package plan
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/disksim"
+	"odradek/node/config"
 )
 
 // lastOldEndTxn is the version that keeps a client to the old protocol (KIP-890).
 const lastOldEndTxn = 4
+
+const transactionsFactor = "transaction.state.log.replication.factor"
 
 // withTransactions makes a swarm that has transactions in every run.
 func withTransactions(shape func(*generator)) func(*generator) {
@@ -44,7 +49,14 @@ func (g *generator) transactions() {
 		sleeper := func(c *chase) { c.sleepingPipeline(session) }
 		chases = append(chases, sleeper, sleeper, sleeper, (*chase).pendingOffsets)
 	}
-	for range 2 + g.IntN(3) {
+	// These need the writers to get on, so they come alone.
+	if len(g.Brokers()) > 1 && g.oneIn(3) {
+		chases = slices.Repeat([]func(*chase){pick(g, (*chase).crossedWords, (*chase).lateMarker)}, 2)
+		if strings.Contains(g.Topics[0].Settings["cleanup.policy"], "compact") {
+			chases = []func(*chase){(*chase).missedMarker}
+		}
+	}
+	for range min(2+g.IntN(3), len(chases)) {
 		c := &chase{generator: g, at: g.between(formingTime, g.Length-sec), partition: Target{Who: ThePartition, Topic: g.Topics[0].Name}}
 		pick(g, chases...)(c)
 	}
@@ -54,7 +66,7 @@ func (g *generator) transactions() {
 func (g *generator) transactionCoordinators() {
 	brokers := len(g.Brokers())
 	g.set("transaction.state.log.num.partitions", "1", "1", "2")
-	g.set("transaction.state.log.replication.factor", "", strconv.Itoa(min(brokers, 3)), strconv.Itoa(min(brokers, pick(g, 2, 3))))
+	g.set(transactionsFactor, "", strconv.Itoa(min(brokers, 3)), strconv.Itoa(min(brokers, pick(g, 2, 3))))
 	g.set("transaction.state.log.min.isr", "", "", strconv.Itoa(min(brokers, 2)), "1")
 	g.set("transaction.state.log.load.buffer.size", "", "1", "500")
 	if g.TidiesSoon() {
@@ -113,6 +125,45 @@ func (c *chase) someWriter() Target {
 	return Target{Who: Writers, Nodes: []int32{1 + c.Int32N(int32(len(c.Writers)))}}
 }
 
+func (c *chase) writersCoordinator() Target { return Target{Who: Coordinator, Group: c.Writers[0].ID} }
+
+// crossedWords delays a coordinator's word to a leader that a transaction is open, and replaces
+// the coordinator, so that its successor's abort marker can come first.
+func (c *chase) crossedWords() {
+	w := &c.Writers[0]
+	w.Aborts, w.Stalls, w.Timeout, w.Versions[kmsg.EndTxn] = 70, 0, sec, lastOldEndTxn
+	for range 2 {
+		s := c.link(Slow, Target{Who: It}, BrokerPort, 8*c.Network.Delay+10*ms, 8*c.Network.Delay+20*ms)
+		s.When, s.Way, s.By, s.Rate = TxnOpened, Out, c.between(300*ms, 450*ms), 0
+		lasts := s.For
+		bounce := c.add(Restart, Target{Who: Same})
+		bounce.After, bounce.For = lasts, c.between(ms, 100*ms)
+		c.add(Wait, Target{}).When = Whole
+	}
+}
+
+// lateMarker delays a coordinator's markers until its next life has written them, and the next transaction is open.
+// It has no followers, so that it decides while nothing gets out.
+func (c *chase) lateMarker() {
+	c.Settings = slices.DeleteFunc(c.Settings, func(p config.Property) bool { return p.Key == transactionsFactor })
+	c.set(transactionsFactor, "1")
+	c.Writers[0].Stalls, c.Writers[0].Late = 0, 0
+	lasts := 4*c.Network.Delay + 40*ms
+	delay := c.link(Slow, c.writersCoordinator(), BrokerPort, lasts, lasts)
+	delay.When, delay.Way, delay.By, delay.Rate = TxnEnding, Out, c.between(500*ms, 2*sec), 0
+	bounce := c.add(Restart, Target{Who: Same})
+	bounce.After, bounce.For = lasts, ms
+}
+
+// missedMarker keeps a follower away for as long as a marker takes to be cleaned.
+func (c *chase) missedMarker() {
+	w, settings := &c.Writers[0], c.Topics[0].Settings
+	c.at, w.Every, w.Stalls, w.Late = c.between(formingTime, 2*formingTime), 50*ms, 0, 0
+	settings["min.cleanable.dirty.ratio"], settings["min.insync.replicas"] = "0", "1"
+	s := c.add(pick(c.generator, Crash, Restart), c.follower())
+	s.When, s.For = TxnWritten, c.between(3*sec, 5*sec)
+}
+
 // sleepingWriter stops a writer with a transaction open, which its timeout or its successor ends.
 func (c *chase) sleepingWriter() {
 	s := c.add(pick(c.generator, Pause, Crash), c.someWriter())
@@ -121,7 +172,7 @@ func (c *chase) sleepingWriter() {
 
 // midCommit fails a coordinator that has decided, or is about to, and has not written its markers.
 func (c *chase) midCommit() {
-	coordinator := Target{Who: Coordinator, Group: c.Writers[0].ID}
+	coordinator := c.writersCoordinator()
 	if len(c.Brokers()) > 1 && c.oneIn(2) {
 		c.link(pick(c.generator, Slow, Slow, Isolate), pick(c.generator, coordinator, c.leader()), BrokerPort, 500*ms, 1500*ms)
 	}

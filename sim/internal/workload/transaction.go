@@ -52,4 +52,25 @@ func (l *Workload) TestifyTransactions() {
 			x.record.Excuse = "a loss of committed records"
 		}
 	}
+	if l.oracle.LostTransactions() {
+		l.doubtRepeatedEpochs()
+	}
+}
+
+// doubtRepeatedEpochs is for coordinators that have lost records. They may give an epoch out again,
+// whose batches a leader then acknowledges as retries of the first holder's.
+func (l *Workload) doubtRepeatedEpochs() {
+	repeated := map[*checker.Transaction]bool{}
+	for i, x := range l.transactions {
+		repeated[&x.record] = slices.ContainsFunc(l.transactions[:i], func(earlier *transaction) bool {
+			return earlier.record.Producer == x.record.Producer && earlier.epoch == x.epoch
+		})
+	}
+	for _, p := range l.History.Partitions {
+		for i := range p.Appends {
+			if a := &p.Appends[i]; a.Outcome == checker.Acknowledged && repeated[a.Transaction] {
+				a.Outcome = checker.Unknown
+			}
+		}
+	}
 }

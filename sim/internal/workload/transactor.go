@@ -55,6 +55,7 @@ func (t *transactor) inspect(frame []byte) (delay time.Duration, released func()
 			frame = frame[:len(frame)-1] // it has no tags
 		}
 		x.ends, x.old, x.commit = x.ends+1, version < firstNewEndTxn, frame[len(frame)-1] == 1
+		t.oracle.Note(plan.TxnEnding, t.subject)
 	}
 	if !t.settings.MayHold(key) || !t.chance(t.settings.Late) {
 		return 0, nil
@@ -62,7 +63,7 @@ func (t *transactor) inspect(frame []byte) (delay time.Duration, released func()
 	return 1 + world.UpTo(t.random, lateActs*t.every), func() {
 		t.world.Tracef(t.host.Name, "a late %s leaves", key.Name())
 		switch {
-		case x == t.open:
+		case x == nil || x == t.open:
 		case key == kmsg.Produce && x.record.Outcome == checker.Failed:
 			t.oracle.Note(plan.LateProduce, 0)
 		case key == kmsg.EndTxn && t.open != nil && t.open.written:
