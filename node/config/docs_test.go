@@ -62,7 +62,7 @@ func shownDefault(name, value string) string {
 
 func brokerRows() string {
 	rows := "| Key | Default | Meaning |\n|---|---|---|\n"
-	for _, s := range slices.Concat(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings) {
+	for _, s := range slices.Concat(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings) {
 		rows += fmt.Sprintf("| `%s` | %s | %s |\n", s.name, shownDefault(s.name, s.fallback), s.doc)
 	}
 	return rows

@@ -57,3 +57,20 @@ func TestLongNamesAndValuesAreNotRepeatedWithoutEnd(t *testing.T) {
 	c.must(c.conn.Send(rawclient.Topic{Name: strings.Repeat("x", 256)}.Fetch(12, 0)))
 	c.expectClosed("a name that no topic can have")
 }
+
+func TestOnlySoManyProducersWaitForTheirCoordinatorOnAPartition(t *testing.T) {
+	const producers, limit = 1200, 1000
+	x := connect(t, rig.StartNode(t, promptCoordinators...).Address, false).transactor()
+	req := x.topic.Produce(12, 0, nil)
+	req.TransactionID, req.Topics[0].Partitions = &x.id, nil
+	for id := range int64(producers) {
+		b := batch("a").From(x.producer+1+id, 0, 0)
+		b.Attributes = 0x10
+		req.Topics[0].Partitions = append(req.Topics[0].Partitions, kmsg.ProduceRequestTopicPartition{Records: b.Bytes()})
+	}
+	codes := map[int16]int{}
+	for _, row := range call[*kmsg.ProduceResponse](x.client, req).Topics[0].Partitions {
+		codes[row.ErrorCode]++
+	}
+	expect(x.client, "codes", codes, map[int16]int{kerr.InvalidProducerIDMapping.Code: limit, kerr.NotEnoughReplicas.Code: producers - limit})
+}

@@ -38,8 +38,7 @@ func (s *shard) appendBatch(e *appendErrand, a appending, vouched bool) *kafka.E
 		return refusal
 	}
 	if (!vouched || p.claimOf(a.batch.ProducerID()) != nil) && s.needsClaim(p, e, a) {
-		s.holdBatch(p, e, a)
-		return nil
+		return s.holdBatch(p, e, a)
 	}
 	a.row.LogStartOffset = p.replica.StartOffset()
 	appended, err := p.replica.Append(a.batch)

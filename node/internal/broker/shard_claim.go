@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 const (
 	// maxClaimWait bounds how long a write waits for its transaction's coordinator.
 	maxClaimWait = 5 * time.Second
+	// maxClaims bounds the producers that wait on one partition.
+	maxClaims = 1000
 	// From these versions on a write adds its partition to the transaction (KIP-890).
 	firstAddingProduce, firstAddingCommit = 12, 5
 	// From these on its sender knows TRANSACTION_ABORTABLE.
@@ -23,7 +26,7 @@ const (
 
 // transacting is a leader's dealings with transaction coordinators, in one leader epoch.
 type transacting struct {
-	claims   []*claim // one at most for each producer id
+	claims   []*claim // by producer id, which has one at most
 	markings []marking
 	// opened has the stamp of each open transaction that began in this epoch.
 	opened map[kafka.ProducerID]txn.Stamp
@@ -51,11 +54,13 @@ type heldWrite struct {
 	call *group.Call
 }
 
+func (p *partition) findClaim(id kafka.ProducerID) (at int, found bool) {
+	return slices.BinarySearchFunc(p.claims, id, func(c *claim, id kafka.ProducerID) int { return cmp.Compare(c.note.Producer.ID, id) })
+}
+
 func (p *partition) claimOf(id kafka.ProducerID) *claim {
-	for _, c := range p.claims {
-		if c.note.Producer.ID == id {
-			return c
-		}
+	if at, found := p.findClaim(id); found {
+		return p.claims[at]
 	}
 	return nil
 }
@@ -70,10 +75,19 @@ func (s *shard) needsClaim(p *partition, e *appendErrand, a appending) bool {
 		!p.replica.InTransaction(b.ProducerID(), b.ProducerEpoch()) && !p.replica.Settles(b)
 }
 
-func (s *shard) holdBatch(p *partition, e *appendErrand, a appending) {
-	e.open, a.batch = e.open+1, slices.Clone(a.batch) // the errand's buffer goes with this run
+func (s *shard) holdBatch(p *partition, e *appendErrand, a appending) *kafka.Error {
+	a.batch = slices.Clone(a.batch) // the errand's buffer goes with this run
 	w := heldWrite{id: e.transactionalID, producer: txn.Producer{ID: a.batch.ProducerID(), Epoch: a.batch.ProducerEpoch()}, version: e.version, errand: e, appending: a}
-	s.hold(p, w, w.version >= firstAddingProduce, min(max(e.timeout, txn.Patience), maxClaimWait))
+	if !s.hold(p, w, w.version >= firstAddingProduce, min(max(e.timeout, txn.Patience), maxClaimWait)) {
+		p.replica.TurnAway(a.batch)
+		return tooManyClaims(kafka.NotEnoughReplicas)
+	}
+	e.open++
+	return nil
+}
+
+func tooManyClaims(code kafka.Code) *kafka.Error {
+	return code.Errorf("%d producers wait already to begin a transaction on this partition.", maxClaims)
 }
 
 // holdOffsets reports whether a call is one that must wait.
@@ -89,30 +103,35 @@ func (s *shard) holdOffsets(p *partition, call *group.Call) bool {
 	case p.replica.Fences(w.producer.ID, w.producer.Epoch):
 		s.refuseWrite(p, w, &kafka.Error{Code: kafka.InvalidProducerEpoch})
 	case p.claimOf(w.producer.ID) != nil || !p.replica.InTransaction(w.producer.ID, w.producer.Epoch) && !call.Vouched:
-		s.hold(p, w, w.version >= firstAddingCommit, maxClaimWait)
+		if !s.hold(p, w, w.version >= firstAddingCommit, maxClaimWait) {
+			s.turnAway(call, tooManyClaims(kafka.CoordinatorNotAvailable))
+		}
 	default:
 		return false
 	}
 	return true
 }
 
-func (s *shard) hold(p *partition, w heldWrite, adds bool, wait time.Duration) {
-	c := p.claimOf(w.producer.ID)
-	if c == nil {
-		c = &claim{until: s.env.Clock.Now().Add(wait), note: txn.Note{
-			Kind: txn.Claim, ID: w.id, Producer: w.producer, Partition: p.place.TopicPartition, TopicID: p.key.topic, Version2: adds, Ticket: s.env.Random.Uint64(),
-		}}
-		p.claims = append(p.claims, c)
+func (s *shard) hold(p *partition, w heldWrite, adds bool, wait time.Duration) (ok bool) {
+	at, found := p.findClaim(w.producer.ID)
+	if !found && len(p.claims) == maxClaims {
+		return false
 	}
-	c.writes = append(c.writes, w)
+	if !found {
+		p.claims = slices.Insert(p.claims, at, &claim{until: s.env.Clock.Now().Add(wait), note: txn.Note{
+			Kind: txn.Claim, ID: w.id, Producer: w.producer, Partition: p.place.TopicPartition, TopicID: p.key.topic, Version2: adds, Ticket: s.env.Random.Uint64(),
+		}})
+	}
+	p.claims[at].writes = append(p.claims[at].writes, w)
 	s.touch(p)
+	return true
 }
 
 // expireClaims gives up on the old ones. It comes before the run's write.
 func (s *shard) expireClaims(p *partition) {
 	for _, c := range slices.Clone(p.claims) {
 		if s.env.Clock.Now() >= c.until && p.leader != nil {
-			s.endClaim(p, c, kafka.CoordinatorNotAvailable.Errorf("The coordinator of the transaction has not answered."))
+			s.endClaim(p, c, kafka.CoordinatorNotAvailable.Errorf("No current coordinator has vouched for the transaction in time."))
 		}
 	}
 }

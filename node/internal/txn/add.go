@@ -19,10 +19,7 @@ func (c *Coordinator) exists(tp kafka.TopicPartition) bool {
 }
 
 // has reports whether a partition is in the ongoing transaction.
-func (t *transaction) has(tp kafka.TopicPartition) bool {
-	_, found := slices.BinarySearchFunc(t.partitions, tp, kafka.TopicPartition.Compare)
-	return found && t.state == ongoing
-}
+func (t *transaction) has(tp kafka.TopicPartition) bool { return t.state == ongoing && t.unmarked[tp] }
 
 // add begins a transaction, if there is none, and puts partitions into it.
 func (t *transaction) add(p Producer, partitions ...kafka.TopicPartition) *kafka.Error {
@@ -30,9 +27,8 @@ func (t *transaction) add(p Producer, partitions ...kafka.TopicPartition) *kafka
 	if err := t.check(p); err != nil || len(partitions) == 0 {
 		return err
 	}
-	all := slices.Concat(t.partitions, partitions)
-	slices.SortFunc(all, kafka.TopicPartition.Compare)
-	if all = slices.Compact(all); len(all) > maxPartitions {
+	slices.SortFunc(partitions, kafka.TopicPartition.Compare)
+	if partitions = slices.Compact(partitions); len(t.partitions)+len(partitions) > maxPartitions {
 		return refusal(kafka.InvalidRequest)
 	}
 	if t.state != ongoing {
@@ -40,9 +36,18 @@ func (t *transaction) add(p Producer, partitions ...kafka.TopicPartition) *kafka
 		t.stamp, t.last, t.startedMs, t.dueAt = t.latest, nobody, t.env.Clock.WallMs(), t.env.Clock.Now().Add(t.timeout)
 		t.wake(t.dueAt)
 	}
-	t.partitions = all
+	t.include(partitions)
 	t.become(ongoing)
 	return nil
+}
+
+func (t *transaction) include(partitions []kafka.TopicPartition) {
+	if t.unmarked == nil {
+		t.unmarked = map[kafka.TopicPartition]bool{}
+	}
+	for _, tp := range partitions {
+		t.partitions, t.unmarked[tp] = append(t.partitions, tp), true
+	}
 }
 
 // addPartitions adds all or none.

@@ -31,10 +31,11 @@ type Coordinator struct {
 	image    *metadata.Image // nil until it is active
 	latest   Stamp
 
-	ids       btree.Map[string, *transaction]
-	timers    journal.Timers[*transaction]
-	sweepAt   env.Time
-	sweepFrom string
+	ids           btree.Map[string, *transaction]
+	timers        journal.Timers[*transaction]
+	sweepAt       env.Time
+	sweepFrom     string
+	nextComplaint env.Time
 
 	outcomes []*journal.Outcome
 	changed  []*transaction // each has one of those

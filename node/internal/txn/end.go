@@ -76,14 +76,7 @@ func (t *transaction) prepare(commit, bump bool) {
 	} else {
 		t.become(prepareAbort)
 	}
-	t.beginMarking()
-}
-
-func (t *transaction) beginMarking() {
-	t.unmarked, t.backoff = make(map[kafka.TopicPartition]bool, len(t.partitions)), 0
-	for _, tp := range t.partitions {
-		t.unmarked[tp] = true
-	}
+	t.backoff = 0
 	t.sendMarks()
 }
 
@@ -121,6 +114,9 @@ func (t *transaction) marked(n *Note) {
 		t.backoff = Backoff(t.backoff)
 		t.dueAt = now.Add(t.backoff)
 		t.wake(t.dueAt)
+	case n.Code == kafka.TransactionCoordinatorFenced && now >= t.nextComplaint:
+		t.nextComplaint = now.Add(time.Minute)
+		t.env.Log.Warn("a partition refuses a marker, as it has one of a later coordinator", "transactional_id", t.id, "partition", n.Partition.String(), "coordinator_epoch", t.stamp.Coordinator)
 	}
 }
 

@@ -49,6 +49,7 @@ func (s *stored) encode() []byte {
 }
 
 func (s *stored) topics() (topics []kmsg.TxnMetadataValueTopic) {
+	slices.SortFunc(s.partitions, kafka.TopicPartition.Compare)
 	for i, tp := range s.partitions {
 		if i == 0 || s.partitions[i-1].Topic != tp.Topic {
 			topics = append(topics, kmsg.TxnMetadataValueTopic{Topic: tp.Topic})
@@ -82,7 +83,6 @@ func decode(value []byte) (s stored, ok bool) {
 			s.partitions = append(s.partitions, kafka.TopicPartition{Topic: t.Topic, Partition: index})
 		}
 	}
-	slices.SortFunc(s.partitions, kafka.TopicPartition.Compare)
 	return s, true
 }
 
@@ -100,7 +100,11 @@ func (c *Coordinator) Replay(_ record.Batch, r record.Record) error {
 	if !ok {
 		return fmt.Errorf("the record at offset %d, of transactional id %q, is malformed or of a later release", r.Offset, key.TransactionalID)
 	}
-	c.ids.Set(key.TransactionalID, &transaction{Coordinator: c, id: key.TransactionalID, stored: s, stamp: c.latest})
+	t := &transaction{Coordinator: c, id: key.TransactionalID, stored: s, stamp: c.latest}
+	if t.partitions = nil; len(s.partitions) > 0 {
+		t.include(s.partitions)
+	}
+	c.ids.Set(t.id, t)
 	return nil
 }
 
@@ -113,7 +117,7 @@ func (c *Coordinator) Activate(image *metadata.Image) {
 	c.image, c.sweepAt = image, now.Add(c.settings.ExpirationCheck)
 	for _, t := range c.ids.Values() {
 		if t.ending() {
-			t.beginMarking()
+			t.sendMarks()
 		} else if t.state == ongoing { // it began by another clock, which must not give it more than its timeout
 			spentMs := min(max(c.env.Clock.WallMs()-t.startedMs, 0), t.timeout.Milliseconds())
 			t.dueAt = now.Add(t.timeout - time.Duration(spentMs)*time.Millisecond)

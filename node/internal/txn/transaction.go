@@ -35,8 +35,8 @@ type stored struct {
 	// next replaces an id whose epochs are used up, when the markers are written.
 	next       kafka.ProducerID
 	state      kmsg.TransactionState
-	bumped     bool                   // the ending has raised the epoch
-	partitions []kafka.TopicPartition // sorted
+	bumped     bool // the ending has raised the epoch
+	partitions []kafka.TopicPartition
 	timeout    time.Duration
 	startedMs  int64
 	updatedMs  int64
