@@ -11,7 +11,7 @@ var transactionMutants = []mutant{
 	{"txn-zombie-writer", []edit{{"txn/transaction.go", "p.Epoch != t.producer.Epoch || p.Epoch > lastEpoch", "p.Epoch > lastEpoch"}}},
 	{"txn-timeout-fences", []edit{{"txn/end.go", "t.prepare(false, true)", "t.prepare(false, false)"}}},
 	{"txn-timeout", []edit{{"txn/records.go", "} else if t.state == ongoing {", "} else if false {"}}},
-	{"txn-prepared-and-failed", []edit{{"txn/records.go", "t.beginMarking()", "t.complete()"}}},
+	{"txn-prepared-and-failed", []edit{{"txn/records.go", "t.sendMarks()", "t.complete()"}}},
 	{"txn-marker-is-replicated", []edit{{"broker/shard_mark.go", "case m.end <= p.replica.HighWatermark():", "case m.end >= 0:"}}},
 	{"txn-decision-is-replicated", []edit{{"txn/coordinator.go", "\to := c.newOutcome(id)\n\to.Replies", "\to := c.newOutcome(\"-\" + id)\n\to.Replies"}}},
 	{"txn-marker-holds-readers-until-committed", []edit{{"log/transactions.go", "if len(t.ending) > 0 {", "if false {"}}},
