@@ -55,6 +55,11 @@ func transactionHistories() []Scenario {
 			tills+orders+till, tillsAtWork+repeat(3, `
 			then crash coordinator(till) for 500ms when txn-prepared
 			then wait when whole`)+"expect txn-inherited"),
+		scripted("late-marker", "a coordinator's markers arrive after those of its next life, and must not end a later transaction of that epoch",
+			tills+orders+"set transaction.state.log.replication.factor=1"+till+oldProtocol+"aborts=10", tillsAtWork+repeat(6, `
+			then slow coordinator(till) from all port broker way out by 1500ms for 50ms when txn-ending
+			then restart same for 1ms after 50ms
+			then wait after 1500ms`)+"expect txn-ending"),
 		scripted("epoch-exhaustion", "a coordinator fails as a producer id runs out of epochs, and the writer goes on under the next (KIP-890)",
 			tills+orders+"set transaction.state.log.replication.factor=1"+till+"worn=32760 aborts=30 late=30 holds=EndTxn", `
 			then crash coordinator(till) for 500ms when last-epoch

@@ -147,10 +147,11 @@ func (c *chase) crossedWords() {
 func (c *chase) lateMarker() {
 	c.Settings = slices.DeleteFunc(c.Settings, func(p config.Property) bool { return p.Key == transactionsFactor })
 	c.set(transactionsFactor, "1")
-	c.Writers[0].Stalls, c.Writers[0].Late = 0, 0
+	w := &c.Writers[0] // only in the old protocol does the next transaction have the marker's epoch
+	w.Aborts, w.Stalls, w.Late, w.Versions[kmsg.EndTxn] = 10, 0, 0, lastOldEndTxn
 	lasts := 4*c.Network.Delay + 40*ms
 	delay := c.link(Slow, c.writersCoordinator(), BrokerPort, lasts, lasts)
-	delay.When, delay.Way, delay.By, delay.Rate = TxnEnding, Out, c.between(500*ms, 2*sec), 0
+	delay.When, delay.Way, delay.By, delay.Rate = TxnEnding, Out, c.between(400*ms, sec), 0
 	bounce := c.add(Restart, Target{Who: Same})
 	bounce.After, bounce.For = lasts, ms
 }
