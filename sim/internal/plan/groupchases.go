@@ -17,23 +17,22 @@ func withGroups(shape func(*generator)) func(*generator) {
 	}
 }
 
-// pace is a factor of time. A lone node's runs are long, so its clients take theirs.
-func (g *generator) pace() time.Duration {
+// paced picks a time. A lone node's runs are long, so its clients take three times as much.
+func (g *generator) paced(options ...time.Duration) time.Duration {
 	if g.Length > 8*sec {
-		return 3
+		return 3 * pick(g, options...)
 	}
-	return 1
+	return pick(g, options...)
 }
 
 func (g *generator) groups() {
-	pace := g.pace()
-	session := pace * pick(g, 700*ms, sec, 1500*ms)
+	session := g.paced(700*ms, sec, 1500*ms)
 	g.coordinators(session)
 	g.Fetchers = g.Fetchers[:1] // the members fetch too
 	classic := pick(g, eager, cooperative)
 	protocols := pick(g, []string{classic}, []string{incremental}, []string{classic, incremental})
 	for i := range 2 + g.IntN(2) {
-		m := g.member("billing", protocols[i%len(protocols)], session, pace)
+		m := g.member("billing", protocols[i%len(protocols)], session)
 		if i == 2 && g.oneIn(2) {
 			g.Members[0].Instance = "host-0"
 			m.Instance = g.Members[0].Instance
@@ -43,7 +42,7 @@ func (g *generator) groups() {
 		g.Members = append(g.Members, m)
 	}
 	if g.oneIn(6) {
-		g.Members = append(g.Members, g.member("search", pick(g, eager, incremental), session, pace))
+		g.Members = append(g.Members, g.member("search", pick(g, eager, incremental), session))
 	}
 	for i := range g.Members {
 		g.fit(&g.Members[i])
@@ -80,14 +79,14 @@ func (g *generator) coordinators(session time.Duration) {
 	g.set("group.consumer.migration.policy", "", "", "", "upgrade")
 }
 
-func (g *generator) member(group, protocol string, session, pace time.Duration) Member {
+func (g *generator) member(group, protocol string, session time.Duration) Member {
 	keys := []kmsg.Key{kmsg.Fetch}
 	for _, api := range groupAPIs() {
 		keys = append(keys, api.key)
 	}
 	m := defaultMember()
-	m.Client, m.Group, m.Protocol = g.client(pace*pick(g, 100*ms, 300*ms), keys...), group, protocol
-	m.Timeout, m.Rebalance, m.Linger = pace*pick(g, 500*ms, sec), pick(g, session, 2*session), pick(g, 0, session/10, session/2, 3*session/2)
+	m.Client, m.Group, m.Protocol = g.client(g.paced(100*ms, 300*ms), keys...), group, protocol
+	m.Timeout, m.Rebalance, m.Linger = g.paced(500*ms, sec), pick(g, session, 2*session), pick(g, 0, session/10, session/2, 3*session/2)
 	if protocol == incremental {
 		m.Assignor, m.Pattern = pick(g, "", "uniform", "range"), g.oneIn(3)
 	} else {

@@ -26,8 +26,7 @@ func withTransactions(shape func(*generator)) func(*generator) {
 }
 
 func (g *generator) transactions() {
-	pace := g.pace()
-	session := pace * pick(g, 700*ms, sec)
+	session := g.paced(700*ms, sec)
 	g.transactionCoordinators()
 	// The writers take the place of a producer, and the first fetcher reads what they commit.
 	g.Producers = g.Producers[:max(1, len(g.Producers)-1)]
@@ -36,16 +35,16 @@ func (g *generator) transactions() {
 		g.Fetchers[0].Versions[kmsg.ListOffsets] = max(capped, listOffsetsWithIsolation)
 	}
 	for i := range 1 + g.IntN(2) {
-		g.Writers = append(g.Writers, g.writer("till-"+strconv.Itoa(i+1), pace))
+		g.Writers = append(g.Writers, g.writer("till-"+strconv.Itoa(i+1)))
 	}
 	if g.oneIn(4) {
-		twin := g.writer(g.Writers[0].ID, pace)
+		twin := g.writer(g.Writers[0].ID)
 		twin.Every *= 4
 		g.Writers = append(g.Writers, twin)
 	}
 	chases := []func(*chase){(*chase).sleepingWriter, (*chase).midCommit, (*chase).midCommit, (*chase).midTransaction, (*chase).midTransaction}
 	if len(g.Members) == 0 && !g.oneIn(3) {
-		g.pipeline(session, pace)
+		g.pipeline(session)
 		sleeper := func(c *chase) { c.sleepingPipeline(session) }
 		chases = append(chases, sleeper, sleeper, sleeper, (*chase).pendingOffsets)
 	}
@@ -78,9 +77,9 @@ func (g *generator) transactionCoordinators() {
 	}
 }
 
-func (g *generator) transacting(pace time.Duration) Transacting {
+func (g *generator) transacting() Transacting {
 	return Transacting{
-		Expiry: pace * pick(g, 700*ms, 1500*ms, 3*sec), Aborts: pick(g, 10, 30, 50), Stalls: pick(g, 0, 0, 5), Late: pick(g, 0, 10, 30),
+		Expiry: g.paced(700*ms, 1500*ms, 3*sec), Aborts: pick(g, 10, 30, 50), Stalls: pick(g, 0, 0, 5), Late: pick(g, 0, 10, 30),
 		Holds: pick(g, anyAPI, anyAPI, kmsg.Produce.Name(), kmsg.EndTxn.Name()),
 	}
 }
@@ -98,22 +97,22 @@ func (g *generator) eitherProtocol(c *Client) {
 	c.Versions[kmsg.Produce], c.Versions[kmsg.InitProducerID] = pick[int16](g, zstdProduce, 9, 11), pick[int16](g, 0, 2, 3, 4)
 }
 
-func (g *generator) writer(id string, pace time.Duration) Writer {
-	w := Writer{Producer: g.producer(), Transacting: g.transacting(pace), ID: id, Quits: g.oneIn(3)}
-	w.Every, w.Timeout, w.Backoff = pace*pick(g, 100*ms, 200*ms), pace*pick(g, 500*ms, sec), 20*ms
-	w.Batches, w.Records, w.Bytes, w.Delivery = pick(g, 2, 3), min(w.Records, 3), min(w.Bytes, 60), pace*pick(g, 500*ms, 2*sec, 5*sec)
+func (g *generator) writer(id string) Writer {
+	w := Writer{Producer: g.producer(), Transacting: g.transacting(), ID: id, Quits: g.oneIn(3)}
+	w.Every, w.Timeout, w.Backoff = g.paced(100*ms, 200*ms), g.paced(500*ms, sec), 20*ms
+	w.Batches, w.Records, w.Bytes, w.Delivery = pick(g, 2, 3), min(w.Records, 3), min(w.Bytes, 60), g.paced(500*ms, 2*sec, 5*sec)
 	g.eitherProtocol(&w.Client)
 	return w
 }
 
 // pipeline adds a group that commits its offsets in transactions, with what it writes.
-func (g *generator) pipeline(session, pace time.Duration) {
+func (g *generator) pipeline(session time.Duration) {
 	g.coordinators(session)
 	g.Fetchers = g.Fetchers[:1]
 	classic := pick(g, eager, cooperative)
 	for range 2 {
-		m := g.member("shipping", pick(g, classic, incremental), session, pace)
-		m.Transactional, m.Transacting, m.Linger = true, g.transacting(pace), min(m.Linger, session/2)
+		m := g.member("shipping", pick(g, classic, incremental), session)
+		m.Transactional, m.Transacting, m.Linger = true, g.transacting(), min(m.Linger, session/2)
 		m.Expiry, m.Aborts, m.Backoff = max(m.Expiry, pick(g, 0, 4*session)), m.Aborts/2, 20*ms
 		g.eitherProtocol(&m.Client)
 		g.fit(&m)
