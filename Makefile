@@ -19,8 +19,9 @@ test-all: peers
 	go test -count 1 -tags peers -timeout 15m ./...
 
 # Adds the client matrices, outside suites, long sweeps and all mutants.
+# With TESTFLAGS=-json it tells of each failure at once.
 test-long: peers
-	go test -count 1 -tags peers,long -timeout 120m ./...
+	go test -count 1 -tags peers,long -timeout 120m $(TESTFLAGS) ./...
 
 # Removes each protection in turn, and reports how many seeds it took to notice.
 mutants:

@@ -80,11 +80,12 @@ func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
 }
 
 // handOver makes a group without members classic. It has been empty as long as
-// before, or a join that is never completed would expire its offsets.
+// before, or a join that is never completed would expire its offsets. Its epochs go
+// on, or a member that was evicted could come back to the one in its late commit.
 func (g *consumerGroup) handOver() {
 	g.erase()
 	classic := g.becomeClassic()
-	classic.protocolType, classic.stateSinceMs = consumerType, g.emptySinceMs
+	classic.protocolType, classic.stateSinceMs, classic.generation = consumerType, g.emptySinceMs, g.epoch
 	classic.store()
 }
 
