@@ -2,7 +2,7 @@ package mutants
 
 // The swarm that hunts these has transactions in every run.
 var transactionMutants = []mutant{
-	{"txn-hanging-transaction", []edit{{"broker/shard_claim.go", "firstAddingProduce || s.settings.Transactions.Verify)", "firstAddingProduce)"}}},
+	{"txn-hanging-transaction", []edit{{"broker/shard_held_write.go", "firstAddingProduce || s.settings.Transactions.Verify)", "firstAddingProduce)"}}},
 	{"txn-delayed-end-txn", []edit{{"txn/end.go", "t.prepare(req.Commit, true)", "t.prepare(req.Commit, false)"}}},
 	{"txn-zombie-offsets", []edit{{"group/pending.go", "err == nil && !anonymous", "err == nil && anonymous"}}},
 	{"txn-stable-offset-fetch", []edit{{"group/offsets_fetch.go", "case req.RequireStable && g.pending[tp] != nil:", "case false:"}}},
