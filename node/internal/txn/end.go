@@ -29,6 +29,9 @@ func (t *transaction) end(call *Call, req *kmsg.EndTxnRequest) *kafka.Error {
 		return refusal(kafka.InvalidTxnState)
 	case repeated && t.successor().Epoch > lastEpoch:
 		return refusal(kafka.ProducerFenced)
+	// A deposed coordinator would take a later transaction's commit for its own last one's. It cannot replicate a record.
+	case repeated && !bumps:
+		t.become(t.state)
 	case repeated:
 	case t.ending():
 		return t.hold(call)
