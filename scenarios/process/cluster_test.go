@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"odradek/scenarios/internal/rig"
@@ -100,8 +101,10 @@ func TestABrokerThatListsOneControllerOutlivesIt(t *testing.T) {
 	c.Brokers[0].Command = append(c.Brokers[0].Command, "--override", "controller.quorum.bootstrap.servers="+listed.ControllerAddress)
 	rig.Must(t, c.Start())
 	listed.Kill()
-	_, _, err = c.Create("orders", 1)
-	rig.Must(t, err)
+	// A second election makes the broker repeat the request. Either answer is a controller's.
+	if _, _, err = c.Create("orders", 1); !errors.Is(err, kerr.TopicAlreadyExists) {
+		rig.Must(t, err)
+	}
 }
 
 func TestNewVotersDoNotJoinANodeThatHasFoundedAlone(t *testing.T) {
