@@ -1,9 +1,6 @@
 package group
 
 import (
-	"maps"
-	"slices"
-
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -49,7 +46,7 @@ func (g *group) expireOffsets() {
 	case g.classic != nil && g.classic.state != stable: // who reads what is about to change
 		subscribed = nil
 	}
-	for _, tp := range g.committed() {
+	for _, tp := range g.keys() {
 		o := g.offsets[tp]
 		expiresMs := max(o.CommitTimestamp, emptySinceMs) + g.settings.Retention.Milliseconds()
 		if o.ExpireTimestamp != kafka.NoTimestamp {
@@ -66,7 +63,7 @@ func (g *group) expireOffsets() {
 
 // delete takes a group that has no members.
 func (g *group) delete() {
-	for _, tp := range append(g.committed(), slices.SortedFunc(maps.Keys(g.pending), kafka.TopicPartition.Compare)...) {
+	for _, tp := range g.keys() {
 		g.forget(tp)
 	}
 	if g.classic != nil {

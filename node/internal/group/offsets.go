@@ -1,7 +1,6 @@
 package group
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -147,10 +146,6 @@ func (g *consumerGroup) heldThroughout(m *member, req *kmsg.OffsetCommitRequest)
 func (c *Coordinator) outlived(tp kafka.TopicPartition, o *offset) bool {
 	t := c.image.Topic(tp.Topic)
 	return o.TopicID != kafka.UUID{} && (t != nil && t.ID != o.TopicID || t == nil && c.image.Deleted(o.TopicID))
-}
-
-func (g *group) committed() []kafka.TopicPartition {
-	return slices.SortedFunc(maps.Keys(g.offsets), kafka.TopicPartition.Compare)
 }
 
 func (g *group) forget(tp kafka.TopicPartition) {

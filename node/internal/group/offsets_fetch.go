@@ -69,7 +69,7 @@ func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) 
 	}
 	topics, row := asked.Topics, kmsg.OffsetFetchResponseGroup{Group: asked.Group}
 	if topics == nil {
-		topics = g.committedTopics(req.Version)
+		topics = g.committedTopics(req)
 	}
 	answered := map[kafka.TopicPartition]bool{} // or a small request could repeat long metadata without end
 	for _, named := range topics {
@@ -98,11 +98,13 @@ func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) 
 	return nil
 }
 
-// committedTopics is the request for all that the group has.
-func (g *group) committedTopics(version int16) (topics []kmsg.OffsetFetchRequestGroupTopic) {
-	for _, tp := range g.committed() {
-		o, t := g.offsets[tp], g.image.Topic(tp.Topic)
-		if g.outlived(tp, &o) || t == nil && version >= 10 {
+// committedTopics is the request for all that the group has. A stable answer must not
+// pass over a first offset that is pending: its transaction may have committed already.
+func (g *group) committedTopics(req *kmsg.OffsetFetchRequest) (topics []kmsg.OffsetFetchRequestGroupTopic) {
+	for _, tp := range g.keys() {
+		o, committed := g.offsets[tp]
+		t, unstable := g.image.Topic(tp.Topic), req.RequireStable && g.pending[tp] != nil
+		if (!committed || g.outlived(tp, &o)) && !unstable || t == nil && req.Version >= 10 {
 			continue
 		}
 		if n := len(topics); n == 0 || topics[n-1].Topic != tp.Topic {

@@ -1,6 +1,7 @@
 package group
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -38,6 +39,13 @@ func newBook() book {
 }
 
 func (b book) blank() bool { return len(b.offsets)+len(b.pending) == 0 }
+
+// keys returns those with an offset of either kind, in order.
+func (b book) keys() []kafka.TopicPartition {
+	all := slices.Concat(slices.SortedFunc(maps.Keys(b.offsets), kafka.TopicPartition.Compare), slices.SortedFunc(maps.Keys(b.pending), kafka.TopicPartition.Compare))
+	slices.SortFunc(all, kafka.TopicPartition.Compare)
+	return slices.Compact(all)
+}
 
 // enter notes an offset that counts at once, or with a producer when that commits.
 func (c *Coordinator) enter(b book, key pledge, o offset, producer kafka.ProducerID) {
