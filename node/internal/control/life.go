@@ -112,7 +112,10 @@ func (m *Machine) registration() *call.Registration {
 	r := &call.Registration{Follows: kafka.NoBrokerEpoch, Broker: m.self()}
 	if last := m.image.Broker(m.id); last != nil {
 		r.Follows = last.Epoch
-		m.ends, r.Clean = m.layout.Clean(m.env.Disk, last.Epoch)
+		// The ends stay if it is not: an earlier attempt, whose reply was lost, may have registered it as clean.
+		if ends, clean := m.layout.Clean(m.env.Disk, last.Epoch); clean {
+			m.ends, r.Clean = ends, true
+		}
 	}
 	return r
 }
