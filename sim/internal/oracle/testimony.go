@@ -37,6 +37,18 @@ func (p *partition) finalLog() []*batch {
 	return log
 }
 
+// Replaced reports whether the committed log now has another record in the place of one that was read.
+func (o *Oracle) Replaced(wanted client.Partition, r client.Record) bool {
+	p := o.find(wanted)
+	if p == nil || len(p.eras) == 1 {
+		return false
+	}
+	rest := from(p.era().batches, r.Offset)
+	return len(rest) > 0 && slices.ContainsFunc(p.entriesOf(rest[0]), func(e entry) bool {
+		return e.Offset == r.Offset && Identity(e.Record) != Identity(r)
+	})
+}
+
 // TombstoneHeader is the header that tells one tombstone from another.
 const TombstoneHeader = "tombstone"
 

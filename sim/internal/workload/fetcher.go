@@ -66,6 +66,10 @@ func (f *fetcher) waiting() string {
 		if i >= len(f.readers) || f.readers[i].position < f.ends[p] && !mayStick || f.readers[i].position > f.oracle.End(p) {
 			return "the end of " + f.Partition(p).Name
 		}
+		// A log that lost its tail can grow back to just where the fetcher is, which has yet to hear of it.
+		if view := f.readers[i].view; f.knowsEpochs() && len(view) > 0 && f.oracle.Replaced(p, view[len(view)-1]) {
+			return fmt.Sprintf("word that %s lost offset %d", f.Partition(p).Name, view[len(view)-1].Offset)
+		}
 	}
 	return ""
 }
