@@ -6,6 +6,7 @@ import (
 
 	"odradek/disksim"
 	"odradek/node/config"
+	"odradek/sim/internal/world"
 )
 
 // lone makes a scenario of one node from the shape of its faults.
@@ -37,6 +38,26 @@ func loneSwarm(g *generator) {
 		if len(fatal) > 0 && (f.Kind == Restart || slices.Contains(fatal, f.Kind)) && g.oneIn(3) {
 			g.Steps = append(g.Steps, g.sequel(f, pick(g, fatal...)))
 		}
+	}
+	if world.Random(g.Seed, "amnesia").IntN(10) == 0 {
+		g.amnesia()
+	}
+}
+
+// amnesia empties the logs again and again under a crowd of producers, whose
+// retries then race for a log that knows none of them.
+func (g *generator) amnesia() {
+	g.Length, g.Steps, g.Producers = 8*sec, nil, nil
+	g.Network.Delay, g.Network.SplitPercent, g.Network.ReadBytes, g.Network.BufferBytes = 5*ms, 60, 0, 64<<10
+	for range 6 {
+		p := g.producer()
+		p.Every, p.Timeout, p.Backoff, p.Delivery, p.Batches, p.Records, p.Bytes = 200*ms, sec, 20*ms, 30*sec, 4, 1, 10
+		g.Producers = append(g.Producers, p)
+	}
+	for at := 500 * ms; at < g.Length-sec; at += 500 * ms {
+		f := g.fault(LoseLogs, at)
+		f.For = 100 * ms
+		g.Steps = append(g.Steps, f)
 	}
 }
 
