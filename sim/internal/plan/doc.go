@@ -1,7 +1,7 @@
 // Package plan is what a simulated run is a function of: the nodes, their
 // settings, the workload and the faults, as a value and as text.
 //
-// Text is a directive a line, and # starts a comment. docs/simulation.md lists
+// Text is a directive a line, and # starts a comment. docs/plans.md lists
 // the directives. Parsing what a plan prints gives the same plan.
 //
 // The package is pure. Of Odradek it imports config, client, netsim, disksim and world.
