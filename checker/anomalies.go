@@ -9,9 +9,12 @@ import (
 func (c *partitionCheck) checkLogs() {
 	for _, e := range c.eras {
 		offsets := make(map[string]int, len(e.log))
+		repeats := map[string]int{}
 		for offset, value := range e.log {
 			if first, seen := offsets[value]; seen && !e.revived && !isMarker(value) {
-				c.report(Duplicate, "%.40q is at offsets %d and %d", value, first, offset)
+				if repeats[value]++; c.writers[value] == nil || repeats[value] > c.writers[value].Resends {
+					c.report(Duplicate, "%.40q is at offsets %d and %d", value, first, offset)
+				}
 			}
 			offsets[value] = offset
 		}
@@ -24,7 +27,7 @@ func (c *partitionCheck) checkLogs() {
 				offset++
 				continue
 			}
-			if writer.Outcome == Written && writer.Offset != int64(offset) {
+			if writer.Outcome == Written && writer.Resends == 0 && writer.Offset != int64(offset) {
 				c.report(InconsistentOffsets, "%.40q was written at offset %d, but is at %d", e.log[offset], writer.Offset, offset)
 			}
 			end := min(offset+len(writer.Values), len(e.log))
@@ -72,7 +75,7 @@ func (c *partitionCheck) checkAcknowledgements() {
 		}
 		// An append whose outcome is unknown may land late, so only these have an order.
 		from := sender{a.Client, e}
-		if before := previous[from]; before != nil && before.Call < a.Call && before.Offset > a.Offset {
+		if before := previous[from]; before != nil && before.Resends == 0 && before.Call < a.Call && before.Offset > a.Offset {
 			c.report(NonmonotonicSend, "client %d sent %.40q before %.40q, but they are at offsets %d and %d",
 				a.Client, before.Values[0], a.Values[0], before.Offset, a.Offset)
 		}

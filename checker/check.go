@@ -42,14 +42,16 @@ func (v Violation) String() string { return string(v.Kind) + ": " + v.Message }
 
 // Check returns the first violation of each kind in each partition and committed offset, and among
 // the topics, the znodes and the transactions.
-func Check(h *History) []Violation {
-	violations := append(checkTopics(h), checkTopicChanges(h.Changes, searchBudget)...)
-	violations = append(violations, checkZnodes(h.Multis, searchBudget)...)
+func Check(h *History) []Violation { return check(h, searcher{budget: searchBudget}) }
+
+func check(h *History, s searcher) []Violation {
+	violations := append(checkTopics(h), checkTopicChanges(h.Changes, s)...)
+	violations = append(violations, checkZnodes(h.Multis, s)...)
 	for _, o := range h.Offsets {
-		violations = append(violations, checkOffset(o, searchBudget)...)
+		violations = append(violations, checkOffset(o, s)...)
 	}
 	for _, p := range h.Partitions {
-		violations = append(violations, checkPartition(p)...)
+		violations = append(violations, checkPartition(p, s)...)
 	}
 	return append(violations, checkTransactions(h, false)...)
 }
@@ -94,7 +96,7 @@ type partitionCheck struct {
 	writers map[string]*Append
 }
 
-func checkPartition(p *Partition) []Violation {
+func checkPartition(p *Partition, s searcher) []Violation {
 	c := &partitionCheck{findings: findings{prefix: p.Name + ": "}, Partition: p}
 	if c.findWriters() && c.findEras() {
 		c.checkLogs()
@@ -103,7 +105,7 @@ func checkPartition(p *Partition) []Violation {
 	}
 	// The model knows only offsets, so it has nothing to add about wrong contents.
 	for i := 0; i < len(c.eras) && len(c.violations) == 0; i++ {
-		c.checkLinearizable(&c.eras[i], searchBudget)
+		c.checkLinearizable(&c.eras[i], s)
 	}
 	return c.violations
 }

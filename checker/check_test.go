@@ -141,7 +141,7 @@ func TestASearchThatRunsOutOfStepsIsNoPass(t *testing.T) {
 	c := &partitionCheck{Partition: &Partition{Appends: []Append{acked(0, 1, 2, "a", 0)}, Log: values("a")}}
 	c.findWriters()
 	c.findEras()
-	c.checkLinearizable(&c.eras[0], 1)
+	c.checkLinearizable(&c.eras[0], searcher{budget: 1})
 	if diff := cmp.Diff([]Kind{Undecided}, kinds(c.violations)); diff != "" {
 		t.Error(diff)
 	}
@@ -155,7 +155,7 @@ func TestWindowsAgreeWithTheNaiveModel(t *testing.T) {
 		p := &Partition{}
 		for i := range count {
 			p.Log = append(p.Log, strconv.Itoa(i))
-			p.Appends = append(p.Appends, Append{i, Time(i), Time(i + 3), p.Log[i : i+1], Acknowledged, int64(i), nil})
+			p.Appends = append(p.Appends, Append{i, Time(i), Time(i + 3), p.Log[i : i+1], Acknowledged, int64(i), nil, 0})
 		}
 		late := &p.Appends[windowOperations+rapid.IntRange(-6, 3).Draw(t, "late")]
 		late.Call += Time(rapid.IntRange(0, 8).Draw(t, "by"))
@@ -167,7 +167,7 @@ func TestWindowsAgreeWithTheNaiveModel(t *testing.T) {
 				want = []Kind{NotLinearizable}
 			}
 		}
-		if diff := cmp.Diff(want, kinds(checkPartition(p))); diff != "" {
+		if diff := cmp.Diff(want, kinds(checkPartition(p, searcher{budget: searchBudget}))); diff != "" {
 			t.Error(diff)
 		}
 	})

@@ -50,6 +50,9 @@ type Append struct {
 	Outcome      Outcome
 	Offset       int64        // of the first value, if Acknowledged or Written
 	Transaction  *Transaction // nil outside any
+	// Resends counts its retries without idempotence. Each may store it once more,
+	// elsewhere than at Offset, and behind its producer's later appends.
+	Resends int
 }
 
 // A Poll is one answer to a consumer.

@@ -70,7 +70,7 @@ func (c *partitionCheck) operations(e *era) []operation {
 // That loses nothing: offsets fix the order of the windows, so all that earlier
 // ones ask of a later one is to wait for their last call. One append stands in
 // for them.
-func (c *partitionCheck) checkLinearizable(e *era, budget int) {
+func (c *partitionCheck) checkLinearizable(e *era, s searcher) {
 	earlier := operation{call: math.MinInt64, ret: math.MaxInt64, end: e.start}
 	for rest := c.operations(e); len(rest) > 0; {
 		size := min(windowOperations, len(rest))
@@ -80,7 +80,7 @@ func (c *partitionCheck) checkLinearizable(e *era, budget int) {
 		window := rest[:size]
 		rest = rest[size:]
 
-		switch ok, decided := search(e.start, append([]operation{earlier}, window...), budget); {
+		switch ok, decided := linearize(s, c.Name, historyOf(append([]operation{earlier}, window...)), e.start, (*operation).step); {
 		case !decided:
 			c.report(Undecided, "the search gave up between offsets %d and %d", window[0].end, window[size-1].end)
 			return
@@ -97,27 +97,41 @@ func (c *partitionCheck) checkLinearizable(e *era, budget int) {
 	}
 }
 
-func search(start int64, operations []operation, budget int) (ok, decided bool) {
+func historyOf(operations []operation) []porcupine.Operation {
 	history := make([]porcupine.Operation, len(operations))
 	for i := range operations {
 		o := &operations[i]
 		history[i] = porcupine.Operation{Input: o, Call: int64(o.call), Return: int64(o.ret)}
 	}
-	return linearize(history, start, budget, (*operation).step)
+	return history
 }
 
-// linearize has porcupine look for an order, in at most budget steps of a model.
-func linearize[Input any, State comparable](history []porcupine.Operation, start State, budget int, step func(Input, State) (bool, State)) (ok, decided bool) {
-	model := porcupine.Model{
+// A searcher says how to search for orders.
+type searcher struct {
+	budget int // of steps of the model, in each search
+	// drawn, if set, gets a drawing of each history that has no order.
+	drawn func(Drawing)
+}
+
+// linearize has porcupine look for an order of the history with that name.
+func linearize[Input any, State comparable](s searcher, name string, history []porcupine.Operation, start State, step func(Input, State) (bool, State)) (ok, decided bool) {
+	budget := s.budget
+	ok = porcupine.CheckOperations(modelOf(start, step, &budget), history)
+	if decided = ok || budget >= 0; decided && !ok && s.drawn != nil {
+		s.drawn(draw(name, history, start, step))
+	}
+	return ok, decided
+}
+
+func modelOf[Input any, State comparable](start State, step func(Input, State) (bool, State), budget *int) porcupine.Model {
+	return porcupine.Model{
 		Init: func() any { return start },
 		Step: func(state, input, _ any) (bool, any) {
 			// Once every step is refused, the search unwinds by itself.
-			if budget--; budget < 0 {
+			if *budget--; *budget < 0 {
 				return false, state
 			}
 			return step(input.(Input), state.(State))
 		},
 	}
-	ok = porcupine.CheckOperations(model, history)
-	return ok, ok || budget >= 0
 }

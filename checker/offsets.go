@@ -54,7 +54,7 @@ func stepOffset(step offsetStep, last int) (ok bool, next int) {
 }
 
 // checkOffset searches for an order of the commits, which must be the log's, in which each fresh fetch gets the last.
-func checkOffset(h *CommittedOffset, budget int) []Violation {
+func checkOffset(h *CommittedOffset, s searcher) []Violation {
 	f := findings{prefix: h.Name + ": "}
 	commits, places := map[string]Commit{"": {Call: math.MinInt64, Offset: -1}}, map[string]int{"": 0}
 	for _, c := range h.Commits {
@@ -103,7 +103,7 @@ func checkOffset(h *CommittedOffset, budget int) []Violation {
 	if len(f.violations) > 0 {
 		return f.violations
 	}
-	switch ok, decided := linearize(history, 0, budget, stepOffset); {
+	switch ok, decided := linearize(s, h.Name, history, 0, stepOffset); {
 	case !decided:
 		f.report(Undecided, "the search gave up on its commits")
 	case !ok:

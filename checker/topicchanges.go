@@ -34,7 +34,7 @@ func stepName(c *TopicChange, s nameState) (ok bool, next nameState) {
 // checkTopicChanges searches each name's changes for an order. Refusals are left
 // out, since they commit nothing. A change without an answer may take effect at
 // any time after its call, or never.
-func checkTopicChanges(changes []TopicChange, budget int) []Violation {
+func checkTopicChanges(changes []TopicChange, s searcher) []Violation {
 	byName, end := map[string][]porcupine.Operation{}, int64(math.MinInt64)
 	for i := range changes {
 		c := &changes[i]
@@ -50,7 +50,7 @@ func checkTopicChanges(changes []TopicChange, budget int) []Violation {
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		history := byName[name]
 		history = append(history, porcupine.Operation{Input: (*TopicChange)(nil), Call: end + 1, Return: end + 1})
-		switch ok, decided := linearize(history, nameState{}, budget, stepName); {
+		switch ok, decided := linearize(s, "the topic "+name, history, nameState{}, stepName); {
 		case !decided:
 			f.report(Undecided, "the search gave up on the changes of the topic %s", name)
 		case !ok:

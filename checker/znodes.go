@@ -125,7 +125,7 @@ func (m *Multi) project(byPath map[string][]porcupine.Operation) {
 }
 
 // checkZnodes searches each path's writes for an order. Every path starts without a znode.
-func checkZnodes(multis []Multi, budget int) []Violation {
+func checkZnodes(multis []Multi, s searcher) []Violation {
 	var f findings
 	byPath := map[string][]porcupine.Operation{}
 	for i := range multis {
@@ -136,7 +136,7 @@ func checkZnodes(multis []Multi, budget int) []Violation {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(byPath)) {
-		switch ok, decided := linearize(byPath[path], znodeState{}, budget, stepZnode); {
+		switch ok, decided := linearize(s, "the znode "+path, byPath[path], znodeState{}, stepZnode); {
 		case !decided:
 			f.report(Undecided, "the search gave up on the writes to the znode %s", path)
 		case !ok:
