@@ -100,23 +100,16 @@ func (l *loader) note(what string, keys []string) {
 
 // read checks each value by itself, and says which keys do nothing.
 func (l *loader) read(properties []Property) {
-	var idle, java, retired []string
+	idle := map[string][]string{}
 	var unknown []Property
 	for _, p := range lastOfEachKey(properties) {
 		l.origins[p.Key] = p.Origin
-		s := brokerTable.find(p.Key)
-		switch {
-		case s != nil && s.status == inEffect:
-		case s != nil && s.status == inert, s == nil && among(inertKeys, p.Key):
-			idle = append(idle, p.Key)
-		case s != nil, among(pluginKeys, p.Key):
-			java = append(java, p.Key)
-		case among(retiredKeys, p.Key):
-			retired = append(retired, p.Key)
-		default:
+		if why := whyIdle(p.Key); why == unknownKey {
 			unknown = append(unknown, p)
+		} else {
+			idle[why] = append(idle[why], p.Key)
 		}
-		if s == nil {
+		if s := brokerTable.find(p.Key); s == nil {
 			l.server.given[p.Key] = strings.TrimSpace(p.Value)
 		} else if value, err := s.parse(p.Value); err != nil {
 			l.fail(p.Key, "%v", err)
@@ -125,9 +118,9 @@ func (l *loader) read(properties []Property) {
 		}
 	}
 	l.warnOfUnknown(unknown)
-	l.note("not in effect in this release", idle)
-	l.note("unused, as they apply only to the JVM", java)
-	l.note("unused, as Kafka 4 no longer has them", retired)
+	for _, why := range []string{inertKey, javaKey, retiredKey} {
+		l.note(why, idle[why])
+	}
 }
 
 func lastOfEachKey(properties []Property) []Property {

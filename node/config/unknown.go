@@ -33,6 +33,38 @@ var (
 	}
 )
 
+// Why a key does nothing.
+const (
+	inertKey   = "not in effect in this release"
+	javaKey    = "unused, as they apply only to the JVM"
+	retiredKey = "unused, as Kafka 4 no longer has them"
+	unknownKey = "unknown"
+)
+
+// WhyIdle says why a node does nothing with a key, in words to head a list of
+// such keys. It is empty for a setting that is in effect.
+func WhyIdle(key string) string {
+	why := whyIdle(key)
+	if why == unknownKey {
+		why += didYouMean(suggestBroker(key))
+	}
+	return why
+}
+
+func whyIdle(key string) string {
+	switch s := brokerTable.find(key); {
+	case s != nil && s.status == inEffect:
+		return ""
+	case s != nil && s.status == inert, s == nil && among(inertKeys, key):
+		return inertKey
+	case s != nil, among(pluginKeys, key):
+		return javaKey
+	case among(retiredKeys, key):
+		return retiredKey
+	}
+	return unknownKey
+}
+
 func among(keys []string, key string) bool {
 	return slices.ContainsFunc(keys, func(k string) bool {
 		return k == key || strings.HasSuffix(k, ".") && strings.HasPrefix(key, k)
