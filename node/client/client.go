@@ -31,6 +31,14 @@ type Options struct {
 	RetryBackoff    time.Duration // retry.backoff.ms; it doubles up to a second
 	Compression     Codec         // compression.type
 	Acks            Acks          // acks
+	// NoIdempotence is enable.idempotence=false, which any Acks but AcksAll implies.
+	NoIdempotence bool
+	// Retries is how often a batch is sent again. Zero is no limit for an idempotent
+	// producer, and never for another, whose retry may store a batch twice or out of order.
+	Retries int
+	// MaxInFlight is max.in.flight.requests.per.connection, counted for each partition.
+	// An idempotent producer has at most 5.
+	MaxInFlight int
 	// PipelineAtOnce sends a stream's first batches together, as the Java client does.
 	// That keeps their order only on a partition that nobody else writes to.
 	PipelineAtOnce bool
@@ -45,6 +53,9 @@ type Options struct {
 	// out, and they and [Latest] stop short of the first transaction that is open.
 	ReadCommitted bool
 }
+
+// Idempotent reports whether the producer numbers its batches, so that a retry is recognised.
+func (o Options) Idempotent() bool { return o.Acks == AcksAll && !o.NoIdempotence }
 
 func (o Options) withDefaults() Options {
 	o.RequestTimeout = cmp.Or(o.RequestTimeout, 30*time.Second)

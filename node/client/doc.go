@@ -9,7 +9,8 @@
 //
 // Invariants:
 //   - Every callback of a call runs exactly once, unless the client is closed first.
-//   - A batch is stored at most once, and those acknowledged with acks=all are in the order given.
+//   - A batch is stored at most once, and those acknowledged with acks=all are in the order given,
+//     unless [Options] ask for retries without idempotence.
 //   - It never goes back to a leader epoch older than one that it has seen.
 //   - A [Member] tells its coordinator that a partition is free only after its listener has released it.
 //   - A [Transaction] commits only if each of its batches, and its offsets, were acknowledged.

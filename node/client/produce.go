@@ -17,7 +17,7 @@ const noProducer = kafka.NoProducer
 // Acks is what a produce waits for.
 type Acks int8
 
-// Only AcksAll is idempotent. The others send a batch once, as a retry could store it twice.
+// Only AcksAll can be idempotent. The others send a batch once, unless [Options.Retries] says more.
 const (
 	AcksAll Acks = iota
 	AcksLeader
@@ -41,8 +41,8 @@ type Ack struct {
 	FirstErr error
 }
 
-// Produce appends records to a partition as one batch. With [AcksAll] it retries
-// until the delivery timeout. If it returns an error, done is not called.
+// Produce appends records to a partition as one batch. It retries as far as [Options.Retries]
+// and the delivery timeout allow. If it returns an error, done is not called.
 func (c *Client) Produce(p Partition, records []Record, done func(Ack)) error {
 	_, err := c.producer.enqueue(p, records, done)
 	return err
@@ -59,7 +59,10 @@ func (p *producer) enqueue(to Partition, records []Record, done func(Ack)) (*str
 	}
 	i := slices.IndexFunc(p.streams, func(s *stream) bool { return s.partition == to })
 	if i < 0 {
-		fresh := &stream{partition: to, id: noProducer, eager: c.options.PipelineAtOnce, plain: p.acks != AcksAll, transactional: p.transactor != nil}
+		fresh := &stream{partition: to, id: noProducer, eager: c.options.PipelineAtOnce, transactional: p.transactor != nil}
+		if !fresh.transactional {
+			fresh.plain, fresh.retries, fresh.maxInFlight = !c.options.Idempotent(), c.options.Retries, c.options.MaxInFlight
+		}
 		i, p.streams = len(p.streams), append(p.streams, fresh)
 	}
 	s := p.streams[i]

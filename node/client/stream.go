@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -40,8 +41,10 @@ func (b *batch) settle(offset int64, err error) {
 type stream struct {
 	partition Partition
 	queue     []*batch // the first is never settled
-	plain     bool     // its batches have no numbers, and are sent once
+	plain     bool     // its batches have no numbers
 	eager     bool     // it fills its window before it is confirmed
+
+	retries, maxInFlight int // as in [Options]
 
 	transactional bool // so it cannot go on under another epoch
 	barred        bool // its partition has yet to be added to the transaction
@@ -82,7 +85,10 @@ func (s *stream) next(now env.Time) *batch {
 	// second batch could overtake a first that failed (KAFKA-15591).
 	limit := 1
 	if s.confirmed || s.eager {
-		limit = window
+		limit = cmp.Or(s.maxInFlight, window)
+	}
+	if !s.plain {
+		limit = min(limit, window)
 	}
 	for _, b := range s.queue[:min(limit, len(s.queue))] {
 		if !b.inFlight && !b.settled {
@@ -135,8 +141,11 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 	default:
 		retry = true
 		b.uncertain = b.uncertain || sent && !errors.Is(err, kerr.NotEnoughReplicas)
-		if s.plain && sent {
+		switch spent := b.attempts > s.retries; {
+		case spent && s.plain:
 			b.settle(-1, err)
+		case spent && s.retries > 0: // it leaves a gap in the numbers, as one that times out does
+			b.deadline = 0
 		}
 	}
 	s.draining = (s.draining || retry) && s.inFlight > 0
@@ -158,7 +167,7 @@ func (s *stream) deadline() env.Time {
 // it: under new numbers those could be stored twice.
 func (s *stream) expire(now env.Time) {
 	var expired []*batch
-	for len(s.queue) > 0 && (s.queue[0].numbered || s.queue[0].deadline <= now) {
+	for len(s.queue) > 0 && (s.queue[0].numbered || s.queue[0].settled || s.queue[0].deadline <= now) {
 		expired, s.queue = append(expired, s.queue[0]), s.queue[1:]
 	}
 	s.id = noProducer

@@ -140,3 +140,39 @@ func TestAStreamStoresEachBatchOnceAndInOrder(t *testing.T) {
 		}
 	})
 }
+
+func TestRetriesAndTheLimitInFlightTakeEffect(t *testing.T) {
+	tests := []struct {
+		stream         stream
+		together, sent int
+	}{
+		{stream{plain: true}, window, 1},
+		{stream{plain: true, retries: 2, maxInFlight: 7}, 7, 3},
+		{stream{retries: 3, maxInFlight: 7}, window, 4},
+		{stream{retries: 1, maxInFlight: 1}, 1, 2},
+	}
+	for _, test := range tests {
+		s, together := &test.stream, 0
+		var acks []Ack
+		for range 8 {
+			s.queue = append(s.queue, &batch{numbered: !s.plain, deadline: env.Never, done: func(a Ack) { acks = append(acks, a) }})
+		}
+		for s.eager = true; len(acks) == 0; {
+			var flying []*batch
+			for b := s.next(0); b != nil; b = s.next(0) {
+				s.launch(b)
+				flying = append(flying, b)
+			}
+			together = max(together, len(flying))
+			for _, b := range flying {
+				s.land(b, true, -1, kerr.NotLeaderForPartition)
+			}
+			if s.deadline() <= 0 {
+				s.expire(0)
+			}
+		}
+		if together != test.together || acks[0].Attempts != test.sent || !acks[0].Unknown {
+			t.Errorf("retries=%d: %d in flight, and %+v", s.retries, together, acks[0])
+		}
+	}
+}

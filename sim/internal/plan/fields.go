@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -86,7 +87,7 @@ func (n *Node) fields() []field {
 func (t *Topic) fields() []field {
 	return []field{
 		number("partitions", &t.Partitions, 1, 1000), number("factor", &t.Factor, 0, maxNodes), ids("replicas", &t.Replicas),
-		number("grow", &t.Grow, 0, 1000), duration("churn", &t.Churn, 0, day),
+		number("grow", &t.Grow, 0, 1000), duration("churn", &t.Churn, 0, day), duration("from", &t.From, 0, time.Minute),
 	}
 }
 
@@ -113,7 +114,8 @@ func (c *Client) fields() []field {
 func (p *Producer) fields() []field {
 	return append(p.Client.fields(),
 		choice("acks", &p.Acks, client.AcksAll, client.AcksLeader, client.AcksNone),
-		choice("codec", &p.Codec, codecs()...), duration("delivery", &p.Delivery, time.Millisecond, time.Minute),
+		choice("codec", &p.Codec, codecs()...), duration("delivery", &p.Delivery, time.Millisecond, 25*day),
+		choice("plain", &p.NoIdempotence, false, true), number("retries", &p.Retries, 0, math.MaxInt32), number("in-flight", &p.InFlight, 0, math.MaxInt32),
 		number("batches", &p.Batches, 1, 1000), number("records", &p.Records, 1, 10_000), number("bytes", &p.Bytes, 1, 1<<20))
 }
 

@@ -67,6 +67,7 @@ type Topic struct {
 	Replicas   []int32       // of every partition, in place of Factor
 	Grow       int           // partitions that are added during the run, one at a time
 	Churn      time.Duration // if set, it is deleted and created again about this often
+	From       time.Duration // it is created no earlier, as when its placement is to see every broker
 	Settings   map[string]string
 }
 
@@ -84,6 +85,9 @@ type Producer struct {
 	Codec    client.Codec
 	Acks     client.Acks
 	Delivery time.Duration
+	// As in [client.Options]:
+	NoIdempotence     bool
+	Retries, InFlight int
 	// The upper bounds of a burst, a batch and a value:
 	Batches, Records, Bytes int
 }

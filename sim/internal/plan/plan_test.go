@@ -35,7 +35,7 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		{"set log.segment.bytes=1k", "log.segment.bytes"},
 		{"set num.io.threads=2", "the simulator sets num.io.threads itself"},
 		{"topic partitions=2", "a topic needs a name"},
-		{"topic t shards=2", `"shards" is not one of [partitions factor replicas grow churn]`},
+		{"topic t shards=2", `"shards" is not one of [partitions factor replicas grow churn from]`},
 		{"topic t grow=1 churn=1s", "a topic can grow or churn, but not both"},
 		{"producer codec=zip", `codec: "zip" is not one of`},
 		{"fetcher Fetch=3", `Fetch: "3" is not a number from 4 to `},

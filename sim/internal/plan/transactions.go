@@ -115,7 +115,7 @@ func defaultWriter() Writer {
 }
 
 func (w *Writer) fields() []field {
-	fields := slices.DeleteFunc(w.Producer.fields(), func(f field) bool { return f.name == "acks" })
+	fields := slices.DeleteFunc(w.Producer.fields(), func(f field) bool { return slices.Contains([]string{"acks", "plain", "retries", "in-flight"}, f.name) })
 	return append(append(fields, w.Transacting.fields()...), choice("quits", &w.Quits, false, true), number("worn", &w.Worn, 0, math.MaxInt16-1))
 }
 

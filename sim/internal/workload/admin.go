@@ -3,6 +3,7 @@ package workload
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -32,6 +33,8 @@ func (l *Workload) startAdmin() {
 func (a *admin) act() {
 	switch {
 	case a.busy:
+	case len(a.toCreate) > 0 && time.Duration(a.world.Now()) < a.toCreate[0].From:
+		a.actSoon(a.toCreate[0].From - time.Duration(a.world.Now()))
 	case len(a.toCreate) > 0:
 		a.busy = true
 		a.createTopic(a.toCreate[0], func(_ client.Topic, ok bool) {

@@ -34,6 +34,9 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 		a.world.Tracef(a.host.Name, "%s: %.16q and %d more: %+v", history.Name, entry.Values[0], count-1, ack)
 		a.unanswered--
 		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
+		if !a.options.Idempotent() {
+			history.Appends[at].Resends = max(ack.Attempts-1, 0)
+		}
 		done(ack)
 	})
 	if err == nil {
@@ -60,7 +63,7 @@ func (a *agent) outcome(ack client.Ack) checker.Outcome {
 		return checker.Acknowledged
 	case errors.Is(ack.Err, client.ErrTimeout), errors.Is(ack.Err, kerr.MessageTooLarge), errors.Is(ack.Err, kerr.RecordListTooLarge):
 	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those
-	case a.acks != client.AcksAll && (!refused || refusal.Retriable): // it is not retried
+	case !a.options.Idempotent() && (!refused || refusal.Retriable): // it is out of retries
 	case a.transactor != nil:
 		a.transactor.mayFail("produce", ack.Err)
 	default:

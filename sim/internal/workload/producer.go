@@ -17,7 +17,10 @@ type producer struct {
 
 func (l *Workload) startProducer(name string, settings plan.Producer) {
 	p := &producer{settings: settings}
-	p.agent = l.newAgent(name, settings.Client, client.Options{Compression: settings.Codec, Acks: settings.Acks, DeliveryTimeout: settings.Delivery}, p)
+	p.agent = l.newAgent(name, settings.Client, client.Options{
+		Compression: settings.Codec, Acks: settings.Acks, DeliveryTimeout: settings.Delivery,
+		NoIdempotence: settings.NoIdempotence, Retries: settings.Retries, MaxInFlight: settings.InFlight,
+	}, p)
 }
 
 // act sends a burst: to one partition, which fills its window, or to any, which
