@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"math/rand/v2"
 	"path"
 	"slices"
@@ -95,7 +96,7 @@ func (d *Disk) MkdirAll(name string) error {
 		return err
 	}
 	dir := d.root
-	for part := range strings.FieldsFuncSeq(name, isSlash) {
+	for part := range parts(name) {
 		if dir.entries[part] == nil {
 			dir.relink(link{change: d.nextChange(), to: part, node: newDirectory()})
 		}
@@ -198,7 +199,7 @@ func (d *Disk) Pinned() []string {
 
 func (d *Disk) find(name string) (*inode, error) {
 	node := d.root
-	for part := range strings.FieldsFuncSeq(name, isSlash) {
+	for part := range parts(name) {
 		if !node.isDir() {
 			return nil, errNotDir
 		}
@@ -265,10 +266,21 @@ func clean(name string) string {
 	if !path.IsAbs(name) {
 		name = "/" + name
 	}
+	if !strings.Contains(name, "//") && !strings.Contains(name, "/.") && !strings.HasSuffix(name, "/") {
+		return name
+	}
 	return path.Clean(name)
 }
 
-func isSlash(c rune) bool { return c == '/' }
+func parts(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for part, rest := "", name; rest != ""; {
+			if part, rest, _ = strings.Cut(rest, "/"); part != "" && !yield(part) {
+				return
+			}
+		}
+	}
+}
 
 func pathError(op Op, name string, err error) error {
 	return &fs.PathError{Op: string(op), Path: name, Err: err}

@@ -112,5 +112,8 @@ func resize(content []byte, size int) []byte {
 	if size <= len(content) {
 		return content[:size]
 	}
+	if len(content) > 0 && size > cap(content) { // append would grow a long file by quarters
+		content = slices.Grow(content, size)
+	}
 	return append(content, make([]byte, size-len(content))...)
 }

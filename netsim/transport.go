@@ -36,8 +36,8 @@ func (c *conn) transmit() {
 	if !c.established || size == 0 {
 		return
 	}
-	bytes := make([]byte, size)
-	if err := c.dequeue(bytes); err != nil {
+	bytes, err := c.dequeue(size)
+	if err != nil {
 		c.abort(fmt.Errorf("%w: %w", env.ErrReset, err))
 		return
 	}
@@ -60,9 +60,14 @@ func (c *conn) transmit() {
 	}
 }
 
-// dequeue fills bytes from the front of the queue.
-func (c *conn) dequeue(bytes []byte) error {
-	for len(bytes) > 0 {
+// dequeue takes bytes from the front of the queue.
+func (c *conn) dequeue(size int) ([]byte, error) {
+	if first := c.queue[0]; len(first.Bytes) == size && first.Range.Size == 0 {
+		c.queue = slices.Delete(c.queue, 0, 1)
+		return first.Bytes, nil
+	}
+	taken := make([]byte, size)
+	for bytes := taken; len(bytes) > 0; {
 		span := &c.queue[0]
 		n := copy(bytes, span.Bytes)
 		span.Bytes, bytes = span.Bytes[n:], bytes[n:]
@@ -70,16 +75,16 @@ func (c *conn) dequeue(bytes []byte) error {
 		r := &span.Range
 		if size := min(r.Size, int64(len(bytes))); size > 0 {
 			if n, err := r.Pin.ReadAt(bytes[:size], r.Position); int64(n) < size {
-				return err
+				return nil, err
 			}
 			r.Position, r.Size, bytes = r.Position+size, r.Size-size, bytes[size:]
 		}
 		if len(span.Bytes) == 0 && r.Size == 0 {
 			r.Release()
-			c.queue = c.queue[1:]
+			c.queue = slices.Delete(c.queue, 0, 1)
 		}
 	}
-	return nil
+	return taken, nil
 }
 
 // packetSize favours cuts near the front, where lengths and headers are.

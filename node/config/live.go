@@ -43,6 +43,9 @@ func InertBrokerSettings(overrides []Override) []string { return brokerTable.ine
 // this broker's own overrides, in place of any earlier ones. It skips what
 // [CheckBroker] would refuse, which another release may have stored.
 func (s *Server) Altered(cluster, own []Override) *Server {
+	if len(s.live)+len(cluster)+len(own) == 0 {
+		return s
+	}
 	altered := *s
 	altered.live = []liveValues{{SourceLiveBroker, acceptedLive(own)}, {SourceLiveCluster, acceptedLive(cluster)}}
 	altered.fill()

@@ -3,6 +3,7 @@ package config
 import (
 	"math"
 	"slices"
+	"sort"
 	"strings"
 )
 
@@ -121,7 +122,7 @@ func tabulate(parts ...[]setting) table {
 
 // find returns the setting of that name, or nil.
 func (t table) find(name string) *setting {
-	i, found := slices.BinarySearchFunc(t, name, func(s setting, name string) int { return strings.Compare(s.name, name) })
+	i, found := sort.Find(len(t), func(i int) int { return strings.Compare(name, t[i].name) })
 	if !found {
 		return nil
 	}

@@ -17,6 +17,7 @@ func (c *connection) apiVersions(req *kmsg.ApiVersionsRequest) {
 		c.reply(resp)
 		return
 	}
+	resp.ApiKeys = make([]kmsg.ApiVersionsResponseApiKey, 0, len(c.apis))
 	for _, a := range c.apis {
 		if a.key < kmsg.Key(peer.Hello) {
 			resp.ApiKeys = append(resp.ApiKeys, a.advertisement())

@@ -15,6 +15,7 @@ import (
 type partition struct {
 	key     partitionKey
 	place   datadir.Found
+	dir     string // its path
 	topic   *metadata.Topic
 	replica *replica.Partition // nil until it is opened, and once it is closed
 	// unavailable says why it cannot serve, or is nil.
@@ -54,7 +55,7 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 			continue
 		}
 		v := view.Replica{
-			PartitionID: view.PartitionID{Topic: p.topic.Name, TopicID: p.key.topic, Index: p.key.index}, Dir: p.place.Path(),
+			PartitionID: view.PartitionID{Topic: p.topic.Name, TopicID: p.key.topic, Index: p.key.index}, Dir: p.dir,
 			Leader: int32(p.state().Leader), LeaderEpoch: int32(p.epoch()), PartitionEpoch: p.state().Epoch,
 			HighWatermark: int64(p.replica.HighWatermark()), Synced: int64(p.replica.SyncedOffset()), End: int64(p.replica.EndOffset()),
 			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()), BaseEpoch: int32(p.replica.EpochAt(p.replica.BaseOffset() - 1)),

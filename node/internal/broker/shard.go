@@ -29,6 +29,7 @@ type shard struct {
 	state    shardState
 
 	partitions map[partitionKey]*partition
+	sorted     []*partition // the same by key, or nil after a change
 	perDir     []int                         // how many of them each of log.dirs has
 	found      []datadir.Found               // at start, until it is vetted
 	leftAt     map[partitionKey]kafka.Offset // the logs' ends at a clean shutdown, while it starts; shared
@@ -248,7 +249,7 @@ func (s *shard) serving(key partitionKey, believed kafka.LeaderEpoch) (*partitio
 // unknown then, and only recovery can find out.
 func (s *shard) halt(p *partition, err error) {
 	s.withdraw(p, kafka.StorageError.Errorf("The disk of %s has failed.", p.place))
-	s.stop(fmt.Errorf("the disk of %s failed: %w", p.place.Path(), err))
+	s.stop(fmt.Errorf("the disk of %s failed: %w", p.dir, err))
 }
 
 func (s *shard) stop(err error) {
@@ -271,7 +272,7 @@ func (s *shard) withdraw(p *partition, why *kafka.Error) {
 // beginShutdown refuses new requests, and moves every recovery point to its
 // log's end, so that the next start reads no batch.
 func (s *shard) beginShutdown() {
-	s.state, s.syncs.due = max(s.state, closing), s.sortedPartitions()
+	s.state, s.syncs.due = max(s.state, closing), slices.Clone(s.sortedPartitions())
 	for _, p := range s.syncs.due {
 		s.unfollow(p)
 		s.stopCleaning(p)
@@ -294,6 +295,10 @@ func (s *shard) finishShutdown() (closed Closed) {
 	return closed
 }
 
+// sortedPartitions returns a list that nobody may change.
 func (s *shard) sortedPartitions() []*partition {
-	return slices.SortedFunc(maps.Values(s.partitions), func(a, b *partition) int { return a.key.compare(b.key) })
+	if s.sorted == nil && len(s.partitions) > 0 {
+		s.sorted = slices.SortedFunc(maps.Values(s.partitions), func(a, b *partition) int { return a.key.compare(b.key) })
+	}
+	return s.sorted
 }

@@ -108,10 +108,10 @@ func (s *shard) emptiestDir() string {
 
 func (s *shard) add(t *metadata.Topic, place datadir.Found) *partition {
 	p := &partition{
-		key: partitionKey{t.ID, place.Partition}, place: place, topic: t, loading: true, roleEpoch: kafka.NoLeaderEpoch,
+		key: partitionKey{t.ID, place.Partition}, place: place, dir: place.Path(), topic: t, loading: true, roleEpoch: kafka.NoLeaderEpoch,
 		unavailable: &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "The partition is being loaded."},
 	}
-	s.partitions[p.key], s.loading = p, append(s.loading, p)
+	s.partitions[p.key], s.sorted, s.loading = p, nil, append(s.loading, p)
 	s.perDir[slices.Index(s.settings.LogDirs, place.LogDir)]++
 	return p
 }
@@ -129,6 +129,7 @@ func (s *shard) remove(t *metadata.Topic) {
 func (s *shard) drop(p *partition, why *kafka.Error) {
 	s.withdraw(p, why)
 	delete(s.partitions, p.key)
+	s.sorted = nil
 	s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
 	if !p.fresh && !s.image.Vanished(p.key.topic) {
 		s.doomed = append(s.doomed, datadir.Doomed{Found: p.place, Moved: s.image.TopicByID(p.key.topic) != nil})
@@ -182,7 +183,7 @@ func (s *shard) load(p *partition) {
 	}
 	if p.replica == nil && err == nil {
 		p.replica, err = replica.Open(replica.Options{
-			Env: s.env, Dir: p.place.Path(), TopicID: p.key.topic, Settings: p.topic.Settings,
+			Env: s.env, Dir: p.dir, TopicID: p.key.topic, Settings: p.topic.Settings,
 			ProducerExpiration: s.settings.ProducerIDExpiration,
 		})
 	}

@@ -86,7 +86,8 @@ func (c *checkpoint) save(m Mark) savedMark {
 }
 
 func (c *checkpoint) encode() ([]byte, error) {
-	out, t := bytes.NewBuffer(beginEnvelope(nil, checkpointMagic, c.state.Version)), &c.transactions
+	room := 256 + (binary.Size(segmentSummary{})+binary.Size(abortSummary{})+8)*len(c.segments) + len(c.state.Data)
+	out, t := bytes.NewBuffer(beginEnvelope(make([]byte, 0, room), checkpointMagic, c.state.Version)), &c.transactions
 	err := multierr.Combine(
 		binary.Write(out, binary.BigEndian, checkpointHead{c.topicID, uint32(len(c.segments)), uint32(len(c.epochs))}),
 		binary.Write(out, binary.BigEndian, c.segments),

@@ -96,6 +96,8 @@ func (l *Log) DraftCheckpoint(state []byte) error {
 	if d.chores = (chores{len(l.retired), l.swap, l.bounds}); l.swap != nil {
 		c.swapped = l.swap.Base
 	}
+	count := len(l.segments)
+	c.segments, c.writtenMs, c.aborts = make([]segmentSummary, 0, count), make([]int64, 0, count), make([]abortSummary, 0, count)
 	for _, s := range l.segments {
 		if err := s.settleIndexes(); err != nil {
 			return l.fail(err)

@@ -25,7 +25,7 @@ func (p *process) Buffer(size int) env.Buffer {
 	var memory []byte
 	if free := &w.freeBuffers[class]; len(*free) > 0 {
 		memory, *free = (*free)[len(*free)-1], (*free)[:len(*free)-1]
-		if bytes.Count(memory, []byte{poison}) != len(memory) {
+		if memory[0] != poison || !bytes.Equal(memory[1:], memory[:len(memory)-1]) {
 			panic("a buffer was written after its last Release")
 		}
 	} else {
