@@ -13,7 +13,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
-	"odradek/realio"
+	"odradek/realio/internal/fault"
 )
 
 // Options says which cluster to start.
@@ -30,21 +30,12 @@ type Options struct {
 	Log *slog.Logger
 }
 
-// A Cluster is running nodes. Call the methods that start and stop them from one goroutine at a time.
+// A Cluster is running nodes. Call the methods that start, stop, strike or await them from one goroutine at a time.
 type Cluster struct {
 	nodes    []*node
+	network  fault.Network
 	failed   chan struct{}
 	failOnce sync.Once
-}
-
-type node struct {
-	id       int
-	address  string
-	settings *config.Server
-	log      *slog.Logger
-
-	stop  context.CancelFunc // nil while it does not run
-	ended chan error
 }
 
 // Start returns once every node serves and knows all the others. The context
@@ -72,7 +63,10 @@ const maxAttempts = 5
 func launch(ctx context.Context, nodes []*node) (*Cluster, error) {
 	c := &Cluster{nodes: nodes, failed: make(chan struct{})}
 	for _, n := range nodes {
-		c.run(n)
+		c.network.Add(n.id, n.address, n.voter)
+	}
+	for _, n := range nodes {
+		c.run(n, 1)
 	}
 	if err := c.await(ctx); err != nil {
 		return nil, cmp.Or(c.Close(), err)
@@ -98,54 +92,31 @@ func (c *Cluster) Failed() <-chan struct{} { return c.failed }
 // StopNode shuts one node down. Unless controlled.shutdown.enable is overridden
 // it hands nothing over first, so the others see it die.
 func (c *Cluster) StopNode(id int) error {
-	if id < 1 || id > len(c.nodes) {
-		return fmt.Errorf("there is no node %d", id)
+	n, err := c.node(id)
+	if err != nil {
+		return err
 	}
-	return c.nodes[id-1].end()
+	return n.end()
 }
 
-// StartNode starts a stopped node again, and waits as [Start] does for those that run.
+// StartNode starts a stopped node again, and waits as [Start] does for those that
+// run and are neither paused nor isolated.
 func (c *Cluster) StartNode(ctx context.Context, id int) error {
 	if id < 1 || id > len(c.nodes) || c.nodes[id-1].stop != nil {
 		return fmt.Errorf("there is no stopped node %d", id)
 	}
-	c.run(c.nodes[id-1])
+	c.run(c.nodes[id-1], maxAttempts)
 	return c.await(ctx)
 }
 
-// Close shuts all nodes down together, and leaves their directories.
+// Close shuts all nodes down together, paused and isolated ones too, and leaves their directories.
 func (c *Cluster) Close() (err error) {
+	c.Heal()
 	for _, n := range c.nodes {
-		if n.stop != nil {
-			n.stop()
-		}
+		n.beginToStop()
 	}
 	for _, n := range c.nodes {
 		err = multierr.Append(err, n.end())
 	}
 	return err
-}
-
-func (c *Cluster) run(n *node) {
-	ctx, stop := context.WithCancel(context.Background())
-	n.stop, n.ended = stop, make(chan error, 1)
-	go func() {
-		err := realio.Serve(ctx, n.settings, n.log)
-		if ctx.Err() == nil {
-			c.failOnce.Do(func() { close(c.failed) })
-		}
-		n.ended <- err
-	}()
-}
-
-func (n *node) end() error {
-	if n.stop == nil {
-		return nil
-	}
-	n.stop()
-	n.stop = nil
-	if err := <-n.ended; err != nil {
-		return fmt.Errorf("node %d: %w", n.id, err)
-	}
-	return nil
 }

@@ -5,4 +5,7 @@
 // Nodes have the ids 1 and up. All are brokers, and the first three are voters
 // too, or only the first if there are fewer. Unless overridden, a topic has up to
 // three replicas, and with three min.insync.replicas is 2.
+//
+// A test can kill, restart, pause and isolate nodes. The nodes run the same code
+// as ever, and cannot tell these faults from real ones.
 package cluster

@@ -63,6 +63,9 @@ func plan(o Options) ([]*node, error) {
 			return nil, err
 		}
 		nodes[i] = &node{id: id, address: addresses[i], settings: settings, log: o.Log.With("node", id)}
+		if id <= votersAmong(o.Nodes) {
+			nodes[i].voter = addresses[o.Nodes+i]
+		}
 	}
 	return nodes, makeDirs(o)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -14,9 +15,42 @@ import (
 
 const pollInterval = 10 * time.Millisecond
 
-// await returns once each running node lists all of them as brokers. That a node
+// Settle waits until the cluster has got over the faults so far. Each node that
+// runs, and is neither paused nor isolated, then lists just those as brokers, and
+// just their replicas as in sync. A partition that has none of them is passed over.
+// If ctx ends first, the error also says what is missing.
+func (c *Cluster) Settle(ctx context.Context) error {
+	// A request without topics asks for all.
+	return c.askAll(ctx, kmsg.MetadataRequest{}, func(response *kmsg.MetadataResponse, well []*node) error {
+		if err := listsAll(response, well); err != nil {
+			return err
+		}
+		isWell := func(id int32) bool { return slices.ContainsFunc(well, func(n *node) bool { return n.id == int(id) }) }
+		for _, b := range response.Brokers {
+			if !isWell(b.NodeID) {
+				return fmt.Errorf("broker %d is still listed", b.NodeID)
+			}
+		}
+		for _, topic := range response.Topics {
+			for _, p := range topic.Partitions {
+				wrong := func(id int32) bool { return slices.Contains(p.ISR, id) != isWell(id) }
+				if slices.ContainsFunc(p.Replicas, isWell) && (!isWell(p.Leader) || slices.ContainsFunc(p.Replicas, wrong)) {
+					return fmt.Errorf("%s-%d has the leader %d, and %v of %v in sync", *topic.Topic, p.Partition, p.Leader, p.ISR, p.Replicas)
+				}
+			}
+		}
+		return nil
+	})
+}
+
+// await returns once each node that is well lists all of them as brokers. That a node
 // serves is not enough: a topic created then could not have all its replicas.
 func (c *Cluster) await(ctx context.Context) error {
+	return c.askAll(ctx, kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}}, listsAll)
+}
+
+// askAll repeats a request at each node that is well, until the answer passes a check.
+func (c *Cluster) askAll(ctx context.Context, request kmsg.MetadataRequest, check func(*kmsg.MetadataResponse, []*node) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -26,42 +60,46 @@ func (c *Cluster) await(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}()
-	running := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool { return n.stop == nil })
-	for _, n := range running {
-		if err := n.awaitBrokers(ctx, running); err != nil {
+	well := slices.DeleteFunc(slices.Clone(c.nodes), func(n *node) bool {
+		return n.stop == nil || n.process.Paused() || c.network.Isolated(n.id)
+	})
+	for _, n := range well {
+		if err := n.ask(ctx, request, func(response *kmsg.MetadataResponse) error { return check(response, well) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (n *node) awaitBrokers(ctx context.Context, wanted []*node) error {
+func (n *node) ask(ctx context.Context, request kmsg.MetadataRequest, check func(*kmsg.MetadataResponse) error) error {
 	client, err := kgo.NewClient(kgo.SeedBrokers(n.address), kgo.WithContext(ctx), kgo.DisableClientMetrics())
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	for {
-		request := kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{}} // nil would ask for all
-		if response, err := request.RequestWith(ctx, client.SeedBrokers()[0]); err == nil && listsAll(response, wanted) {
-			return nil
+	for missing := errors.New("no answer"); ; {
+		attempt := request // the client writes to it
+		if response, err := attempt.RequestWith(ctx, client.SeedBrokers()[0]); err == nil {
+			if missing = check(response); missing == nil {
+				return nil
+			}
 		}
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return fmt.Errorf("%w; at node %d, %w", context.Cause(ctx), n.id, missing)
 		case <-time.After(pollInterval):
 		}
 	}
 }
 
 // listsAll compares ports too, since a restart on old data begins with the old ones.
-func listsAll(response *kmsg.MetadataResponse, wanted []*node) bool {
+func listsAll(response *kmsg.MetadataResponse, wanted []*node) error {
 	for _, n := range wanted {
 		if !slices.ContainsFunc(response.Brokers, func(b kmsg.MetadataResponseBroker) bool {
 			return int(b.NodeID) == n.id && net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))) == n.address
 		}) {
-			return false
+			return fmt.Errorf("broker %d is not listed", n.id)
 		}
 	}
-	return true
+	return nil
 }
