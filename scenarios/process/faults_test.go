@@ -36,9 +36,9 @@ func startTrial(t *testing.T, layout rig.Layout) trial {
 	rig.Must(t, err)
 	r := record(t, c.Addresses(), topic)
 	for range 2 {
-		r.produce(franzProducer(t, c.Addresses(), topic), pace)
+		rig.Must(t, r.Produce(pace))
 	}
-	r.consume()
+	rig.Must(t, r.Consume())
 	return trial{c, r}
 }
 

@@ -11,13 +11,14 @@ import (
 	"sync"
 	"testing"
 
+	"odradek/checker/workload"
 	"odradek/scenarios/internal/rawclient"
 	"odradek/scenarios/internal/rig"
 )
 
 // javaProducer drives Kafka's own producer, which is idempotent by default,
 // through pipes, so that its calls and answers are on the recording's clock.
-func javaProducer(t *testing.T, addresses string, topic rawclient.Topic) producer {
+func javaProducer(t *testing.T, addresses string, topic rawclient.Topic) workload.Producer {
 	var warnings strings.Builder
 	relay := rig.Java("testdata/Relay.java", addresses, topic.Name)
 	relay.Stderr = &warnings
@@ -58,6 +59,6 @@ func TestKafkasProducerLosesNothingAndShowsNoErrorThroughEveryFault(t *testing.T
 	rig.Need(t, rig.ApacheKafka)
 	t.Parallel()
 	c := startTrial(t, rig.Layout{Brokers: 3})
-	c.produce(javaProducer(t, c.Addresses(), c.topic), pace)
+	c.ProduceWith(javaProducer(t, c.Addresses(), c.topic), pace)
 	c.endure()
 }

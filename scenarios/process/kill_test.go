@@ -26,7 +26,7 @@ func TestKillUnderLoadLosesAndRepeatsNoAcknowledgedRecord(t *testing.T) {
 			rig.Must(t, err)
 			r := record(t, node.Address, topic)
 			for range producers {
-				r.produce(franzProducer(t, node.Address, topic), 0)
+				rig.Must(t, r.Produce(0))
 			}
 			random := rand.New(rand.NewPCG(1, 2))
 			for range kills {
