@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/multierr"
 
+	"odradek/cmd/odradek/internal/chaos"
 	"odradek/node/env"
 	"odradek/realio/cluster"
 )
@@ -22,11 +24,14 @@ func newDevCommand() *cobra.Command {
 	var o cluster.Options
 	var overrides []string
 	var level, format string
+	var faults chaosFlags
 	command := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a cluster on this machine",
 		Long: "Run a replicated cluster in one process, on the loopback address. Its data is removed at the\n" +
-			"end unless --dir is given. SIGTERM or Ctrl-C shuts it down cleanly.",
+			"end unless --dir is given. SIGTERM or Ctrl-C shuts it down cleanly.\n\n" +
+			"With --chaos it kills, pauses and isolates one broker at a time, and says what it does. A program\n" +
+			"that writes with acks=all loses nothing by that.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if o.Nodes < 1 || o.Nodes > maxDevBrokers {
@@ -39,13 +44,23 @@ func newDevCommand() *cobra.Command {
 			if !command.Flags().Changed("log-level") {
 				log = untilDone{log, ctx.Done()}
 			}
+			schedule, err := faults.schedule(command.Flags(), o.Nodes)
+			if err != nil {
+				return err
+			}
+			if schedule != nil && !command.Flags().Changed("log-level") {
+				level = "error" // each fault would be buried in the brokers' warnings of it
+			}
 			if o.Log, err = newLogger(log, level, format); err != nil {
 				return err
 			}
 			if o.Overrides, err = parseOverrides(overrides); err != nil {
 				return err
 			}
-			return runDev(ctx, o, command.OutOrStdout())
+			if schedule != nil {
+				o.Overrides = chaos.WithTimeouts(o.Overrides)
+			}
+			return runDev(ctx, o, schedule, command.OutOrStdout())
 		},
 	}
 	flags := command.Flags()
@@ -54,7 +69,8 @@ func newDevCommand() *cobra.Command {
 	flags.IntVar(&o.FirstPort, "port", 9092, "the first broker's `port`, which the others' follow; 0 takes free ones")
 	flags.StringVar(&o.Dir, "dir", "", "a `directory` that keeps the data from one run to the next")
 	flags.StringArrayVar(&overrides, "override", nil, "a `key=value` of server.properties for every broker; may be repeated")
-	flags.StringVar(&level, "log-level", "warn", "debug, info, warn or error")
+	faults.addTo(flags)
+	flags.StringVar(&level, "log-level", "warn", "debug, info, warn or error; --chaos makes error the default")
 	flags.StringVar(&format, "log-format", "text", "text or json")
 	return command
 }
@@ -74,7 +90,7 @@ func (u untilDone) Write(line []byte) (int, error) {
 	}
 }
 
-func runDev(ctx context.Context, o cluster.Options, out io.Writer) (err error) {
+func runDev(ctx context.Context, o cluster.Options, schedule *chaos.Schedule, out io.Writer) (err error) {
 	fate := "is kept"
 	if o.Dir == "" {
 		if o.Dir, err = os.MkdirTemp("", "odradek-dev-"); err != nil {
@@ -93,9 +109,19 @@ func runDev(ctx context.Context, o cluster.Options, out io.Writer) (err error) {
 		return err
 	}
 	fmt.Fprintf(out, "The cluster is ready. Its data is in %s, and %s. Ctrl-C stops it.\nbootstrap.servers=%s\n", o.Dir, fate, c.Bootstrap())
-	select {
-	case <-ctx.Done():
-	case <-c.Failed():
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-ctx.Done():
+		case <-c.Failed():
+			cancel()
+		}
+	}()
+	if schedule != nil {
+		err = chaos.Run(ctx, c, *schedule, out)
+	} else {
+		<-ctx.Done()
 	}
-	return c.Close()
+	return cmp.Or(c.Close(), err) // a node's own error says more
 }

@@ -24,6 +24,7 @@ func commands() []*cobra.Command {
 		newElectionCommand(),
 		newProduceCommand(),
 		newConsumeCommand(),
+		newVerifyCommand(),
 		newDumpLogCommand(),
 		newSimCommand(),
 		newVersionCommand(),

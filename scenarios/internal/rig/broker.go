@@ -201,11 +201,7 @@ func (b *Broker) Wipe() error {
 func (b *Broker) Pid() int { return b.process.Process.Pid }
 
 // Log is all that the broker has printed, over all its starts.
-func (b *Broker) Log() string {
-	b.log.mu.Lock()
-	defer b.log.mu.Unlock()
-	return string(b.log.text)
-}
+func (b *Broker) Log() string { return b.log.String() }
 
 // A watchedLog keeps what is written to it, and tells when a whole line has a mark.
 type watchedLog struct {
@@ -214,6 +210,12 @@ type watchedLog struct {
 	from int // where the watch began
 	mark []byte
 	seen chan struct{}
+}
+
+func (l *watchedLog) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return string(l.text)
 }
 
 func (l *watchedLog) await(mark string) <-chan struct{} {
