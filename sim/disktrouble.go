@@ -61,7 +61,7 @@ func (n *simulatedNode) replaceDamagedDisk() {
 	case n.eye.HidesDamage():
 		n.world.After(progressInterval, n.replaceDamagedDisk)
 	default:
-		n.world.Tracef("sim", "%s gets a new disk", n.host.Name)
+		n.world.Tracef(faultSource, "%s gets a new disk", n.host.Name)
 		n.wipe(retryDowntime)
 	}
 }
@@ -87,7 +87,7 @@ func (n *simulatedNode) diskError(call disksim.Call) error {
 // failCall gives the node some time to stop. If the call was for records or for
 // metadata, it must at least have said so by then.
 func (n *simulatedNode) failCall(call disksim.Call, downtime time.Duration) {
-	n.world.Tracef("sim", "%s: %s of %s fails", n.host.Name, call.Op, call.Path)
+	n.world.Tracef(faultSource, "%s: %s of %s fails", n.host.Name, call.Op, call.Path)
 	n.eye.DiskFailed()
 	n.disk.failed, n.downtime = true, downtime
 	life, vital := n.starts, strings.HasSuffix(call.Path, plan.MetadataLog) || strings.HasSuffix(call.Path, ".log")

@@ -15,11 +15,12 @@ type simulatedEnsemble struct {
 	*zookeeper.Ensemble
 	run     *run
 	crashes []int // of each server; only the start after the last counts
+	down    []bool
 }
 
 func newEnsemble(r *run) simulatedEnsemble {
 	options := r.plan.ZooKeeper.Options
-	e := simulatedEnsemble{run: r, crashes: make([]int, options.Servers)}
+	e := simulatedEnsemble{run: r, crashes: make([]int, options.Servers), down: make([]bool, options.Servers)}
 	if r.plan.OnZooKeeper() {
 		e.Ensemble = zookeeper.New(r.world, r.plan.Seed, options)
 		r.oracle.WatchZooKeeper(e.Ensemble)
@@ -40,20 +41,26 @@ func (e *simulatedEnsemble) resolve(t plan.Target) (ids []int32) {
 func (e *simulatedEnsemble) strike(number int32, s plan.Step) {
 	switch s.Kind {
 	case plan.Crash:
-		e.run.world.Tracef("sim", "fault on ZooKeeper's server %d: %v", number, s)
+		e.run.world.Tracef(faultSource, "ZooKeeper's server %d: %v", number, s)
 		e.run.faults["crash-server"]++
 		e.Crash(number)
 		e.crashes[number-1]++
+		e.down[number-1] = true
 		this := e.crashes[number-1]
 		e.run.world.After(s.For, func() {
 			if this == e.crashes[number-1] {
-				e.Start(number)
+				e.start(number)
 			}
 		})
 	case plan.Start:
-		e.Start(number)
+		e.start(number)
 	default:
 	}
+}
+
+func (e *simulatedEnsemble) start(number int32) {
+	e.down[number-1] = false
+	e.Start(number)
 }
 
 func (e *simulatedEnsemble) depose() {
@@ -65,7 +72,7 @@ func (e *simulatedEnsemble) depose() {
 func (e *simulatedEnsemble) heal() {
 	for i := range e.crashes {
 		e.Traps = nil
-		e.Start(int32(i + 1))
+		e.start(int32(i + 1))
 	}
 }
 
@@ -87,7 +94,7 @@ func (n *simulatedNode) spoilSession(s plan.Step) bool {
 		return e.Delete(n.oracle.PresenceZnode(n.id))
 	default:
 		e.Traps = append(e.Traps, zookeeper.Trap{Host: n.host, Path: s.Znode, Fate: s.Fate, Delay: s.By, Sprung: func() {
-			n.world.Tracef("sim", "%s loses its connection over a write: %s", n.host.Name, s.Fate)
+			n.world.Tracef(faultSource, "%s loses its connection over a write: %s", n.host.Name, s.Fate)
 			n.faults[string(s.Kind)]++
 		}})
 		return false

@@ -37,7 +37,8 @@ type simulatedNode struct {
 	downtime time.Duration // after that, or after a halt
 	starts   int           // numbers the starts that are scheduled; only the last counts
 	retired  bool
-	hindered bool // in getting this life's first session
+	hindered bool          // in getting this life's first session
+	skew     time.Duration // of its wall clock
 	ambushes []*cue
 	disk     diskTrouble
 }
@@ -56,7 +57,7 @@ func newNode(r *run, id int32) *simulatedNode {
 }
 
 func (n *simulatedNode) start() {
-	n.world.Tracef("sim", "%s starts", n.host.Name)
+	n.world.Tracef(faultSource, "%s starts", n.host.Name)
 	n.state, n.off, n.stopping, n.careless = recovering, false, false, false
 	n.eye.Starting()
 	n.host.Start(n.program, world.Hooks{
@@ -195,7 +196,7 @@ func (n *simulatedNode) strike(s plan.Step) {
 	if n.immune(s.Kind) {
 		return
 	}
-	n.world.Tracef("sim", "fault on %s: %v", n.host.Name, s)
+	n.world.Tracef(faultSource, "%s: %v", n.host.Name, s)
 	switch s.Kind {
 	case plan.Crash:
 		n.kill()
@@ -225,6 +226,7 @@ func (n *simulatedNode) strike(s plan.Step) {
 		}
 	case plan.JumpClock:
 		n.host.JumpClock(s.By)
+		n.skew += s.By
 	default:
 		if !n.spoilDisk(s) {
 			return

@@ -10,6 +10,9 @@ import (
 // workload, the faults, and a seed for the noise.
 type Plan struct{ plan *plan.Plan }
 
+// MaxPlanBytes is the longest text of a plan.
+const MaxPlanBytes = plan.MaxTextBytes
+
 // ParsePlan reads the text of a plan. An error names the line, after name.
 func ParsePlan(name, text string) (Plan, error) {
 	p, err := plan.Parse(name, text)
@@ -18,6 +21,9 @@ func ParsePlan(name, text string) (Plan, error) {
 
 // String is the text that [ParsePlan] reads.
 func (p Plan) String() string { return p.plan.String() }
+
+// Faults counts the plan's steps, less those that only wait or end a fault.
+func (p Plan) Faults() int { return p.plan.Faults() }
 
 // A Scenario is a family of plans.
 type Scenario struct {

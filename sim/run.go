@@ -18,6 +18,7 @@ import (
 const (
 	// livenessBound is how long each stage after the faults may take.
 	livenessBound = 2 * time.Minute
+	stuckPrefix   = "the faults have healed, but after 2m0s "
 	// settleTime is for a node to notice that its clients have gone.
 	settleTime = 10 * time.Second
 	// progressInterval is how often a stage is asked whether it is over.
@@ -43,6 +44,12 @@ type Result struct {
 	Losses []Loss `json:"losses,omitempty"`
 	// Anomalies are those of transactions that break none either: the first of each kind.
 	Anomalies []checker.Violation `json:"anomalies,omitempty"`
+	// Failure explains the first of the violations.
+	Failure *Failure `json:"failure,omitempty"`
+	// State is the cluster at [Options.Until], or where the run ended before that.
+	State *State `json:"state,omitempty"`
+	// Stopped says that the run came to [Options.Until], so that its history has not been judged.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 // A Loss is records that a client was told were written, and that the plan's settings allowed to be lost.
@@ -66,16 +73,30 @@ type run struct {
 	ensemble simulatedEnsemble
 	random   *rand.Rand // picks targets
 
-	cues          []*cue // that wait for a situation
-	linkFaults    []*linkFault
-	faults        map[string]int
-	ended, healed bool
+	cues                   []*cue // that wait for a situation
+	linkFaults             []*linkFault
+	faults                 map[string]int
+	strikes                []Strike
+	ended, healed, closing bool
+
+	app           App
+	brokenPromise string // of the app
+
+	until      *Moment
+	afterEvent []func()
+	watched    int64 // the last event that those were told of
+	onLine     []func(who, text string)
 }
 
-// Options are ways to watch a run. None of them changes it.
+// Options are ways to watch a run. None of them changes it, but for the clients of an App.
 type Options struct {
-	// Trace gets a line for each event.
-	Trace io.Writer
+	// Trace gets a line for each event that Filter keeps.
+	Trace  io.Writer
+	Filter Filter
+	// Until, if set, stops the run there, and asks for [Result.State].
+	Until *Moment
+	// App, if set, adds a user's own clients and promises.
+	App func(*App)
 	// OnPanic is called on the stack of a machine that panics, as debug.PrintStack wants.
 	OnPanic func()
 }
@@ -84,7 +105,12 @@ type Options struct {
 func Run(p Plan, options Options) Result { return newRun(p.plan, options).play() }
 
 func newRun(p *plan.Plan, options Options) *run {
-	r := &run{plan: p, world: world.New(p.Seed, p.Network, options.Trace), random: world.Random(p.Seed, "targets"), faults: map[string]int{}}
+	r := &run{plan: p, random: world.Random(p.Seed, "targets"), faults: map[string]int{}, until: options.Until}
+	var trace io.Writer
+	if options.Trace != nil {
+		trace, r.onLine = lineSplitter{r}, append(r.onLine, r.traceTo(options.Trace, options.Filter))
+	}
+	r.world = world.New(p.Seed, p.Network, trace)
 	r.world.OnPanic = options.OnPanic
 	r.oracle = oracle.New(r.world, p)
 	r.workload = workload.Start(r.world, p, r.oracle)
@@ -98,23 +124,26 @@ func newRun(p *plan.Plan, options Options) *run {
 			r.world.After(step.At, func() { r.arm(i, nil) })
 		}
 	}
+	if options.App != nil {
+		r.install(options.App)
+	}
 	return r
 }
 
 func (r *run) play() Result {
-	r.world.Run(r.plan.Length, func() bool { return r.ended })
+	r.advance(r.plan.Length, func() bool { return r.ended })
 	r.heal()
 	r.shutDown()
 	return r.result()
 }
 
-func (r *run) wait(d time.Duration) { r.world.Run(d, func() bool { return false }) }
+func (r *run) wait(d time.Duration) { r.advance(d, func() bool { return false }) }
 
 // await runs until nothing is waited for, which must be within the bound.
 func (r *run) await(waiting func() string) {
 	for spent := time.Duration(0); r.world.Failure() == nil && waiting() != ""; spent += progressInterval {
 		if spent >= livenessBound {
-			r.world.Fail(workload.Liveness, "the faults have healed, but after %v %s", livenessBound, waiting())
+			r.world.Fail(workload.Liveness, "%s%s", stuckPrefix, waiting())
 		}
 		r.wait(progressInterval)
 	}
@@ -144,7 +173,7 @@ func (r *run) heal() {
 	if r.world.Failure() != nil {
 		return
 	}
-	r.world.Tracef("sim", "the faults end")
+	r.world.Tracef(faultSource, "the faults end")
 	r.healed, r.cues = true, nil
 	r.workload.WindDown()
 	r.lift(func(*linkFault) bool { return true })
@@ -157,17 +186,24 @@ func (r *run) heal() {
 	r.await(r.unwell)
 	r.await(r.workload.Waiting)
 	r.await(r.oracle.Restless)
-	r.workload.Audit()
-	r.await(r.workload.Waiting)
+	r.awaitApp()
+	if r.app.clients == 0 {
+		r.workload.Audit()
+		r.await(r.workload.Waiting)
+	}
 }
 
 func (r *run) shutDown() {
+	if r.world.Failure() != nil {
+		return
+	}
+	r.closing = true
 	r.workload.Stop()
 	r.await(r.oracle.Untidy)
 	for _, n := range r.nodes {
 		n.host.Network().KeepAlive()
 		// Nodes never stop talking to each other, but between two messages they hold nothing.
-		if r.world.Failure() == nil && !r.world.Run(settleTime, n.host.Idle) && r.world.Failure() == nil {
+		if r.world.Failure() == nil && !r.advance(settleTime, n.host.Idle) && r.world.Failure() == nil {
 			n.host.CheckLeaks()
 		}
 	}
@@ -205,6 +241,14 @@ func (r *run) result() Result {
 	}
 	if result.OK = len(result.Violations) == 0; result.OK {
 		result.Anomalies = checker.Excused(&r.workload.History)
+	} else {
+		result.Failure = r.explain(violations[0])
+	}
+	if r.until != nil {
+		result.State = new(r.state())
+	}
+	if failure := r.world.Failure(); failure != nil && failure.Kind == stopped {
+		result.Stopped, result.Anomalies = true, nil
 	}
 	return result
 }
@@ -239,7 +283,7 @@ func (r *run) losses() (losses []Loss) {
 func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 	failure := r.world.Failure()
 	// A run that is stuck still has its logs, and the history often tells why it is.
-	if failure == nil || failure.Kind == workload.Liveness {
+	if r.app.clients == 0 && (failure == nil || failure.Kind == workload.Liveness) {
 		if r.oracle.Testify(r.workload.Partition); r.plan.OnZooKeeper() {
 			r.workload.History.Multis = r.ensemble.History()
 		}
@@ -255,7 +299,7 @@ func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 			}
 		}
 	}
-	if failure = r.world.Failure(); failure != nil {
+	if failure = r.world.Failure(); failure != nil && failure.Kind != stopped {
 		violations = append(violations, checker.Violation{Kind: checker.Kind(failure.Kind), Message: failure.Message})
 	}
 	return violations, losses

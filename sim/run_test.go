@@ -43,7 +43,8 @@ func TestAFaultLeavesWhatCameBeforeItAlone(t *testing.T) {
 	var with, without strings.Builder
 	Run(parse(t, text), Options{Trace: &without})
 	Run(parse(t, text+"at 3s crash node 1"), Options{Trace: &with})
-	before, _, struck := strings.Cut(with.String(), "   3.000000 sim")
+	before, _, struck := strings.Cut(with.String(), "   3.000000 fault")
+	before = before[:strings.LastIndexByte(before, '\n')+1]
 	if !struck || !strings.HasPrefix(without.String(), before) {
 		t.Error("the runs differ before the fault")
 	}

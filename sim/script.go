@@ -29,6 +29,7 @@ type cue struct {
 // A linkFault is the obstacles that one step has raised.
 type linkFault struct {
 	*cue
+	began     Strike
 	obstacles []*netsim.Obstacle
 }
 
@@ -144,6 +145,7 @@ func (c *cue) strike() {
 	if r.healed {
 		return
 	}
+	c.record()
 	switch c.Kind {
 	case plan.Isolate, plan.BlackHole, plan.Partition, plan.Slow:
 		c.obstruct()
@@ -159,7 +161,7 @@ func (c *cue) strike() {
 	case plan.End:
 		r.ended = true
 	case plan.Wait:
-		r.world.Tracef("sim", "%v", c.Step)
+		r.world.Tracef(faultSource, "%v", c.Step)
 	default:
 		for _, id := range c.targets {
 			if c.Target.Who.IsProcess() {
@@ -182,6 +184,16 @@ func (c *cue) strike() {
 	}
 }
 
+func (c *cue) record() {
+	strike := Strike{Step: c.index, Text: c.String(), At: c.run.now()}
+	for _, id := range c.targets {
+		if _, isServer := plan.ServerNumber(id); !isServer && !c.Target.Who.IsProcess() {
+			strike.Nodes = append(strike.Nodes, id)
+		}
+	}
+	c.run.strikes = append(c.run.strikes, strike)
+}
+
 func (c *cue) obstruct() {
 	r := c.run
 	hosts := func(ids []int32) (hosts []*netsim.Host) {
@@ -202,9 +214,9 @@ func (c *cue) obstruct() {
 	if c.Peer.Who == plan.Clients || c.Peer.Who == plan.Nobody && c.Kind != plan.Isolate {
 		far = append(far, r.workload.Hosts()...)
 	}
-	r.world.Tracef("sim", "fault on the links of %v with %v: %v", c.targets, peers, c.Step)
+	r.world.Tracef(faultSource, "the links of %v with %v: %v", c.targets, peers, c.Step)
 	port := map[plan.Port]int{plan.BrokerPort: plan.ClientPortNumber, plan.ControllerPort: plan.ControllerPortNumber, plan.ZooKeeperPort: zookeeper.Port}[c.Port]
-	f := &linkFault{cue: c}
+	f := &linkFault{cue: c, began: r.strikes[len(r.strikes)-1]}
 	raise := func(from, to []*netsim.Host) {
 		o := &netsim.Obstacle{From: from, To: to, Port: port, Blocks: c.Kind != plan.Slow, Delay: c.By, BytesPerSecond: c.Rate}
 		f.obstacles = append(f.obstacles, o)
@@ -226,7 +238,7 @@ func (r *run) lift(chosen func(*linkFault) bool) {
 		if !chosen(f) {
 			return false
 		}
-		r.world.Tracef("sim", "the links of %v heal: %v", f.targets, f.Step)
+		r.world.Tracef(faultSource, "the links of %v heal: %v", f.targets, f.Step)
 		for _, o := range f.obstacles {
 			r.world.Network().Lift(o, f.Resets)
 		}

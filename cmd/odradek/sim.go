@@ -1,20 +1,17 @@
 package main
 
 import (
-	"bufio"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"runtime/debug"
-	"slices"
+	"regexp"
+	"strconv"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"odradek/sim"
 )
@@ -61,7 +58,14 @@ func (f *simPlanFlags) plan(c *cobra.Command) (sim.Plan, error) {
 	if c.Flags().Changed("scenario") || c.Flags().Changed("seed") {
 		return sim.Plan{}, usagef("a plan has its own scenario and seed; give --plan alone")
 	}
-	text, err := os.ReadFile(f.file)
+	file, err := os.Open(f.file)
+	if err != nil {
+		return sim.Plan{}, usageError{err}
+	}
+	defer func() { _ = file.Close() }()
+	// PowerShell's > writes UTF-16.
+	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
+	text, err := io.ReadAll(io.LimitReader(decoded, sim.MaxPlanBytes+1))
 	if err != nil {
 		return sim.Plan{}, usageError{err}
 	}
@@ -70,6 +74,31 @@ func (f *simPlanFlags) plan(c *cobra.Command) (sim.Plan, error) {
 		return sim.Plan{}, usageError{err}
 	}
 	return plan, nil
+}
+
+// replay is the command that runs the chosen plan.
+func (f *simPlanFlags) replay() string {
+	if f.file != "" {
+		return simCommandLine("run", "--plan", f.file)
+	}
+	return simCommandLine("run", "--scenario", f.scenario, "--seed", strconv.FormatUint(f.seed, 10))
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:,@+-]+$`)
+
+// simCommandLine calls this program as it was called, in words that a shell takes as they are.
+func simCommandLine(args ...string) string {
+	program := os.Args[0]
+	if strings.Contains(program, "/go-build") { // go run's, which may be gone by then
+		program = "odradek"
+	}
+	words := append([]string{program, "sim"}, args...)
+	for i, word := range words {
+		if !plainWord.MatchString(word) {
+			words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(words, " ")
 }
 
 func newSimPlanCommand() *cobra.Command {
@@ -87,73 +116,4 @@ func newSimPlanCommand() *cobra.Command {
 	}
 	flags.register(command)
 	return command
-}
-
-func newSimRunCommand() *cobra.Command {
-	var flags simPlanFlags
-	var asJSON, tracing bool
-	command := &cobra.Command{
-		Use: "run", Short: "Run one seed or plan", Args: cobra.NoArgs,
-		Example: "  odradek sim run --scenario power-loss --seed 7\n  odradek sim run --plan mine.plan --trace",
-		RunE: func(c *cobra.Command, _ []string) error {
-			plan, err := flags.plan(c)
-			if err != nil {
-				return err
-			}
-			out, aside := bufio.NewWriter(c.OutOrStdout()), bufio.NewWriter(c.ErrOrStderr())
-			options := sim.Options{OnPanic: debug.PrintStack}
-			if tracing && asJSON {
-				options.Trace = aside
-			} else if tracing {
-				options.Trace = out
-			}
-			result := sim.Run(plan, options)
-			if asJSON {
-				err = json.NewEncoder(out).Encode(result)
-			} else {
-				printSimResult(out, result)
-			}
-			if !result.OK {
-				err = errors.New("the run broke a promise")
-			}
-			return errors.Join(err, aside.Flush(), out.Flush())
-		},
-	}
-	flags.register(command)
-	command.Flags().BoolVar(&asJSON, "json", false, "print the result as one JSON object")
-	command.Flags().BoolVar(&tracing, "trace", false, "print every event; with --json, on standard error")
-	return command
-}
-
-func printSimResult(out io.Writer, r sim.Result) {
-	verdict := "ok"
-	if !r.OK {
-		verdict = "FAILED"
-	}
-	fmt.Fprintf(out, "%s seed %d: %s, hash %s\n", r.Scenario, r.Seed, verdict, r.Hash)
-	printSimTotals(out, r.SimulatedMs, r.Events, r.Operations, r.Faults, r.Situations)
-	for _, loss := range r.Losses {
-		fmt.Fprintln(out, " ", loss)
-	}
-	for _, anomaly := range r.Anomalies {
-		fmt.Fprintln(out, " ", anomaly)
-	}
-	for _, v := range r.Violations {
-		fmt.Fprintln(out, v)
-	}
-}
-
-func printSimTotals(out io.Writer, simulatedMs, events int64, operations int, faults, situations map[string]int) {
-	counts := func(m map[string]int) string {
-		var parts []string
-		for _, name := range slices.Sorted(maps.Keys(m)) {
-			parts = append(parts, fmt.Sprint(m[name], " ", name))
-		}
-		if len(parts) == 0 {
-			return "none"
-		}
-		return strings.Join(parts, ", ")
-	}
-	fmt.Fprintf(out, "  %v simulated, %d events, %d operations\n", time.Duration(simulatedMs)*time.Millisecond, events, operations)
-	fmt.Fprintf(out, "  faults: %s\n  situations: %s\n", counts(faults), counts(situations))
 }

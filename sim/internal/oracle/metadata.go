@@ -58,6 +58,7 @@ func (o *Oracle) fenced(id int32) bool {
 // adopt takes the newest image that any machine has shown, or that ZooKeeper holds.
 func (o *Oracle) adopt(image view.Cluster) {
 	old := o.newest
+	o.Changes++
 	if o.newest = image; old.ID != "" && old.ID != image.ID {
 		o.world.Fail(badMetadata, "the cluster %s has become %s", old.ID, image.ID)
 	}

@@ -6,6 +6,7 @@ import (
 	"odradek/checker"
 	"odradek/node/client"
 	"odradek/node/config"
+	"odradek/node/env"
 	"odradek/node/view"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
@@ -21,11 +22,13 @@ type Oracle struct {
 	OnLeaderBehind func(p client.Partition, leader int32)
 	// OnDecision is told of each transaction that a coordinator ends.
 	OnDecision func(Decision)
+	// Changes counts those of the metadata and of the replicas.
+	Changes int
 
-	world *world.World
-	plan  *plan.Plan
-	clock checker.Time
-	nodes []*Node
+	world   *world.World
+	plan    *plan.Plan
+	moments []env.Time // of each tick of the history's clock
+	nodes   []*Node
 
 	newest     view.Cluster
 	images     map[int64]view.Cluster // by position
@@ -53,8 +56,8 @@ func New(w *world.World, p *plan.Plan) *Oracle {
 
 // Now advances the history's clock, so that no two of its events are concurrent by accident.
 func (o *Oracle) Now() checker.Time {
-	o.clock++
-	return o.clock
+	o.moments = append(o.moments, o.world.Now())
+	return checker.Time(len(o.moments))
 }
 
 // Note counts a situation. The node is 0 if it is about none.

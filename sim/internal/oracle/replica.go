@@ -71,6 +71,7 @@ func (r *replica) see(state *view.Replica) {
 	}
 	was, first, stored, end := r.state, !r.shown, r.log.stored, endOf(r.log.batches)
 	r.state, r.shown, r.seen = *state, true, true
+	r.Changes++
 	r.state.MaximalISR = slices.Clone(state.MaximalISR)
 	if r.world.Tracing() {
 		r.world.Tracef(r.node.host.Name, "%s: leader %d in epoch %d, ISR %v, end %d, synced %d, high watermark %d, stable %d",
@@ -175,6 +176,7 @@ func (r *replica) truncated() (dropped []*batch) {
 func (r *replica) hide() {
 	if r.shown {
 		r.shown = false
+		r.Changes++
 		r.truncated()
 	}
 }

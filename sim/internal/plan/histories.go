@@ -41,7 +41,7 @@ const (
 // scripted makes a scenario of a cast and a script. The seed draws the machines and the noise.
 func scripted(name, about, cast, script string) Scenario {
 	return Scenario{name, about, func(g *generator) {
-		if err := g.parseLines(name, commonLines+"\n"+cast+opening+"\n"+script+closing); err != nil {
+		if _, err := g.parseLines(name, commonLines+"\n"+cast+opening+"\n"+script+closing); err != nil {
 			panic(err)
 		}
 		g.Network = netsim.Options{Delay: pick(g, 200*us, ms, 4*ms), BufferBytes: 64 << 10, SplitPercent: pick(g, 0, 20)}

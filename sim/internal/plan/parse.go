@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,9 +14,16 @@ import (
 
 // Parse reads a plan. An error starts with name and the number of the line.
 func Parse(name, text string) (*Plan, error) {
+	if len(text) > MaxTextBytes {
+		return nil, fmt.Errorf("%s: a plan has at most %d bytes", name, MaxTextBytes)
+	}
 	p := defaultPlan()
-	if err := p.parseLines(name, text); err != nil {
+	origins, err := p.parseLines(name, text)
+	if err != nil {
 		return nil, err
+	}
+	if nodes := origins["node"]; len(nodes) > 0 {
+		name = nodes[len(nodes)-1]
 	}
 	switch voters := len(p.Voters()); {
 	case len(p.Nodes) == 0:
@@ -33,20 +41,27 @@ func Parse(name, text string) (*Plan, error) {
 			return nil, err
 		}
 	}
+	if err := p.checkWhole(origins); err != nil {
+		return nil, err
+	}
 	return p, nil
 }
 
-func (p *Plan) parseLines(name, text string) error {
+// parseLines returns where each directive occurs.
+func (p *Plan) parseLines(name, text string) (origins map[string][]string, err error) {
+	origins = map[string][]string{}
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\ufeff", "").Replace(text)
 	for i, line := range strings.Split(text, "\n") {
 		line, _, _ = strings.Cut(line, "#")
 		origin := name + ":" + strconv.Itoa(i+1)
 		if words := strings.Fields(line); len(words) > 0 {
-			if err := p.parseLine(origin, words[0], words[1:]); err != nil {
-				return fmt.Errorf("%s: %w", origin, err)
+			origins[words[0]] = append(origins[words[0]], origin)
+			if err := cmp.Or(p.parseLine(origin, words[0], words[1:]), p.checkLimits()); err != nil {
+				return nil, fmt.Errorf("%s: %w", origin, err)
 			}
 		}
 	}
-	return nil
+	return origins, nil
 }
 
 // headFields are the directives that have one value and no name for it.

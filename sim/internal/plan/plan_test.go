@@ -59,11 +59,46 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		{"member billing aborts=10", "expiry, aborts, stalls, late and holds need transactional=true"},
 		{"at 5s pause writer 1 for 1s", "there is no writer 1 above this line"},
 		{"expect luck", `expect: "luck" is not one of`},
+		{"node 2", "2 nodes are controllers"},
+		{"topic t factor=3", "the replicas of t do not fit on the brokers, which are [1]"},
+		{"topic t replicas=2", "the replicas of t do not fit"},
+		{"set offsets.topic.num.partitions=100000", "offsets.topic.num.partitions: a plan has at most 2000 partitions"},
+		{"producer batches=1000 records=10000 bytes=1000000", "a burst (batches times records times bytes) is at most 256 MiB"},
+		{"producer every=1ms bytes=1000000", "the clients would write about 57224 MiB in 20s, and the limit is 1024 MiB"},
 	}
 	for _, test := range tests {
 		_, err := Parse("my.plan", "node 1 # the only one\r\n\n"+test.line)
 		if want := "my.plan:3: " + test.want; err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", test.line, err, want)
+		}
+	}
+}
+
+func TestTheLineThatGoesTooFarIsNamed(t *testing.T) {
+	for lines, want := range map[string]string{
+		"topic a partitions=1000 grow=1000\ntopic b": "my.plan:3: a plan has at most 100 topics, with 2000 partitions in all",
+		strings.Repeat("fetcher\n", 200):             "my.plan:102: a plan has at most 100 producers and as many fetchers",
+		strings.Repeat("at 1s wait\n", 2000):         "my.plan:1002: a plan has at most 1000 steps",
+		strings.Repeat("#", MaxTextBytes):            "my.plan: a plan has at most 1048576 bytes",
+	} {
+		if _, err := Parse("my.plan", "node 1\n"+lines); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAPlanIsReadHoweverItWasSaved(t *testing.T) {
+	const text = "node 1 # alone\ntopic orders partitions=2\nat 1s crash node 1 for 2s\n"
+	want, _ := Parse("", text)
+	for _, saved := range []string{
+		"\ufeff" + text, strings.ReplaceAll(text, "\n", "\r\n"), strings.ReplaceAll(text, "\n", "\r"),
+		strings.ReplaceAll(text, " ", "\t"), strings.ReplaceAll(text, " ", "\u00a0"),
+	} {
+		if got, err := Parse("", saved); err != nil || got.String() != want.String() {
+			t.Errorf("%q gives %v: %v", saved, got, err)
+		}
+		if _, err := Parse("my.plan", saved+"oops"); err == nil || !strings.HasPrefix(err.Error(), "my.plan:4: ") {
+			t.Errorf("%q and a bad line give %v", saved, err)
 		}
 	}
 }

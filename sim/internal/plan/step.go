@@ -79,6 +79,19 @@ func kinds() []Kind {
 // IsOperation reports whether the step is a request of the operator's.
 func (k Kind) IsOperation() bool { return slices.Contains(operations(), k) }
 
+// Steers reports whether a step only waits, or ends faults.
+func (k Kind) Steers() bool { return k == Start || k == Heal || k == Wait || k == End }
+
+// Faults counts the steps that do more than steer.
+func (p *Plan) Faults() (count int) {
+	for _, s := range p.Steps {
+		if !s.Kind.Steers() {
+			count++
+		}
+	}
+	return count
+}
+
 // picksItsCall reports whether File is the fault's own, and not that of a call to wait for.
 func (k Kind) picksItsCall() bool { return k == FailSync || k == FailWrite || k == FlipBit }
 

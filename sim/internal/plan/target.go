@@ -90,6 +90,18 @@ func (t *Target) parse(text string) error {
 	return nil
 }
 
+// CheckPartition says why no run of the plan has a partition with this name.
+func (p *Plan) CheckPartition(name string) error {
+	var t Target
+	if t.parse(name) != nil || t.Who != ThePartition {
+		return fmt.Errorf("%q is not a partition, such as orders-0", name)
+	}
+	if !IsInternal(t.Topic) && int(t.Index) >= p.Topic(t.Topic).width() {
+		return fmt.Errorf("the plan has no partition %s", name)
+	}
+	return nil
+}
+
 func (p *Plan) checkTarget(s *Step, t Target) error {
 	switch {
 	case t.Who == Listed && int(slices.Max(t.Nodes)) > len(p.Nodes):

@@ -26,7 +26,7 @@ func (l *Workload) StrikeClient(number int32, s plan.Step) {
 }
 
 func (m *mortal) strike(s plan.Step, stop func(downtime time.Duration)) {
-	m.world.Tracef("sim", "fault on %s: %v", m.host.Name, s)
+	m.world.Tracef("fault", "%s: %v", m.host.Name, s)
 	switch {
 	case s.Kind == plan.Start:
 		m.revive()

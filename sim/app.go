@@ -1,0 +1,113 @@
+package sim
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+	"odradek/sim/internal/world"
+)
+
+// An App is a user's part in one run: clients, and promises that the run must keep.
+// [Options.App] gets a new one before each run, and adds them all before it returns.
+//
+// Its functions run on the run's one goroutine. They must not block, and for a run to
+// replay they must not depend on real time, on the order of a map, or on an earlier run.
+type App struct {
+	run        *run
+	random     *rand.Rand
+	clients    int
+	always     []invariant
+	eventually []invariant
+}
+
+type invariant struct {
+	promise string
+	check   func(State) error
+}
+
+// Client adds a process with a Kafka client. It calls act at its start, and then about
+// as often as every says until the faults end; zero is never again. Callbacks go on after that.
+// The simulator sets Bootstrap and ID.
+//
+// An app with clients has the plan's topics to itself, so that plan can have no producer,
+// fetcher, member or writer, and no topic that churns. It should create and delete no topic.
+func (a *App) Client(options client.Options, every time.Duration, act func(*client.Client)) {
+	p := a.run.plan
+	if len(p.Producers)+len(p.Fetchers)+len(p.Members)+len(p.Writers) > 0 || slices.ContainsFunc(p.Topics, func(t plan.Topic) bool { return t.Churn > 0 }) {
+		a.run.world.Fail("bad-plan", "the app has clients of its own, so remove the plan's producers, fetchers, members, writers and churn")
+	}
+	a.clients++
+	a.run.workload.StartGuest(a.clients, options, every, act)
+}
+
+// Always adds a promise that is checked after every event which changes the metadata or a
+// replica, or in which a step strikes. An error ends the run.
+func (a *App) Always(promise string, check func(State) error) {
+	a.always = append(a.always, invariant{promise, check})
+}
+
+// Eventually adds a promise that must come true within two simulated minutes, once the
+// faults have healed and the replicas agree. It is checked until it returns nil.
+func (a *App) Eventually(promise string, check func(State) error) {
+	a.eventually = append(a.eventually, invariant{promise, check})
+}
+
+// Committed returns the records that a partition has committed so far, as its leaders wrote
+// them. It includes those of aborted transactions, and those that cleaning has dropped.
+func (a *App) Committed(p client.Partition) []client.Record { return a.run.oracle.CommittedRecords(p) }
+
+// Rand is the app's randomness, which the plan's seed decides.
+func (a *App) Rand() *rand.Rand { return a.random }
+
+// Now is the simulated time since the start.
+func (a *App) Now() time.Duration { return a.run.now() }
+
+func (r *run) install(setUp func(*App)) {
+	r.app = App{run: r, random: world.Random(r.plan.Seed, "app")}
+	setUp(&r.app)
+	if len(r.app.always) == 0 {
+		return
+	}
+	seen := -1
+	r.afterEvent = append(r.afterEvent, func() {
+		// Once the nodes are being shut down, nothing is promised of them.
+		if version := r.oracle.Changes + len(r.strikes); version != seen && !r.closing {
+			seen = version
+			r.blame(r.firstBroken(r.app.always))
+		}
+	})
+}
+
+func (r *run) firstBroken(invariants []invariant) (promise string, err error) {
+	if len(invariants) == 0 || r.world.Failure() != nil {
+		return "", nil
+	}
+	state := r.state()
+	for _, i := range invariants {
+		if err := i.check(state); err != nil {
+			return i.promise, err
+		}
+	}
+	return "", nil
+}
+
+func (r *run) blame(promise string, err error) {
+	if err != nil {
+		r.brokenPromise = promise
+		r.world.Fail(string(BrokenInvariant), "%v", err)
+	}
+}
+
+func (r *run) awaitApp() {
+	for spent := time.Duration(0); ; spent += progressInterval {
+		promise, err := r.firstBroken(r.app.eventually)
+		if err == nil || spent >= livenessBound {
+			r.blame(promise, err)
+			return
+		}
+		r.wait(progressInterval)
+	}
+}
