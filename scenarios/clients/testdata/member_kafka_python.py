@@ -14,6 +14,9 @@ consumer = KafkaConsumer(
     session_timeout_ms=4000,
     heartbeat_interval_ms=500,
 )
+# Without the topic's metadata kafka-python 3.0 joins twice, and if a poll runs out
+# during the second join, it never takes its assignment or heartbeats again.
+consumer.partitions_for_topic("orders")
 while True:
     for records in consumer.poll(200).values():
         for record in records:
