@@ -2,7 +2,7 @@ package fault_test
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"net"
 	"testing"
@@ -21,17 +21,19 @@ type script struct {
 }
 
 func (s *script) Step(event *env.Event) {
-	switch {
-	case event.Kind == env.Stop:
-		s.env.Process.Halt(errors.New("a step was never done"))
-	case event.Kind != env.Timer:
-	case s.steps[0]():
+	if event.Kind == env.Stop {
+		s.env.Process.Halt(fmt.Errorf("%d steps were never done", len(s.steps)))
+	}
+	if event.Kind != env.Timer {
+		return
+	}
+	if s.next = s.env.Clock.Now().Add(50 * time.Millisecond); s.steps[0]() {
 		if s.steps = s.steps[1:]; len(s.steps) == 0 {
 			s.env.Process.Halt(nil)
 		}
 	}
 }
-func (s *script) Flush()             { s.next = s.env.Clock.Now().Add(50 * time.Millisecond) }
+func (s *script) Flush()             {}
 func (s *script) Deadline() env.Time { return s.next }
 
 func TestAPartitionDelaysBytesClosesAndRefusalsUntilItHeals(t *testing.T) {
