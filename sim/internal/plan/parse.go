@@ -12,6 +12,9 @@ import (
 	"odradek/node/config"
 )
 
+// version is that of the language. A plan that names none has the first.
+const version = "1"
+
 // Parse reads a plan. An error starts with name and the number of the line.
 func Parse(name, text string) (*Plan, error) {
 	if len(text) > MaxTextBytes {
@@ -75,6 +78,11 @@ func (p *Plan) headFields() []field {
 
 func (p *Plan) parseLine(origin, directive string, words []string) error {
 	switch directive {
+	case "version":
+		if text := strings.Join(words, " "); text != version {
+			return fmt.Errorf("the plan has the version %q, and this build reads only %s", text, version)
+		}
+		return nil
 	case "scenario", "seed", "length", "quorum":
 		if len(words) != 1 {
 			return fmt.Errorf("%s takes one value", directive)

@@ -3,6 +3,7 @@ package plan
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -27,6 +28,7 @@ func TestParsingWhatAPlanPrintsGivesTheSamePlan(t *testing.T) {
 func TestAnErrorNamesItsLine(t *testing.T) {
 	tests := []struct{ line, want string }{
 		{"nod 1", `"nod" is not a directive`},
+		{"version 2", `the plan has the version "2", and this build reads only 1`},
 		{"seed", "seed takes one value"},
 		{"length soon", `length: "soon" is not a duration from 0s to 24h0m0s`},
 		{"network split=100", `split: "100" is not a number from 0 to 99`},
@@ -110,6 +112,18 @@ func TestATopicIsDurableByItsOwnSettingOrElseByTheBrokers(t *testing.T) {
 	}
 	if diff := cmp.Diff([]bool{true, false}, []bool{p.Durable("inherits"), p.Durable("lazy")}); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestBrokersAllowAMembersShortSessionUnlessThePlanSaysOtherwise(t *testing.T) {
+	for line, want := range map[string]time.Duration{"": 100 * ms, "set group.min.session.timeout.ms=7000": 7 * sec} {
+		p, err := Parse("", "node 1\nmember billing\n"+line)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if c, err := p.Config(1); err != nil || c.Groups.MinSessionTimeout != want {
+			t.Errorf("%q: got %+v, %v", line, c, err)
+		}
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 // String is the text that [Parse] reads. It leaves out what has its default.
 func (p *Plan) String() string {
 	var text strings.Builder
+	fmt.Fprintln(&text, "version", version)
 	for _, f := range p.headFields() {
 		if f.name != "quorum" || !p.OnZooKeeper() {
 			fmt.Fprintln(&text, f.name, f.get())

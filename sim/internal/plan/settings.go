@@ -65,7 +65,12 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 			return nil, fmt.Errorf("%s: the simulator sets %s itself; the directive node takes roles, rack, shards and dirs", s.Origin, s.Key)
 		}
 	}
-	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: HostName(id)}, slices.Concat(p.Settings, fixed))
+	// A member's default session is shorter than Kafka allows. The plan's own settings come later, and win.
+	var lenient []config.Property
+	if len(p.Members) > 0 {
+		lenient = []config.Property{{Key: "group.min.session.timeout.ms", Value: "100"}}
+	}
+	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: HostName(id)}, slices.Concat(lenient, p.Settings, fixed))
 	return settings, err
 }
 

@@ -154,6 +154,16 @@ type Step struct {
 	After time.Duration
 }
 
+// AsWait is a step that is cued as this one is, and does nothing.
+func (s Step) AsWait() Step {
+	w := defaultStep(Wait)
+	w.At, w.Then, w.Target, w.When, w.After = s.At, s.Then, s.Target, s.When, s.After
+	if s.On == "" {
+		w.Skip = s.Skip
+	}
+	return w
+}
+
 var errStepSyntax = errors.New(`a fault reads like "at 5s pause node 1 for 8s"`)
 
 func (p *Plan) parseStep(then bool, words []string) error {
