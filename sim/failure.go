@@ -24,9 +24,11 @@ type Failure struct {
 	Partition string `json:"partition,omitempty"`
 	// Record is the one that it is about, if a client's history shows it.
 	Record *Record `json:"record,omitempty"`
-	// At and Event say when it was found. For a flaw in the history that is the end of the run.
+	// At and Event say when it was found.
 	At    time.Duration `json:"at_ns"`
 	Event int64         `json:"event"`
+	// InHistory says that it was found only when the run was over, in what the clients had been told.
+	InHistory bool `json:"in_history,omitempty"`
 	// Strikes are the steps that had struck by then, in order.
 	Strikes []Strike `json:"strikes,omitempty"`
 }
@@ -66,7 +68,9 @@ func (f *Failure) String() string {
 	} else if r != nil {
 		row("record", "%s, sent at %s and never answered", r.Name, seconds(r.Sent))
 	}
-	if f.Event > 0 {
+	if f.InHistory {
+		row("found", "in the clients' history, when the run had ended at %s", seconds(f.At))
+	} else if f.Event > 0 {
 		row("found", "at %s, in event %d", seconds(f.At), f.Event)
 	}
 	return text.String()

@@ -21,6 +21,8 @@ const (
 	stuckPrefix   = "the faults have healed, but after 2m0s "
 	// settleTime is for a node to notice that its clients have gone.
 	settleTime = 10 * time.Second
+	// unmetExpectation is the failure of a run that has missed a situation.
+	unmetExpectation = "unmet-expectation"
 	// progressInterval is how often a stage is asked whether it is over.
 	progressInterval = 20 * time.Millisecond
 )
@@ -228,6 +230,7 @@ func (r *run) shutDown() {
 }
 
 func (r *run) result() Result {
+	cutShort := r.world.Failure() != nil
 	violations, losses := r.judge()
 	result := Result{
 		Scenario: r.plan.Scenario, Seed: r.plan.Seed, Faults: r.faults, Situations: map[string]int{},
@@ -243,6 +246,8 @@ func (r *run) result() Result {
 		result.Anomalies = checker.Excused(&r.workload.History)
 	} else {
 		result.Failure = r.explain(violations[0])
+		// What cuts a run short is the last of its violations.
+		result.Failure.InHistory = len(violations) > 1 || !cutShort && result.Failure.Kind != unmetExpectation
 	}
 	if r.until != nil {
 		result.State = new(r.state())
@@ -295,7 +300,7 @@ func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 		r.workload.CheckViews()
 		for _, s := range r.plan.Expect {
 			if r.oracle.Situations[s] == 0 {
-				r.world.Fail("unmet-expectation", "the run never got into the situation %s", s)
+				r.world.Fail(unmetExpectation, "the run never got into the situation %s", s)
 			}
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 func newSimCommand() *cobra.Command {
 	command := &cobra.Command{Use: "sim", Short: "Run the broker under the deterministic simulator"}
-	command.AddCommand(newSimListCommand(), newSimPlanCommand(), newSimRunCommand(), newSimSweepCommand())
+	command.AddCommand(newSimListCommand(), newSimPlanCommand(), newSimRunCommand(), newSimShrinkCommand(), newSimSweepCommand())
 	return command
 }
 

@@ -62,8 +62,36 @@ func TestASeedGivesTheSameRunInEveryProcess(t *testing.T) {
 	}
 }
 
+// refusedMember breaks a promise without a bug.
+const refusedMember = `
+node 1
+node 2
+node 3
+set group.min.session.timeout.ms=6000
+topic orders
+producer
+member billing
+at 0s jump-clock node 3 by 1s`
+
+func TestAShrunkPlanIsWrittenAndFailsAsItsCommentSays(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "small.plan")
+	stdout, stderr, code := odradekSim(t, 2, "shrink", "--plan", writePlan(t, refusedMember), "--out", file)
+	if code != 0 || !strings.Contains(stdout, "sim run --plan "+file) {
+		t.Fatalf("exit %d: %s%s", code, stdout, stderr)
+	}
+	text, err := os.ReadFile(file)
+	rig.Must(t, err)
+	plan, err := sim.ParsePlan(file, string(text))
+	rig.Must(t, err)
+	failure := sim.Run(plan, sim.Options{}).Failure
+	if failure == nil || !strings.Contains(string(text), failure.Detail) || strings.Contains(plan.String(), "node 2") || strings.Contains(plan.String(), "producer") {
+		t.Errorf("the failure is %v of:\n%s", failure, text)
+	}
+}
+
 func TestOutputsAndExitCodes(t *testing.T) {
 	failing := writePlan(t, "node 1\nexpect torn-tail")
+	refused := writePlan(t, refusedMember)
 	tests := []struct {
 		args           []string
 		code           int
@@ -82,6 +110,21 @@ func TestOutputsAndExitCodes(t *testing.T) {
 		{[]string{"sweep", "--seeds", "3", "--json"}, 0, `"runs":3,"failed":[]`, ""},
 		{[]string{"sweep", "--for", "1ms"}, 0, ", 0 failed", ""},
 		{[]string{"sweep", "--seeds", "0"}, 2, "", "above zero"},
+		{[]string{"sweep", "--scenario", "gc-pause", "--seeds", "7-8"}, 0, "seeds 7-8, of which 1 repeated in a fresh process", ""},
+		{[]string{"sweep", "--scenario", "gc-pause", "--first", "7", "--seeds", "1"}, 0, "never reached (", ""},
+		{[]string{"sweep", "--seeds", "500-", "--for", "1ms"}, 0, " sim sweep --scenario swarm --seeds 50", ""},
+		{[]string{"sweep", "--seeds", "9-8"}, 2, "", "neither a count nor a range"},
+		{[]string{"sweep", "--seeds", "8-9", "--first", "3"}, 2, "", "leave --first out"},
+		{[]string{"sweep", "--seeds", "2", "--first", "18446744073709551615"}, 2, "", "past the last seed"},
+		{[]string{"run", "--plan", refused}, 1, " sim run --plan " + refused, "broke a promise"},
+		{[]string{"run", "--until", "1s"}, 0, "HIGH WATERMARK", ""},
+		{[]string{"run", "--until", "soon"}, 2, "", "neither the number of an event nor a time"},
+		{[]string{"run", "--node", "1"}, 2, "", "add --trace"},
+		{[]string{"run", "--trace", "--partition", "nothing-0"}, 2, "", "the plan has no partition nothing-0"},
+		{[]string{"shrink", "--plan", refused}, 0, "# broken promise (refused)", "faults: 0 of 1"},
+		{[]string{"shrink", "--plan", refused, "--out", filepath.Join(refused, "x")}, 1, "\nnode 1", "not a directory"},
+		{[]string{"shrink", "--plan", refused, "--runs", "0"}, 2, "", "above zero"},
+		{[]string{"shrink", "--plan", writePlan(t, "node 1")}, 1, "", "nothing to shrink"},
 	}
 	for _, test := range tests {
 		stdout, stderr, code := odradekSim(t, 2, test.args...)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -103,8 +104,14 @@ func TestOnlyTheOldProtocolLetsALateEndTxnBreakATransaction(t *testing.T) {
 }
 
 func TestEverySavedPlanPasses(t *testing.T) {
-	paths, err := filepath.Glob("../plans/*.plan")
-	if len(paths) == 0 {
+	var paths []string
+	err := filepath.WalkDir("..", func(path string, _ fs.DirEntry, err error) error {
+		if filepath.Ext(path) == ".plan" {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil || len(paths) == 0 {
 		t.Fatalf("no plans: %v", err)
 	}
 	for _, path := range paths {
@@ -114,7 +121,7 @@ func TestEverySavedPlanPasses(t *testing.T) {
 			plan, err := sim.ParsePlan(path, string(text))
 			rig.Must(t, err)
 			if result := sim.Run(plan, sim.Options{}); !result.OK {
-				t.Error(result.Violations)
+				t.Errorf("%vreplay: go run ./cmd/odradek sim run --plan %s", result.Failure, filepath.Join("scenarios/simulation", path))
 			}
 		})
 	}

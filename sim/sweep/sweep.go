@@ -1,15 +1,19 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
+	"fmt"
+	"math"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
+	"odradek/checker"
 	"odradek/sim"
 )
+
+// repeatEvery makes 5% of the runs be repeated.
+const repeatEvery = 20
 
 // Options says which seeds to run.
 type Options struct {
@@ -18,18 +22,18 @@ type Options struct {
 	First, Seeds uint64
 	// FailFast ends the sweep at the first failure. Every seed below it has then been run.
 	FailFast bool
+	// App is that of [sim.Options]. It is called for several runs at once, on different goroutines.
+	App func(*sim.App)
+	// Repeat, if set, runs a seed again, best in a fresh process. It is asked for the first and for
+	// every twentieth after that. A run that differs, or that gives an error, fails as [sim.Nondeterminism].
+	Repeat func(seed uint64) (sim.Result, error)
+	// Progress, if set, is told after each run how many have ended, and how many of them failed.
+	Progress func(runs, failed int)
 }
 
-// A Report sums up a sweep.
-type Report struct {
-	Scenario    string         `json:"scenario"`
-	Runs        int            `json:"runs"`
-	Failed      []sim.Result   `json:"failed"` // by seed
-	Events      int64          `json:"events"`
-	SimulatedMs int64          `json:"simulated_ms"`
-	Operations  int            `json:"operations"`
-	Faults      map[string]int `json:"faults"`
-	Situations  map[string]int `json:"situations"`
+type outcome struct {
+	sim.Result
+	repeated bool
 }
 
 // Run runs seeds in order until they are used up or ctx ends. Runs under way are finished.
@@ -38,46 +42,55 @@ func Run(ctx context.Context, options Options) Report {
 	defer stop()
 	var taken atomic.Uint64
 	var workers sync.WaitGroup
-	results := make(chan sim.Result)
+	outcomes := make(chan outcome)
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
 			for ctx.Err() == nil {
 				n := taken.Add(1) - 1
-				if options.Seeds > 0 && n >= options.Seeds {
+				if options.Seeds > 0 && n >= options.Seeds || n > math.MaxUint64-options.First {
 					return
 				}
-				results <- sim.Run(options.Scenario.Plan(options.First+n), sim.Options{})
+				outcomes <- options.run(n)
 			}
 		})
 	}
 	go func() {
 		workers.Wait()
-		close(results)
+		close(outcomes)
 	}()
 
-	report := Report{Scenario: options.Scenario.Name, Failed: []sim.Result{}, Faults: map[string]int{}, Situations: map[string]int{}}
-	for result := range results {
-		report.add(result)
-		if !result.OK && options.FailFast {
+	report := newReport(options)
+	for o := range outcomes {
+		if report.add(o); !o.OK && options.FailFast {
 			stop()
 		}
+		if options.Progress != nil {
+			options.Progress(report.Runs, len(report.Failed))
+		}
 	}
-	slices.SortFunc(report.Failed, func(a, b sim.Result) int { return cmp.Compare(a.Seed, b.Seed) })
+	report.finish()
 	return report
 }
 
-func (r *Report) add(result sim.Result) {
-	r.Runs++
-	r.Events += result.Events
-	r.SimulatedMs += result.SimulatedMs
-	r.Operations += result.Operations
-	for kind, count := range result.Faults {
-		r.Faults[kind] += count
+func (o *Options) run(n uint64) outcome {
+	result := sim.Run(o.Scenario.Plan(o.First+n), sim.Options{App: o.App})
+	if o.Repeat == nil || n%repeatEvery != 0 {
+		return outcome{result, false}
 	}
-	for situation, count := range result.Situations {
-		r.Situations[situation] += count
+	again, err := o.Repeat(result.Seed)
+	detail := fmt.Sprintf("the run had %s, and its repetition %s", fingerprint(result), fingerprint(again))
+	if err != nil {
+		detail = fmt.Sprintf("the run had %s, and its repetition did not end: %v", fingerprint(result), err)
+	} else if fingerprint(again) == fingerprint(result) {
+		return outcome{result, true}
 	}
-	if !result.OK {
-		r.Failed = append(r.Failed, result)
-	}
+	// It comes first, as whatever else was found may not replay.
+	const kind = sim.Nondeterminism
+	result.OK, result.Violations = false, append([]checker.Violation{{Kind: kind, Message: detail}}, result.Violations...)
+	result.Failure = &sim.Failure{Kind: kind, Promise: sim.Promise(kind), Detail: detail, Cause: string(kind)}
+	return outcome{result, true}
+}
+
+func fingerprint(r sim.Result) string {
+	return fmt.Sprintf("the hash %s, %d events and %d violations", r.Hash, r.Events, len(r.Violations))
 }
