@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"iter"
 	"runtime"
 	"sync"
 
@@ -17,6 +18,7 @@ const DefaultShrinkRuns = 800
 // ShrinkOptions bounds a search.
 type ShrinkOptions struct {
 	// Runs is the most that count. Those that a spare core began in vain do not.
+	// With at most 5 faults left, the search also ends after 5,000 events for each of these runs.
 	Runs int
 	// App is that of [sim.Options]. Its promises are about its cluster, so with one only faults
 	// and time are removed. It is called for several runs at once, on different goroutines.
@@ -50,7 +52,7 @@ func Shrink(ctx context.Context, p sim.Plan, options ShrinkOptions) (Shrunk, err
 	case s.Result.Failure.Kind == "unmet-expectation":
 		return Shrunk{}, ErrUnmet
 	}
-	s.First = func(trials []shrink.Trial) (int, sim.Result) {
+	s.First = func(trials iter.Seq[*shrink.Trial]) *shrink.Trial {
 		if options.Progress != nil {
 			options.Progress(s.Runs, s.Best)
 		}
@@ -61,31 +63,35 @@ func Shrink(ctx context.Context, p sim.Plan, options ShrinkOptions) (Shrunk, err
 	return Shrunk{s.Best, s.Result, s.Runs}, nil
 }
 
-// firstFailing begins trials in order, and none behind one that is known to fail.
-func firstFailing(ctx context.Context, trials []shrink.Trial, app func(*sim.App)) (winner int, result sim.Result) {
-	var mutex sync.Mutex
-	next, winner := 0, len(trials)
-	take := func() (int, bool) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		next++
-		return next - 1, next <= winner && ctx.Err() == nil
+// firstFailing begins trials in order, and none once one is known to fail.
+func firstFailing(ctx context.Context, trials iter.Seq[*shrink.Trial], app func(*sim.App)) *shrink.Trial {
+	ctx, found := context.WithCancel(ctx)
+	defer found()
+	type attempt struct {
+		trial *shrink.Trial
+		fails bool
 	}
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() {
-			for i, ok := take(); ok; i, ok = take() {
-				r, fails := trials[i].Run(app)
-				mutex.Lock()
-				if fails && i < winner {
-					winner, result = i, r
-				}
-				mutex.Unlock()
+	var begun []*attempt
+	var running sync.WaitGroup
+	cores := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for trial := range trials {
+		if cores <- struct{}{}; ctx.Err() != nil {
+			break
+		}
+		a := &attempt{trial: trial}
+		begun = append(begun, a)
+		running.Go(func() {
+			if a.fails = trial.Run(app); a.fails {
+				found()
 			}
+			<-cores
 		})
 	}
-	if workers.Wait(); winner == len(trials) {
-		return -1, result
+	running.Wait()
+	for _, a := range begun {
+		if a.fails {
+			return a.trial
+		}
 	}
-	return winner, result
+	return nil
 }

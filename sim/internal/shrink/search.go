@@ -1,6 +1,7 @@
 package shrink
 
 import (
+	"iter"
 	"slices"
 
 	"odradek/sim"
@@ -12,12 +13,14 @@ const (
 	fewFaults = 5
 	// retries is how many other seeds are tried for a plan that has got there.
 	retries = 2
+	// eventsPerRun turns the budget into one of events.
+	eventsPerRun = 5000
 )
 
 // A Search holds the smallest plan so far.
 type Search struct {
-	// First runs trials, and returns the index and the result of the first that succeeds, or -1.
-	First func([]Trial) (int, sim.Result)
+	// First runs trials, and returns the first that succeeds, or nil.
+	First func(iter.Seq[*Trial]) *Trial
 	// Budget is the most runs, and Stop can end the search before that.
 	Budget int
 	Stop   func() bool
@@ -28,24 +31,27 @@ type Search struct {
 	Result sim.Result // of Best
 	Runs   int
 
-	tried map[string]bool
-	noise uint64 // the seed of the candidates, or 0 for that of Best
-	seeds uint64 // that have been used
+	text   string // of Best
+	events int64  // of all runs
+	tried  map[string]bool
+	noise  uint64 // the seed of the candidates, or 0 for that of Best
+	seeds  uint64 // that have been used
 }
 
 // Run shrinks Best.
 func (s *Search) Run() {
-	s.tried = map[string]bool{s.Best.String(): true}
+	s.text = s.Best.String()
+	s.tried = map[string]bool{s.text: true}
 	s.dropFaults()
 	// A busy cluster meets a bug more often than a small one, so the faults go while it is busy.
-	s.persist(s.Budget * 6 / 10)
+	s.persist(s.Budget / 10 * 6)
 	s.simplify()
 	s.persist(s.Budget)
 	for range retries {
 		s.withOtherNoise(s.dropFaults, s.simplifyShape)
 	}
-	for before := ""; before != s.Best.String(); {
-		before = s.Best.String()
+	for before := ""; before != s.text; {
+		before = s.text
 		s.dropFaults()
 		s.simplify()
 		if !s.OnlyFaults {
@@ -58,7 +64,7 @@ func (s *Search) Run() {
 
 // persist tries one seed after the other, while there are too many faults.
 func (s *Search) persist(budget int) {
-	for s.Best.Faults() > fewFaults && s.Runs < min(budget, s.Budget) {
+	for s.Best.Faults() > fewFaults && s.Runs < budget && !s.spent() {
 		before := s.Best.Faults()
 		s.withOtherNoise(func() { s.try(s.guesses()...) })
 		if s.seeds%4 == 0 {
@@ -112,68 +118,58 @@ type part struct {
 // reduce leaves out all of a part, then halves, and so on down to single ones.
 func (s *Search) reduce(p part) {
 	for size := p.count(s.copy()); size > 0; size /= 2 {
-		for from := 0; s.Runs < s.Budget; {
-			var candidates []*plan.Plan
-			var starts []int
-			for at, count := from, p.count(s.copy()); at < count; at += size {
-				for _, c := range p.without(s, at, min(at+size, count)) {
-					candidates, starts = append(candidates, c), append(starts, at)
+		for from := 0; from >= 0; {
+			from = s.adoptFirst(func(yield func(int, *plan.Plan) bool) {
+				for at, count := from, p.count(s.copy()); at < count; at += size {
+					for _, c := range p.without(s, at, min(at+size, count)) {
+						if !yield(at, c) {
+							return
+						}
+					}
 				}
-			}
-			winner := s.adoptFirst(candidates)
-			if winner < 0 {
-				break
-			}
-			from = starts[winner]
+			})
 		}
 	}
 }
 
-func (s *Search) try(candidates ...*plan.Plan) bool { return s.adoptFirst(candidates) >= 0 }
+func (s *Search) try(candidates ...*plan.Plan) bool { return s.adoptFirst(slices.All(candidates)) >= 0 }
 
-// adoptFirst returns the index of the candidate that has become Best, or -1.
-func (s *Search) adoptFirst(candidates []*plan.Plan) int {
-	if s.Stop() {
-		s.Budget = 0
-	}
-	var trials []Trial
-	var indexes []int
-	var texts []string
-	for i, c := range candidates {
-		if len(trials) >= s.Budget-s.Runs {
-			break
-		}
-		if c.String() == s.Best.String() {
-			continue
-		}
-		if s.noise != 0 {
-			c.Seed = s.noise
-		}
-		text := c.String()
-		if s.tried[text] || slices.Contains(texts, text) {
-			continue
-		}
-		// The parser knows what a plan may not lack, such as the topic that a step names.
-		if p, err := sim.ParsePlan("", text); err == nil {
-			trials, indexes, texts = append(trials, s.trial(p, c.Length)), append(indexes, i), append(texts, text)
-		}
-	}
-	winner, result := s.First(trials)
-	if winner >= 0 {
-		s.Best, s.Result, texts = trials[winner].plan, result, texts[:winner+1]
-	}
-	for _, text := range texts {
-		s.tried[text] = true
-	}
-	if s.Runs += len(texts); winner < 0 {
+// spent reports whether the search is over. Runs that are stuck for minutes cost ten times
+// as much as others, which is worth paying for fewer faults but not for a tidier plan.
+func (s *Search) spent() bool {
+	return s.Runs >= s.Budget || s.Best.Faults() <= fewFaults && s.events/eventsPerRun >= int64(s.Budget) || s.Stop()
+}
+
+// adoptFirst returns the label of the candidate that has become Best, or -1.
+func (s *Search) adoptFirst(candidates iter.Seq2[int, *plan.Plan]) int {
+	if s.spent() {
 		return -1
 	}
-	return indexes[winner]
+	var trials []*Trial
+	winner := s.First(func(yield func(*Trial) bool) {
+		for label, c := range candidates {
+			t := s.trial(label, c)
+			if t == nil || slices.ContainsFunc(trials, func(other *Trial) bool { return other.text == t.text }) {
+				continue
+			}
+			if trials = append(trials, t); !yield(t) || s.Runs+len(trials) == s.Budget {
+				return
+			}
+		}
+	})
+	for _, t := range trials {
+		s.tried[t.text], s.Runs, s.events = true, s.Runs+1, s.events+t.result.Events
+		if t == winner {
+			s.Best, s.text, s.Result = t.plan, t.text, t.result
+			return t.label
+		}
+	}
+	return -1
 }
 
 // copy returns Best for editing.
 func (s *Search) copy() *plan.Plan {
-	p, err := plan.Parse("", s.Best.String())
+	p, err := plan.Parse("", s.text)
 	if err != nil {
 		panic(err) // a plan reads what it prints
 	}

@@ -3,6 +3,7 @@ package shrink
 import (
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"testing"
 	"time"
@@ -22,13 +23,13 @@ func search(t *testing.T, text string, app func(*sim.App)) *plan.Plan {
 	if s.Result.OK {
 		t.Fatal("the plan passes")
 	}
-	s.First = func(trials []Trial) (int, sim.Result) {
-		for i, trial := range trials {
-			if r, fails := trial.Run(app); fails {
-				return i, r
+	s.First = func(trials iter.Seq[*Trial]) *Trial {
+		for trial := range trials {
+			if trial.Run(app) {
+				return trial
 			}
 		}
-		return -1, sim.Result{}
+		return nil
 	}
 	want := s.Result.Failure.Cause
 	s.Run()

@@ -4,29 +4,45 @@ import (
 	"time"
 
 	"odradek/sim"
+	"odradek/sim/internal/plan"
 )
 
 // A Trial asks whether a plan fails for a cause.
 type Trial struct {
-	plan  sim.Plan
-	cause string
-	until *sim.Moment
+	label  int
+	plan   sim.Plan
+	text   string
+	cause  string
+	until  *sim.Moment
+	result sim.Result
 }
 
-// trial gives up on a candidate soon after the time by which Best has failed. Most
-// candidates pass, and would spend most of their events on healing and shutting down.
-func (s *Search) trial(p sim.Plan, length time.Duration) Trial {
+// trial returns nil for a candidate that is nothing new, or no plan.
+func (s *Search) trial(label int, c *plan.Plan) *Trial {
 	f := s.Result.Failure
-	t := Trial{plan: p, cause: f.Cause}
+	t := &Trial{label: label, text: c.String(), cause: f.Cause}
+	if t.text != s.text && s.noise != 0 {
+		c.Seed = s.noise
+		t.text = c.String()
+	}
+	if s.tried[t.text] {
+		return nil
+	}
+	// The parser knows what a plan may not lack, such as the topic that a step names.
+	var err error
+	if t.plan, err = sim.ParsePlan("", t.text); err != nil {
+		return nil
+	}
+	// Most candidates pass, and would spend most of their events on healing and shutting down.
 	if !f.InHistory {
-		t.until = &sim.Moment{Time: max(length, f.At) + f.At/4 + time.Second}
+		t.until = &sim.Moment{Time: max(c.Length, f.At) + f.At/4 + time.Second}
 	}
 	return t
 }
 
-// Run reports whether it does. The result is then that of a plain [sim.Run].
-func (t Trial) Run(app func(*sim.App)) (sim.Result, bool) {
-	r := sim.Run(t.plan, sim.Options{App: app, Until: t.until})
-	r.State = nil
-	return r, !r.OK && r.Failure.Cause == t.cause
+// Run reports whether it does. Different trials may run at once.
+func (t *Trial) Run(app func(*sim.App)) bool {
+	t.result = sim.Run(t.plan, sim.Options{App: app, Until: t.until})
+	t.result.State = nil // which leaves a failure as a plain run has it
+	return !t.result.OK && t.result.Failure.Cause == t.cause
 }
