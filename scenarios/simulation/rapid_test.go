@@ -1,0 +1,77 @@
+package simulation
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"odradek/scenarios/internal/rig"
+	"odradek/sim"
+	"odradek/sim/simtest"
+)
+
+// anyPlan draws a cluster and its clients too, so that rapid shrinks those as well.
+func anyPlan(t *rapid.T) sim.Plan {
+	oneOf := func(lines ...string) string { return rapid.SampledFrom(lines).Draw(t, "line") + "\n" }
+	brokers := rapid.SampledFrom([]int{1, 3, 3, 5}).Draw(t, "brokers")
+	text := "length 5s\n" + oneOf("set broker.session.timeout.ms=1000 broker.heartbeat.interval.ms=300", "zookeeper")
+	for i := range brokers {
+		text += fmt.Sprintln("node", i+1)
+	}
+	text += "set replica.lag.time.max.ms=1000 offsets.topic.num.partitions=1 transaction.state.log.num.partitions=1\n"
+	text += fmt.Sprintf("topic orders partitions=2 factor=%d ", min(brokers, 3)) + oneOf("", "min.insync.replicas=2", "flush.messages=1")
+	text += oneOf("producer every=300ms", "writer till every=300ms") + oneOf("", "fetcher", "member billing")
+	faults := "crash restart pause reset isolate black-hole partition slow jump-clock power-cut wipe lose-logs disk-full fail-write fail-sync"
+	return simtest.Plans(t, text, strings.Fields(faults)...).Draw(t, "plan")
+}
+
+func TestPlansThatRapidDrawsKeepEveryPromise(t *testing.T) {
+	if checks := flag.Lookup("rapid.checks"); checks.Value.String() == checks.DefValue && os.Getenv("RAPID_CHECKS") == "" {
+		rig.Must(t, flag.Set("rapid.checks", strconv.Itoa(map[bool]int{false: 25, true: 500}[rig.Long])))
+	}
+	simtest.Check(t, rapid.Custom(anyPlan), nil)
+}
+
+// outsideModule returns a directory with a user's test, in a module that has this one by a replace.
+func outsideModule(t *testing.T) string {
+	root, err := filepath.Abs("../..")
+	rig.Must(t, err)
+	dir := t.TempDir()
+	rig.Must(t, os.CopyFS(dir, os.DirFS("testdata/shop")))
+	// Our own requirements stand in for go mod tidy, which would need the network.
+	for _, name := range []string{"go.mod", "go.sum"} {
+		text, err := os.ReadFile(filepath.Join(root, name))
+		rig.Must(t, err)
+		rig.Must(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
+	}
+	edit := exec.Command("go", "mod", "edit", "-module=example.com/shop", "-require=odradek@v0.0.0", "-replace=odradek="+root)
+	edit.Dir = dir
+	_, err = rig.Output(edit)
+	rig.Must(t, err)
+	return dir
+}
+
+func TestAUsersOwnTestFindsAndShrinksItsBug(t *testing.T) {
+	test := exec.Command("go", "test", "-v", "-vet=off", ".", "-rapid.seed=1", "-rapid.checks=20", "-rapid.shrinktime=5m")
+	test.Dir, test.Env = outsideModule(t), append(os.Environ(), "GOWORK=off")
+	output, _ := test.CombinedOutput()
+	said := string(output)
+	for _, want := range []string{"--- PASS: TestIdempotentShop", "--- FAIL: TestCarelessShop", "broken promise (invariant): Each confirmed order is stored once."} {
+		if !strings.Contains(said, want) {
+			t.Fatalf("%q is missing from:\n%s", want, said)
+		}
+	}
+	_, text, _ := strings.Cut(said, "runs this plan again:")
+	text, _, _ = strings.Cut(text, "To reproduce")
+	if p, err := sim.ParsePlan("", text); err != nil || p.Faults() != 1 {
+		t.Errorf("want a plan with one fault, got %v in:\n%s", err, said)
+	}
+	t.Log(said)
+}
