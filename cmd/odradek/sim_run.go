@@ -24,7 +24,7 @@ const shownStrikes = 8
 func newSimRunCommand() *cobra.Command {
 	var flags simPlanFlags
 	var asJSON, tracing bool
-	var until string
+	var until, page string
 	options := sim.Options{OnPanic: debug.PrintStack}
 	command := &cobra.Command{
 		Use: "run", Short: "Run one seed or plan", Args: cobra.NoArgs,
@@ -51,7 +51,12 @@ func newSimRunCommand() *cobra.Command {
 			} else if tracing {
 				options.Trace = out
 			}
-			result := sim.Run(plan, options)
+			var result sim.Result
+			if !c.Flags().Changed("html") {
+				result = sim.Run(plan, options)
+			} else if result, err = drawInto(page, plan, options); err != nil {
+				return err
+			}
 			if asJSON {
 				err = json.NewEncoder(out).Encode(result)
 			} else {
@@ -67,6 +72,7 @@ func newSimRunCommand() *cobra.Command {
 	f := command.Flags()
 	f.SortFlags = false
 	f.BoolVar(&asJSON, "json", false, "print the result as one JSON object")
+	f.StringVar(&page, "html", "", "draw the run into this `file`, as one page that needs nothing else")
 	f.StringVar(&until, "until", "", "stop after this `event` (a number from the trace, or a time such as 2.5s), and print the cluster's state")
 	f.BoolVar(&tracing, "trace", false, "print every event; with --json, on standard error")
 	f.Int32SliceVar(&options.Filter.Nodes, "node", nil, "trace only these `nodes`, such as 1,3, and the faults")

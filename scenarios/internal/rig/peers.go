@@ -29,6 +29,7 @@ var (
 	Spring         = Peer{name: "Spring Boot", program: "javac", dir: "spring"}
 	KafkaJS        = Peer{name: "KafkaJS", program: "node", dir: "kafkajs"}
 	Kcat           = Peer{name: "kcat", program: "kcat"}
+	Chromium       = Peer{name: "Chromium", program: "chromium"}
 	Strace         = Peer{name: "strace", program: "strace"}
 	ZooKeeper      = Peer{name: "Apache ZooKeeper", program: "java", file: zooKeeperJar}
 )
