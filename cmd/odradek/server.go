@@ -69,13 +69,17 @@ func newLogger(w io.Writer, levelName, format string) (*slog.Logger, error) {
 	return nil, usagef("--log-format is %q, and must be text or json", format)
 }
 
-func parseOverrides(overrides []string) (given []config.Property, err error) {
+func parseOverrides(overrides []string) ([]config.Property, error) {
+	return parsePairs("--override", overrides)
+}
+
+func parsePairs(flag string, overrides []string) (given []config.Property, err error) {
 	for _, override := range overrides {
 		key, value, ok := strings.Cut(override, "=")
 		if key = strings.TrimSpace(key); !ok || key == "" {
-			return nil, usagef("--override %q is not key=value", override)
+			return nil, usagef("%s %q is not key=value", flag, override)
 		}
-		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: "--override"})
+		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: flag})
 	}
 	return given, nil
 }

@@ -18,7 +18,7 @@ import (
 
 func newSimCommand() *cobra.Command {
 	command := &cobra.Command{Use: "sim", Short: "Run the broker under the deterministic simulator"}
-	command.AddCommand(newSimListCommand(), newSimPlanCommand(), newSimRunCommand(), newSimShrinkCommand(), newSimSweepCommand())
+	command.AddCommand(newSimListCommand(), newSimPlanCommand(), newSimRunCommand(), newSimShrinkCommand(), newSimSweepCommand(), newSimWhatIfCommand())
 	return command
 }
 
