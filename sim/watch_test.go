@@ -123,3 +123,17 @@ func TestACauseIgnoresWhatVariesFromRunToRun(t *testing.T) {
 		t.Errorf("the causes are %q, %q and %q", one, same, other)
 	}
 }
+
+func TestAFailureSaysWhetherOnlyTheHistoryShowedIt(t *testing.T) {
+	r := newRun(parse(t, "length 2s\nnode 1\ntopic orders\nproducer every=300ms").plan, Options{})
+	r.wait(r.plan.Length)
+	r.heal()
+	r.shutDown()
+	r.workload.History.Partitions[0].Appends[0].Offset += 1000
+	if f := r.result().Failure; f == nil || !f.InHistory || !strings.Contains(f.String(), "in the clients' history") {
+		t.Errorf("a wrong answer gives %+v", f)
+	}
+	if f := Run(parse(t, "node 1\nexpect torn-tail"), Options{}).Failure; f.InHistory {
+		t.Errorf("a missed situation gives %+v", f)
+	}
+}
