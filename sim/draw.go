@@ -194,12 +194,18 @@ func (f *film) drawHistories(result Result) {
 }
 
 func (f *film) caption(d checker.Drawing, result Result) string {
-	switch {
-	case !d.Linearizable:
-		return fmt.Sprintf("No order explains what the clients were told of %s, by %s. The line follows the longest order, and is red where it cannot go on.",
-			d.Name, seconds(time.Duration(f.oracle.When(d.Stuck))))
-	case result.OK:
+	if d.Linearizable && result.OK {
 		return "The last operations on " + d.Name + ". An order explains all that its clients were told."
+	} else if d.Linearizable {
+		return "The last operations on " + d.Name + ". An order still explains all that its clients were told: none of them had yet been harmed in a way that offsets show."
 	}
-	return "The last operations on " + d.Name + ". An order still explains all that its clients were told: none of them had yet been harmed in a way that offsets show."
+	text := fmt.Sprintf("No order explains what the clients were told of %s, by %s. The line follows the longest order, and is red where it cannot go on.",
+		d.Name, seconds(time.Duration(f.oracle.When(d.Stuck))))
+	mayLose := func(p *checker.Partition) bool {
+		return p.Name == d.Name && (len(p.Truncations) > 0 || slices.ContainsFunc(p.Appends, func(a checker.Append) bool { return a.Outcome == checker.Written }))
+	}
+	if !result.OK && slices.ContainsFunc(f.workload.History.Partitions, mayLose) {
+		text += " Losses that the settings allow, as with acks=1, count here too, so this may not be the broken promise."
+	}
+	return text
 }

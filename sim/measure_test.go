@@ -26,6 +26,13 @@ func TestTheTollAgreesWithTheVerdict(t *testing.T) {
 	}
 }
 
+func TestAnOutageThatTakesEveryRecordCounts(t *testing.T) {
+	_, toll := Measure(parse(t, "length 8s\nnode 1\ntopic orders\nproducer every=50ms\nat 2s lose-logs node 1 for 3s"), Options{})
+	if toll.Lost == 0 || toll.Outage < 3*time.Second {
+		t.Errorf("%+v", toll)
+	}
+}
+
 func TestAnOutageLastsAsLongAsItsPause(t *testing.T) {
 	for fault, want := range map[string]time.Duration{"": 0, "at 2s pause node 1 for 3s": 3 * time.Second} {
 		_, toll := Measure(parse(t, "length 8s\nnode 1\ntopic orders\nproducer every=50ms timeout=10s delivery=1m\n"+fault), Options{})

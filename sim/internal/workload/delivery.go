@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -17,7 +18,7 @@ type Delivery struct {
 	// has any append once for each copy too many. Both are in the order of their calls.
 	Lost, Repeated []*checker.Append
 	// Outage is the longest from the sending of a batch until the partition
-	// acknowledged any that it kept. The time before its first does not count.
+	// acknowledged any that it kept. The time before its first answer does not count.
 	Outage time.Duration
 }
 
@@ -33,6 +34,7 @@ func (l *Workload) Delivery(p *checker.Partition) (d Delivery) {
 		copies[value]++
 	}
 	var kept []checker.Time
+	first := checker.Time(math.MaxInt64) // acknowledgement
 	for i := range p.Appends {
 		a := &p.Appends[i]
 		stored := copies[a.Values[0]]
@@ -43,6 +45,9 @@ func (l *Workload) Delivery(p *checker.Partition) (d Delivery) {
 		if a.Outcome != checker.Acknowledged && a.Outcome != checker.Written && !hoped {
 			continue
 		}
+		if a.Return > 0 {
+			first = min(first, a.Return)
+		}
 		switch d.Acknowledged += len(a.Values); {
 		case stored > 0:
 			kept = append(kept, a.Return)
@@ -52,7 +57,7 @@ func (l *Workload) Delivery(p *checker.Partition) (d Delivery) {
 	}
 	slices.Sort(kept)
 	for _, a := range p.Appends {
-		if next, _ := slices.BinarySearch(kept, a.Call); next > 0 {
+		if next, _ := slices.BinarySearch(kept, a.Call); a.Call > first {
 			until := l.world.Now()
 			if next < len(kept) {
 				until = l.oracle.When(kept[next])

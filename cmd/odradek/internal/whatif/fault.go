@@ -32,7 +32,7 @@ func Faults() []Fault {
 		{"crash", "one broker is killed", (*trial).crash, failover},
 		{"pause", "one broker freezes, as in a GC pause", (*trial).pause, failover},
 		{"partition", "one broker is cut off by the network", (*trial).partition, failover},
-		{"rack", "one rack loses power", (*trial).rack, [][]remedy{{acksAll, moreReplicas, knownRacks}, {acksAll, syncedWrites}}},
+		{"rack", "one rack loses power", (*trial).rack, [][]remedy{{acksAll, otherRacks}, {acksAll, syncedWrites}}},
 		{"disk", "one broker loses its disk", (*trial).disk, [][]remedy{{acksAll, moreReplicas}}},
 		{"power-cut", "all nodes lose power at once", (*trial).powerCut, [][]remedy{{acksAll, syncedWrites}}},
 		{"lag-then-crash", "a leader is killed while its followers lag", (*trial).lagThenCrash, [][]remedy{{acksAll, cleanElections}}},

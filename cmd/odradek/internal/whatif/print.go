@@ -15,8 +15,8 @@ func (r Report) Print(out io.Writer) error {
 	fmt.Fprintf(out, "cluster   %s\ntopic     %s\nproducer  %s\n\n", r.Cluster, r.Topic, r.Producer)
 	rows := table.Table{{"FAULT", "ACKNOWLEDGED BUT LOST", "DUPLICATES", "LONGEST OUTAGE", "PREVENTED BY"}}
 	for _, row := range r.Faults {
-		rows.Add(row.Fault, cell(row.Lost, fmt.Sprint(row.Lost.Worst, " of ", row.Lost.Acknowledged)), cell(row.Duplicates, fmt.Sprint(row.Duplicates.Worst)),
-			cell(row.OutageMs, seconds(row.OutageMs.Worst)), row.prevention())
+		rows.Add(row.Fault, row.cell(row.Lost, fmt.Sprint(row.Lost.Worst, " of ", row.Lost.Acknowledged)), row.cell(row.Duplicates, fmt.Sprint(row.Duplicates.Worst)),
+			row.cell(row.OutageMs, seconds(row.OutageMs.Worst)), row.prevention())
 	}
 	if err := rows.Print(out); err != nil {
 		return err
@@ -38,8 +38,10 @@ func (r Report) Print(out io.Writer) error {
 
 func seconds(ms int64) string { return fmt.Sprintf("%.1fs", float64(ms)/1000) }
 
-func cell(h Harm, figure string) string {
-	if h.Runs == 0 {
+func (row Row) cell(h Harm, figure string) string {
+	if h.Runs == 0 && len(row.Broken) > 0 {
+		return "unknown"
+	} else if h.Runs == 0 {
 		return "0"
 	}
 	return fmt.Sprintf("%s (seed %d)", figure, h.Seed)

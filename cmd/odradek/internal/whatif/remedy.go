@@ -9,7 +9,7 @@ import (
 
 // A Change is one setting of a remedy.
 type Change struct {
-	Of    string `json:"of"` // "server", "producer" or "topic"
+	Of    string `json:"of"` // "server", "producer", "topic" or "cluster"
 	Key   string `json:"key"`
 	Value string `json:"value"`
 }
@@ -46,11 +46,15 @@ func idempotence(u *subject) []Change {
 }
 
 func moreReplicas(u *subject) []Change {
-	return unless(u.Factor >= min(u.Brokers, 2), Change{"topic", "replication.factor", strconv.Itoa(min(u.Brokers, 3))})
+	if u.Brokers == 1 {
+		count := strconv.Itoa(min(3, MaxNodes-u.nodes()+1))
+		return []Change{{"cluster", "brokers", count}, {"topic", "replication.factor", count}}
+	}
+	return unless(u.Factor > 1, Change{"topic", "replication.factor", strconv.Itoa(min(u.Brokers, 3))})
 }
 
 func twoInSync(u *subject) []Change {
-	return unless(u.value(minISRKey) != "1" || u.Brokers == 1, Change{"server", minISRKey, "2"})
+	return unless(u.value(minISRKey) != "1", Change{"server", minISRKey, "2"})
 }
 
 func cleanElections(u *subject) []Change {
@@ -61,9 +65,9 @@ func syncedWrites(u *subject) []Change {
 	return unless(u.value(flushKey) == "1", Change{"server", flushKey, "1"})
 }
 
-// knownRacks matters only where a rack could hold every replica of a partition.
-func knownRacks(u *subject) []Change {
-	return unless(u.rackAware || u.Racks == 1 || u.Racks == u.Brokers, Change{"server", rackKey, "RACK"})
+// otherRacks gives each partition a replica outside any one rack. The racks need names only where one has several brokers.
+func otherRacks(u *subject) []Change {
+	return unless(u.Racks == 1, append(moreReplicas(u), unless(u.rackAware || u.Racks == u.Brokers, Change{"server", rackKey, "RACK"})...)...)
 }
 
 // lacks gathers the changes of several remedies, each once.
@@ -80,7 +84,7 @@ func (u *subject) lacks(remedies []remedy) (changes []Change) {
 
 // candidates lists the sets of changes to try against a fault's loss. The last has every protection there is.
 func (u *subject) candidates(f Fault) (all [][]Change) {
-	everything := []remedy{acksAll, moreReplicas, knownRacks, twoInSync, cleanElections, syncedWrites}
+	everything := []remedy{acksAll, moreReplicas, otherRacks, twoInSync, cleanElections, syncedWrites}
 	for _, remedies := range append(slices.Clone(f.remedies), everything) {
 		if changes := u.lacks(remedies); len(changes) > 0 && !slices.ContainsFunc(all, func(other []Change) bool { return slices.Equal(other, changes) }) {
 			all = append(all, changes)
@@ -97,6 +101,8 @@ func (u *subject) with(changes []Change) (*subject, error) {
 			s.Server = append(slices.Clip(s.Server), p)
 		case "producer":
 			s.Producer = append(slices.Clip(s.Producer), p)
+		case "cluster":
+			s.Brokers, _ = strconv.Atoi(c.Value)
 		default:
 			s.Factor, _ = strconv.Atoi(c.Value)
 		}

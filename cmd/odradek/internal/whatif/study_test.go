@@ -67,7 +67,8 @@ func TestEachUnsafeSettingDoesHarmThatItsRemedyPrevents(t *testing.T) {
 		{"power-cut", "min.insync.replicas=2", "", 3, 3, "[log.flush.interval.messages=1]", ""},
 		{"power-cut", "zookeeper.connect=a", "", 3, 3, "[log.flush.interval.messages=1]", ""},
 		{"disk", safe, "", 3, 1, "[replication.factor=3]", ""},
-		{"disk", safe, "", 1, 1, "none", ""},
+		{"disk", safe, "", 1, 1, "[brokers=3 replication.factor=3]", ""},
+		{"rack", "", "", 1, 1, "[log.flush.interval.messages=1]", ""},
 		{"rack", "min.insync.replicas=2", "", 6, 2, "[broker.rack=RACK]", ""},
 		{"lag-then-crash", "unclean.leader.election.enable=true", "", 3, 3, "[unclean.leader.election.enable=false]", ""},
 		{"lag-then-disk", "log.flush.interval.messages=1", "", 3, 3, "[min.insync.replicas=2]", ""},
@@ -103,7 +104,21 @@ func TestASeedAloneShowsWhatItShowedAmongOthers(t *testing.T) {
 
 func TestSettingsThatAdmitNoRecordAreNotCalledSafe(t *testing.T) {
 	r := report(t, Setup{Server: properties(t, "s", "message.max.bytes=1"), Brokers: 3}, []uint64{1}, "lag-then-disk")
-	if err := r.Err(); err == nil || len(r.Faults[0].Broken) != 1 {
-		t.Errorf("%v: %+v", err, r.Faults[0])
+	var text strings.Builder
+	if err := r.Print(&text); err != nil || r.Err() == nil || !strings.Contains(text.String(), "lag-then-disk  unknown") {
+		t.Errorf("%v, %v:\n%s", err, r.Err(), &text)
+	}
+}
+
+func TestARemedyThatDoesNotHelpIsNotConfirmed(t *testing.T) {
+	faults, _ := FindFaults([]string{"power-cut"})
+	study, err := New(Setup{Brokers: 3}, faults, []uint64{1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	study.Replay = func(string, uint64) string { return "" }
+	remedy, err := study.cure(faults[0], lost, [][]Change{twoInSync(study.subject)})
+	if row := (Row{Lost: Harm{Remedy: remedy}}); err != nil || row.prevention() != "(none found for the loss)" {
+		t.Errorf("%+v, %v", remedy, err)
 	}
 }
