@@ -2,6 +2,8 @@ package workload
 
 import (
 	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
@@ -31,7 +33,9 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 	}
 	at := len(history.Appends)
 	err := send(p, records, func(ack client.Ack) {
-		a.world.Tracef(a.host.Name, "%s: %.16q and %d more: %+v", history.Name, entry.Values[0], count-1, ack)
+		if a.world.Tracing() {
+			a.world.Tracef(a.host.Name, "%s: %s", history.Name, tell(entry.Values, ack))
+		}
 		a.unanswered--
 		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
 		if !a.options.Idempotent() {
@@ -44,6 +48,28 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 	} else if !errors.Is(err, client.ErrAborted) {
 		a.fail("refused", "produce: %v", err)
 	}
+}
+
+// tell puts an answer into words.
+func tell(values []string, ack client.Ack) string {
+	text, _, _ := strings.Cut(values[0], " ")
+	if len(values) > 1 {
+		text += fmt.Sprintf(" and %d more", len(values)-1)
+	}
+	switch {
+	case ack.Err != nil && ack.Unknown:
+		text += fmt.Sprint(" may be stored or not: ", ack.Err)
+	case ack.Err != nil:
+		text += fmt.Sprint(" refused: ", ack.Err)
+	case ack.Offset < 0:
+		text += " sent"
+	default:
+		text += fmt.Sprint(" acknowledged at offset ", ack.Offset)
+	}
+	if ack.Attempts > 1 {
+		text += fmt.Sprintf("; the first of %d attempts got: %v", ack.Attempts, ack.FirstErr)
+	}
+	return text
 }
 
 func (a *agent) outcome(ack client.Ack) checker.Outcome {
