@@ -15,6 +15,8 @@ const (
 	blackout  = 10 * time.Second
 	// giveUp is when a trial ends whose fault has found no moment to strike.
 	giveUp = 2 * time.Hour
+	// stallNote marks a plan whose outage is partly of the trial's own making.
+	stallNote = "# replication stalls"
 )
 
 // A Fault is a class of faults, of which a seed picks one.
@@ -124,7 +126,7 @@ func (t *trial) fell(broker int, step string) {
 		t.strike(broker, step)
 		return
 	}
-	t.line("then isolate node %d port broker resets 100 for 1m\nthen wait after 10ms", broker)
+	t.line("then isolate node %d port broker resets 100 for 1m %s\nthen wait after 10ms", broker, stallNote)
 	t.line("then wait node %d on write file .log after 30ms\nthen %s for %v\nthen heal node %[1]d", broker, step, t.lasts)
 }
 

@@ -100,6 +100,12 @@ func (u *subject) readProducer() error {
 		backoff:    f.millis("retry.backoff.ms", 100*time.Millisecond, time.Minute),
 	}
 	u.reconcile(f)
+	unknown := func(p config.Property) bool {
+		return !slices.Contains(f.read, p.Key) && reasonFor(producerReasons, p.Key) == "" && f.meantBy(p.Key) == ""
+	}
+	if len(f.given) > 0 && !slices.ContainsFunc(f.given, func(p config.Property) bool { return !unknown(p) }) {
+		return fmt.Errorf("%s: %.80q is no setting of a producer, nor is any other key; give lines such as %s=all", f.given[0].Origin, f.given[0].Key, acksKey)
+	}
 	for _, p := range f.given {
 		if meant := f.meantBy(p.Key); meant != "" {
 			f.refuse(p.Key, "only the keys of Kafka's Java producer are read; write it as %s", meant)

@@ -68,6 +68,7 @@ func TestSetupsThatAreRefused(t *testing.T) {
 		{"process.roles=broker zookeeper.connect=a", "", 3, "remove one of the two"},
 		{"min.insync.replicas=2 acks=1", "", 3, "s:2: acks is a setting of the producer"},
 		{"KAFKA_MIN_INSYNC_REPLICAS=2", "", 3, "is no setting of a broker"},
+		{"", "min.insync.replicas=2", 3, "is no setting of a producer"},
 		{"", "linger.ms=5 acks=2", 3, `p:2: acks: "2" is not one of`},
 		{"", "request.required.acks=1", 3, "write it as acks"},
 		{"", "spring.kafka.producer.acks=1", 3, "write it as acks"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -113,9 +114,10 @@ func each[Item, Result any](items []Item, do func(Item) (Result, error)) ([]Resu
 
 type outcome struct {
 	sim.Toll
-	seed   uint64
-	hash   string
-	broken string
+	seed    uint64
+	hash    string
+	broken  string
+	stalled bool
 }
 
 func lost(o outcome) int64       { return int64(o.Lost) }
@@ -143,7 +145,7 @@ func (s *Study) measure(text string) (outcome, error) {
 		return outcome{}, err
 	}
 	result, toll := sim.Measure(plan, sim.Options{})
-	o := outcome{Toll: toll, seed: result.Seed, hash: result.Hash}
+	o := outcome{Toll: toll, seed: result.Seed, hash: result.Hash, stalled: strings.Contains(text, stallNote)}
 	switch {
 	case !result.OK:
 		o.broken = result.Violations[0].String()
@@ -158,7 +160,7 @@ func (s *Study) examine(f Fault) (Row, error) {
 	if err != nil {
 		return Row{}, err
 	}
-	row := Row{Fault: f.Name, About: f.About, Lost: s.worst(f, outcomes, lost), Duplicates: s.worst(f, outcomes, duplicates), OutageMs: s.worst(f, outcomes, outage)}
+	row := Row{Fault: f.Name, About: f.About, Lost: s.worst(f, outcomes, lost), Duplicates: s.worst(f, outcomes, duplicates), OutageMs: s.longestOutage(f, outcomes)}
 	for _, o := range outcomes {
 		if o.broken != "" {
 			row.Broken = append(row.Broken, Broken{o.seed, o.broken, s.Replay(f.Name, o.seed)})
@@ -188,6 +190,14 @@ func (s *Study) worst(f Fault, outcomes []outcome, measure func(outcome) int64) 
 	return h
 }
 
+// longestOutage passes over the runs with a stall, unless there is no other.
+func (s *Study) longestOutage(f Fault, outcomes []outcome) Harm {
+	if plain := slices.DeleteFunc(slices.Clone(outcomes), func(o outcome) bool { return o.stalled }); len(plain) > 0 {
+		outcomes = plain
+	}
+	return s.worst(f, outcomes, outage)
+}
+
 // cure runs the trials again with each candidate, until one leaves no harm.
 func (s *Study) cure(f Fault, measure func(outcome) int64, candidates [][]Change) (*Remedy, error) {
 	remedy := &Remedy{Changes: []Change{}}
@@ -200,7 +210,7 @@ func (s *Study) cure(f Fault, measure func(outcome) int64, candidates [][]Change
 		if err != nil {
 			return nil, err
 		}
-		remedy = &Remedy{Changes: changes, OutageMs: s.worst(f, outcomes, outage).Worst}
+		remedy = &Remedy{Changes: changes, OutageMs: s.longestOutage(f, outcomes).Worst}
 		if remedy.Confirmed = !slices.ContainsFunc(outcomes, func(o outcome) bool { return measure(o) > 0 || o.broken != "" }); remedy.Confirmed {
 			break
 		}

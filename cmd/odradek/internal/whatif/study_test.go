@@ -92,6 +92,12 @@ func TestEachUnsafeSettingDoesHarmThatItsRemedyPrevents(t *testing.T) {
 	}
 }
 
+func TestAStallBeforeACrashIsNoPartOfItsOutage(t *testing.T) {
+	if h := report(t, Setup{Brokers: 3}, []uint64{2, 3}, "crash").Faults[0].OutageMs; h.Seed != 2 || h.Worst > 1000 {
+		t.Errorf("%+v", h)
+	}
+}
+
 func TestASeedAloneShowsWhatItShowedAmongOthers(t *testing.T) {
 	setup := Setup{Producer: properties(t, "p", "acks=1"), Brokers: 3}
 	among := report(t, setup, []uint64{1, 2, 3}, "power-cut").Faults[0].Lost
