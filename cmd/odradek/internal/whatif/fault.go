@@ -55,7 +55,7 @@ type trial struct {
 func (t *trial) line(format string, args ...any) { fmt.Fprintf(&t.text, format+"\n", args...) }
 
 func (t *trial) upTo(limit time.Duration) time.Duration {
-	return (1 + time.Duration(t.random.Int64N(int64(limit/time.Microsecond)))) * time.Microsecond
+	return time.Duration(1+t.random.Int64N(limit.Microseconds())) * time.Microsecond
 }
 
 // rackOf fills the racks with brokers one after the other, and spreads separate controllers over them.
@@ -119,7 +119,7 @@ func (t *trial) strike(broker int, step string) {
 	t.line("then wait node %d on write file .log after %v\nthen %s for %v", broker, t.upTo(1500*time.Microsecond), step, t.lasts)
 }
 
-// fell is strike for a fault that ends a process. Few runs would hit the millisecond in which a batch is written
+// fell is strike for a fault that stops a process. Few runs would hit the millisecond in which a batch is written
 // and not yet copied, so in every second one the broker's replication stalls until it has written another.
 func (t *trial) fell(broker int, step string) {
 	if t.Brokers == 1 || t.seed%2 == 0 {
@@ -130,10 +130,8 @@ func (t *trial) fell(broker int, step string) {
 	t.line("then wait node %d on write file .log after 30ms\nthen %s for %v\nthen heal node %[1]d", broker, step, t.lasts)
 }
 
-func (t *trial) strikeVictim(step string) { t.strike(t.victim(), fmt.Sprintf(step, t.victim())) }
-
 func (t *trial) crash() { t.fell(t.victim(), fmt.Sprint("crash node ", t.victim())) }
-func (t *trial) pause() { t.strikeVictim("pause node %d") }
+func (t *trial) pause() { t.fell(t.victim(), fmt.Sprint("pause node ", t.victim())) }
 
 // partition cuts a broker off from the other nodes, from everyone, or from its followers alone.
 func (t *trial) partition() {
@@ -141,7 +139,7 @@ func (t *trial) partition() {
 	if t.Brokers > 1 {
 		ways = []string{"isolate node %d", "black-hole node %d", "isolate node %d", "isolate node %d port broker", "black-hole node %d way out"}
 	}
-	t.strikeVictim(ways[(t.seed-1)%uint64(len(ways))])
+	t.strike(t.victim(), fmt.Sprintf(ways[(t.seed-1)%uint64(len(ways))], t.victim()))
 }
 
 func (t *trial) rack() {

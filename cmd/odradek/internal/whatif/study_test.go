@@ -62,6 +62,7 @@ func TestEachUnsafeSettingDoesHarmThatItsRemedyPrevents(t *testing.T) {
 	}{
 		{"crash", safe, "acks=1", 3, 3, "[acks=all]", ""},
 		{"crash", safe, "acks=0", 3, 3, "[acks=all]", ""},
+		{"pause", safe, "acks=1", 3, 3, "[acks=all]", ""},
 		{"partition", safe, "acks=1", 3, 3, "[acks=all]", ""},
 		{"pause", safe, "enable.idempotence=false request.timeout.ms=1000", 3, 3, "", "[enable.idempotence=true]"},
 		{"power-cut", "min.insync.replicas=2", "", 3, 3, "[log.flush.interval.messages=1]", ""},
