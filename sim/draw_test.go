@@ -142,7 +142,7 @@ func TestWhatIsNotYetReplicatedIsNotLost(t *testing.T) {
 
 func TestDrawReportsAWriteThatFails(t *testing.T) {
 	reader, writer := io.Pipe()
-	reader.CloseWithError(io.ErrClosedPipe)
+	_ = reader.Close() // it cannot fail
 	if _, err := Draw(parse(t, "length 1s\nnode 1"), Options{}, writer); !errors.Is(err, io.ErrClosedPipe) {
 		t.Error(err)
 	}

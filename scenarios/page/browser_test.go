@@ -13,8 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -69,6 +71,8 @@ func open(t *testing.T, file string, flags ...chromedp.ExecAllocatorOption) *tab
 			t.Errorf("listening: %t\n%s", b.listening, strings.Join(b.complaints, "\n"))
 		}
 	})
+	_, err := chromedp.Call(ctx, performance.Enable, performance.EnableParams{TimeDomain: performance.EnableTimeDomainThreadTicks})
+	rig.Must(t, err)
 	b.do(chromedp.EmulateViewport(1400, 1300), chromedp.Navigate(b.file))
 	b.await(`document.body.dataset.ready === 'true' || verdict.textContent.includes('cannot')`)
 	return b
@@ -109,6 +113,14 @@ func evaluate[T any](b *tab, expression string) T {
 	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	rig.Must(b, err)
 	return value
+}
+
+// busy is the processor time that the page's thread has used.
+func (b *tab) busy() time.Duration {
+	result, err := chromedp.Call(b.ctx, performance.GetMetrics, cdp.Empty{})
+	rig.Must(b, err)
+	i := slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "TaskDuration" })
+	return time.Duration(result.Metrics[i].Value*1000) * time.Millisecond
 }
 
 func (b *tab) text(id string) string {

@@ -4,7 +4,6 @@ package page
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"os"
 	"regexp"
@@ -12,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -67,6 +67,20 @@ func TestAReaderExploresARun(t *testing.T) {
 	b.do(chromedp.KeyEvent(kb.ArrowRight), chromedp.DragAndDropXY(800, 300, 400, 300, 4))
 	if later, _ := b.inView(); later-from < (to-from)/2 {
 		t.Errorf("panned from %v to %v", from, later)
+	}
+	shift := chromedp.ButtonModifiers(chromedp.ModifierShift)
+	for name, gesture := range map[string]chromedp.Action[chromedp.Void]{
+		"Shift-drag": chromedp.Steps(chromedp.MouseEvent(chromedp.MousePressed, 300, 300, chromedp.ButtonLeft, shift),
+			chromedp.MouseEvent(chromedp.MouseMoved, 500, 300, chromedp.ButtonLeft, shift), chromedp.MouseEvent(chromedp.MouseReleased, 500, 300, chromedp.ButtonLeft)),
+		"Ctrl and the wheel": chromedp.MouseEvent(chromedp.MouseWheel, 300, 300, func(p *input.DispatchMouseEventParams) {
+			p.Modifiers, p.DeltaX, p.DeltaY = int64(chromedp.ModifierCtrl), 1, -300 // a zero would be left out
+		}),
+	} {
+		b.do(chromedp.KeyEvent("0"))
+		b.do(gesture)
+		if from, to := b.inView(); to-from > whole/2 {
+			t.Errorf("%s leaves %v to %v in view", name, from, to)
+		}
 	}
 	b.do(chromedp.KeyEvent("n"))
 	b.shows("moment", "7.000 s")
@@ -135,7 +149,7 @@ func TestARunThatHasHardlyBegunAndADamagedFile(t *testing.T) {
 	b.await(`verdict.textContent === 'This page cannot be shown'`)
 }
 
-// It logs what each action took, and judges no speed.
+// It logs the processor time of each action, and judges no speed.
 func TestAMillionEventsMakeNoLargerDocument(t *testing.T) {
 	if !rig.Long {
 		t.Skip("needs the build tag long")
@@ -145,7 +159,7 @@ func TestAMillionEventsMakeNoLargerDocument(t *testing.T) {
 	info, err := os.Stat(file)
 	rig.Must(t, err)
 	b := open(t, file)
-	t.Logf("%d events in %.1f MB, shown after %.0f ms", result.Events, float64(info.Size())/1e6, evaluate[float64](b, `performance.now()`))
+	t.Logf("%d events in %.1f MB; loading: %v", result.Events, float64(info.Size())/1e6, b.busy())
 	if result.Events < 1_000_000 || b.pixels("lost") == 0 {
 		t.Errorf("%d events, and %d pixels of lost records", result.Events, b.pixels("lost"))
 	}
@@ -156,11 +170,10 @@ func TestAMillionEventsMakeNoLargerDocument(t *testing.T) {
 		{"a filter that matches nothing", `filter.value = 'nothing'; filter.oninput()`},
 		{"every line", `filter.value = ''; everything.click()`},
 	} {
-		t.Logf("%s: %.0f ms", action.name, evaluate[float64](b, fmt.Sprintf(`new Promise(done => {
-			const start = performance.now();
-			%s;
-			requestAnimationFrame(() => setTimeout(() => done(performance.now() - start)));
-		})`, action.script)))
+		before := b.busy()
+		evaluate[bool](b, action.script+"; true")
+		b.do()
+		t.Logf("%s: %v", action.name, b.busy()-before)
 	}
 	b.shows("trace", "orders-")
 	if elements := evaluate[int](b, `document.querySelectorAll('*').length`); elements > 2000 {
