@@ -196,8 +196,13 @@ func TestKafkasToolsRunAGroup(t *testing.T) {
 			o.t.Errorf("Kafka's tool prints\n%s\nand ours\n%s", theirs, ours)
 		}
 		o.run(consumerTool, "--topic orders --group billing --max-messages 1 --command-property group.protocol=consumer", `\Ab\n\z`)
+		// The tool ends after this much silence, which must cover its start beside the long tier's sweeps.
+		silenceMs := "3000"
+		if rig.Long {
+			silenceMs = "20000"
+		}
 		// That is the partition which Java's hash of the group names.
-		o.await(consumerTool, "--topic __consumer_offsets --partition 9 --offset earliest --timeout-ms 3000 --formatter "+tools+"consumer.OffsetsMessageFormatter",
+		o.await(consumerTool, "--topic __consumer_offsets --partition 9 --offset earliest --timeout-ms "+silenceMs+" --formatter "+tools+"consumer.OffsetsMessageFormatter",
 			`"group":"billing","topic":"orders","partition":0.*"offset":2,`)
 		if rig.Long {
 			o.run(groupsTool, "--reset-offsets --group billing --all-topics --to-earliest --execute", `^billing +orders +0 +0\b`)
