@@ -4,8 +4,6 @@ package mutants
 
 import (
 	"encoding/json"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -19,7 +17,8 @@ import (
 )
 
 const (
-	maxSeeds = 3000
+	// maxSeeds is what two cores sweep in under five minutes.
+	maxSeeds = 4000
 	// maxFaults is what the default budget of runs must get every failure down to.
 	maxFaults = 5
 )
@@ -30,25 +29,6 @@ var slice = []string{
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
 	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
 	"group-coordinator-early-answer", "txn-delayed-end-txn",
-}
-
-// build returns the path of an odradek with the mutant in it.
-func build(t *testing.T, m mutant) string {
-	sources, err := m.apply()
-	rig.Must(t, err)
-	dir := t.TempDir()
-	replace := map[string]string{}
-	for path, source := range sources {
-		replace[path] = filepath.Join(dir, strconv.Itoa(len(replace))+".go")
-		rig.Must(t, os.WriteFile(replace[path], []byte(source), 0o600))
-	}
-	text, err := json.Marshal(map[string]map[string]string{"Replace": replace})
-	rig.Must(t, err)
-	overlay, binary := filepath.Join(dir, "overlay.json"), filepath.Join(dir, "odradek")
-	rig.Must(t, os.WriteFile(overlay, text, 0o600))
-	_, err = rig.Output(exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlay, "-o", binary, "odradek/cmd/odradek"))
-	rig.Must(t, err)
-	return binary
 }
 
 func (m mutant) scenario(t *testing.T) sim.Scenario {
@@ -63,9 +43,9 @@ func (m mutant) scenario(t *testing.T) sim.Scenario {
 }
 
 // ask runs a command of sim that prints JSON.
-func ask[T any](t *testing.T, binary string, args ...string) (answer T) {
+func ask[T any](t *testing.T, odradek program, args ...string) (answer T) {
 	t.Helper()
-	output, exit := exec.Command(binary, slices.Concat([]string{"sim"}, args, []string{"--json"})...).Output()
+	output, exit := odradek(slices.Concat([]string{"sim"}, args, []string{"--json"})...).Output()
 	if err := json.Unmarshal(output, &answer); err != nil {
 		t.Fatalf("%v ended with %v and no report: %v", args, exit, err)
 	}
@@ -78,20 +58,20 @@ type shrunk struct {
 	FaultsBefore int `json:"faults_before"`
 }
 
-func checkShrinking(t *testing.T, binary string, caught sim.Result) {
+func checkShrinking(t *testing.T, odradek program, caught sim.Result) {
 	start, file := time.Now(), filepath.Join(t.TempDir(), "small.plan")
-	small := ask[shrunk](t, binary, "shrink", "--scenario", caught.Scenario, "--seed", strconv.FormatUint(caught.Seed, 10), "--out", file)
+	small := ask[shrunk](t, odradek, "shrink", "--scenario", caught.Scenario, "--seed", strconv.FormatUint(caught.Seed, 10), "--out", file)
 	t.Logf("shrunk from %d faults to %d in %d runs and %v", small.FaultsBefore, small.Faults, small.Runs, time.Since(start).Round(time.Second/10))
-	checkShrunk(t, binary, small, caught.Failure.Cause)
+	checkShrunk(t, odradek, small, caught.Failure.Cause)
 }
 
-func checkShrunk(t *testing.T, binary string, small shrunk, cause string) {
+func checkShrunk(t *testing.T, odradek program, small shrunk, cause string) {
 	plan, err := sim.ParsePlan(small.File, small.Plan)
 	rig.Must(t, err)
 	if plan.Faults() > maxFaults {
 		t.Errorf("more than %d faults are left:\n%s", maxFaults, small.Plan)
 	}
-	if again := ask[sim.Result](t, binary, "run", "--plan", small.File); again.OK || again.Failure.Cause != cause {
+	if again := ask[sim.Result](t, odradek, "run", "--plan", small.File); again.OK || again.Failure.Cause != cause {
 		t.Errorf("the shrunk plan does not fail for the cause %q, but with %v:\n%s", cause, again.Violations, small.Plan)
 	}
 	if intact := sim.Run(plan, sim.Options{}); !intact.OK {
@@ -100,11 +80,11 @@ func checkShrunk(t *testing.T, binary string, small shrunk, cause string) {
 }
 
 func TestASweepShrinksAFailureOfEachCause(t *testing.T) {
-	binary, dir := build(t, mutants[slices.IndexFunc(mutants, func(m mutant) bool { return m.name == "duplicate-detection" })]), t.TempDir()
+	odradek, dir := mutant{name: "duplicate-detection"}.program(t), t.TempDir()
 	report := ask[struct {
 		sweep.Report
 		Shrunk map[string]shrunk
-	}](t, binary, "sweep", "--scenario", "connection-resets", "--seeds", "2", "--out", dir)
+	}](t, odradek, "sweep", "--scenario", "connection-resets", "--seeds", "2", "--out", dir)
 	if len(report.Failed) != 2 {
 		t.Fatalf("%d runs failed", len(report.Failed))
 	}
@@ -113,46 +93,45 @@ func TestASweepShrinksAFailureOfEachCause(t *testing.T) {
 		if filepath.Dir(small.File) != dir {
 			t.Fatalf("the plan for %q is in %q", c.Cause, small.File)
 		}
-		checkShrunk(t, binary, small, c.Cause)
+		checkShrunk(t, odradek, small, c.Cause)
 	}
 }
 
 func TestASweepNoticesARunThatDependsOnItsProcess(t *testing.T) {
 	const file = "../../sim/run.go"
-	binary := build(t, mutant{"noise-from-the-process", []edit{
+	odradek := mutant{"noise-from-the-process", []edit{
 		{file, `"slices"`, `"os"; "slices"`}, {file, "world.New(p.Seed,", "world.New(p.Seed+uint64(os.Getpid()),"},
-	}})
-	report := ask[sweep.Report](t, binary, "sweep", "--scenario", "gc-pause", "--seeds", "1")
+	}}.program(t)
+	report := ask[sweep.Report](t, odradek, "sweep", "--scenario", "gc-pause", "--seeds", "1")
 	if len(report.Causes) != 1 || report.Causes[0].Cause != string(sim.Nondeterminism) {
 		t.Errorf("the causes are %v", report.Causes)
 	}
 }
 
+// chosen is the mutants that this run tries.
+func chosen() []mutant {
+	return slices.DeleteFunc(slices.Clone(mutants), func(m mutant) bool { return !rig.Long && !slices.Contains(slice, m.name) })
+}
+
 func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
-	ran := 0
-	for _, m := range mutants {
-		if !rig.Long && !slices.Contains(slice, m.name) {
-			continue
-		}
-		ran++
+	if len(chosen()) < len(slice) {
+		t.Errorf("only %d of %v are mutants", len(chosen()), slice)
+	}
+	for _, m := range chosen() {
 		t.Run(m.name, func(t *testing.T) {
-			scenario := m.scenario(t)
-			binary := build(t, m)
-			report := ask[sweep.Report](t, binary, "sweep", "--scenario", scenario.Name, "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--no-shrink")
+			swarm, odradek, start := m.scenario(t), m.program(t), time.Now()
+			report := ask[sweep.Report](t, odradek, "sweep", "--scenario", swarm.Name, "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--no-shrink")
 			if len(report.Failed) == 0 {
 				t.Fatalf("it survived %d seeds, so the simulator is too gentle", report.Runs)
 			}
 			caught := report.Failed[0]
-			if intact := sim.Run(scenario.Plan(caught.Seed), sim.Options{}); !intact.OK {
-				t.Fatalf("seed %d of %s fails without the mutant too: %v", caught.Seed, scenario.Name, intact.Violations)
+			t.Logf("caught by seed %d in %v: %.160s", caught.Seed, time.Since(start).Round(time.Second/10), caught.Violations[0])
+			if intact := sim.Run(swarm.Plan(caught.Seed), sim.Options{}); !intact.OK {
+				t.Fatalf("seed %d fails without the mutant too: %v", caught.Seed, intact.Violations)
 			}
-			t.Logf("caught by seed %d: %.160s", caught.Seed, caught.Violations[0])
 			if rig.Long {
-				checkShrinking(t, binary, caught)
+				checkShrinking(t, odradek, caught)
 			}
 		})
-	}
-	if ran < len(slice) {
-		t.Errorf("only %d of %v are mutants", ran, slice)
 	}
 }
