@@ -23,9 +23,9 @@ test-all: peers
 test-long: peers
 	go test -count 1 -tags peers,long -timeout 120m $(TESTFLAGS) ./...
 
-# Removes each protection in turn, and reports how many seeds it took to notice.
+# Removes each protection in turn, reports how many seeds it took to notice, and shrinks each failure.
 mutants:
-	go test -tags long -timeout 60m -count 1 -v ./scenarios/mutants
+	go test -tags long -timeout 180m -count 1 -v ./scenarios/mutants -shrink
 
 lint: $(TOOLS)/golangci-lint
 	go build ./...

@@ -4,6 +4,7 @@ package mutants
 
 import (
 	"encoding/json"
+	"flag"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,6 +23,9 @@ const (
 	// maxFaults is what the default budget of runs must get every failure down to.
 	maxFaults = 5
 )
+
+// Shrinking takes several times as long as catching, which the long tier has no room for.
+var shrinkAll = flag.Bool("shrink", false, "shrink the failure of every mutant, and not only those of the slice")
 
 // slice is the mutants that run without the tag long.
 var slice = []string{
@@ -129,7 +133,7 @@ func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 			if intact := sim.Run(swarm.Plan(caught.Seed), sim.Options{}); !intact.OK {
 				t.Fatalf("seed %d fails without the mutant too: %v", caught.Seed, intact.Violations)
 			}
-			if rig.Long {
+			if *shrinkAll || rig.Long && slices.Contains(slice, m.name) {
 				checkShrinking(t, odradek, caught)
 			}
 		})
