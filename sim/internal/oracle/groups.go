@@ -89,10 +89,12 @@ func (o *Oracle) Incremental(group string) (incremental, known bool) {
 }
 
 // TestifyOffset gives the history of a committed offset its log, and the losses that were allowed.
+// One that takes a commit may also take those that compaction had dropped for it.
 func (o *Oracle) TestifyOffset(group string, p client.Partition, history *checker.CommittedOffset) {
 	for _, g := range o.rosters(group) {
-		for _, token := range history.Log {
-			if !g.tokens[token] {
+		bereft := slices.ContainsFunc(history.Log, func(token string) bool { return !g.tokens[token] })
+		for i, token := range history.Log {
+			if !g.tokens[token] || bereft && i < len(g.storedAt[p]) && o.find(o.Home(group)).compacted[g.storedAt[p][i]] {
 				history.Lost = append(history.Lost, token)
 			}
 		}

@@ -33,12 +33,14 @@ type storedCommit struct {
 	partition client.Partition
 	token     string
 	batch     *batch
+	offset    int64
 }
 
 // land makes it the group's offset, unless a later record is that already.
 func (c storedCommit) land() {
 	if g, p := c.group, c.partition; c.batch.end >= g.landedAt[p] {
 		g.landed[p], g.tokens[c.token], g.landedAt[p] = append(g.landed[p], c.token), true, c.batch.end
+		g.storedAt[p] = append(g.storedAt[p], c.offset)
 	}
 }
 
@@ -50,7 +52,8 @@ type roster struct {
 	granted map[grant]bool
 	// landed is the tokens of the commits to each partition, in order.
 	landed   map[client.Partition][]string
-	landedAt map[client.Partition]int64 // the end of the last one's batch
+	storedAt map[client.Partition][]int64 // the offsets of their records
+	landedAt map[client.Partition]int64   // the end of the last one's batch
 	tokens   map[string]bool
 }
 
@@ -70,7 +73,7 @@ type seat struct {
 func (l *ledger) roster(group string) *roster {
 	if l.groups[group] == nil {
 		l.groups[group] = &roster{
-			seats: map[string]*seat{}, granted: map[grant]bool{}, tokens: map[string]bool{},
+			seats: map[string]*seat{}, granted: map[grant]bool{}, tokens: map[string]bool{}, storedAt: map[client.Partition][]int64{},
 			landed: map[client.Partition][]string{}, landedAt: map[client.Partition]int64{},
 		}
 	}
@@ -95,7 +98,7 @@ func (l *ledger) catchUp(batches []*batch) {
 			kind := key.Int16()
 			switch group = key.String(); {
 			case kind == offsetKey && r.Value != nil:
-				l.replayCommit(group, client.Partition{Topic: key.String(), Index: key.Int32()}, r.Value, batches[l.read])
+				l.replayCommit(group, client.Partition{Topic: key.String(), Index: key.Int32()}, r, batches[l.read])
 			case kind == generationKey:
 				l.replayGeneration(group, r.Value)
 			case kind == progressKey:
@@ -196,15 +199,15 @@ func (l *ledger) checkOwners(group string) {
 }
 
 // replayCommit requires the committer to be a member that nothing stored before has fenced.
-func (l *ledger) replayCommit(group string, p client.Partition, value []byte, b *batch) {
+func (l *ledger) replayCommit(group string, p client.Partition, r client.Record, b *batch) {
 	g, v := l.roster(group), kmsg.NewOffsetCommitValue()
-	err := v.ReadFrom(value)
+	err := v.ReadFrom(r.Value)
 	who, signed := signer(v.Metadata)
 	if err != nil || !signed {
 		l.fail("bad-batch", "a commit of %s cannot be read", group)
 		return
 	}
-	if c := (storedCommit{g, p, v.Metadata, b}); b.transactional() {
+	if c := (storedCommit{g, p, v.Metadata, b, r.Offset}); b.transactional() {
 		l.pending = append(slices.DeleteFunc(l.pending, func(retried storedCommit) bool {
 			return retried.group == g && retried.partition == p && retried.batch.producer() == b.producer()
 		}), c)

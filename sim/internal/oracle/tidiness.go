@@ -56,13 +56,14 @@ func (r *replica) untidy() string {
 }
 
 // forgetful reports whether a replica knows fewer producers than its full log has. A
-// deep cut may rightly take all that was known of one.
+// deep cut may rightly take all that was known of one, and so may an allowed loss: a copy
+// that began afresh was to learn of it from the batches that are gone.
 func (r *replica) forgetful() bool {
 	producers := map[int64]bool{-1: true}
 	for _, b := range r.log.batches {
 		producers[b.producer()] = true
 	}
-	return r.state.Producers < len(producers)-1 && !slices.ContainsFunc(r.replicas, func(other *replica) bool { return other.rewound })
+	return r.state.Producers < len(producers)-1 && len(r.eras) == 1 && !slices.ContainsFunc(r.replicas, func(other *replica) bool { return other.rewound })
 }
 
 // uncompacted says what a replica's cleaner has yet to do, if it is to leave nothing dirty.

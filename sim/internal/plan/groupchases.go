@@ -169,7 +169,8 @@ func groupHistories() []Scenario {
 	both := []string{"protocol=consumer", "protocol=cooperative"}
 	return []Scenario{
 		scripted("coordinator-early-answer", "a coordinator is cut off and replaced with commits in its log; none may be acknowledged (KAFKA-20634)", billing(both...), atWork+`
-			then isolate coordinator(billing) for 1h
+			then pause member 1,2 for 400ms
+			then isolate coordinator(billing) for 1h after 350ms
 			then heal same when coordinator-moved
 			then wait when whole
 			expect commit-unsure coordinator-moved follower-truncated`),
