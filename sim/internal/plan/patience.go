@@ -50,8 +50,12 @@ func (g *generator) stretchClients() {
 		stretch(&g.Producers[i].Delivery)
 	}
 	for i := range g.Fetchers {
-		all = append(all, &g.Fetchers[i].Client)
-		stretch(&g.Fetchers[i].Wait)
+		f := &g.Fetchers[i]
+		all = append(all, &f.Client)
+		// One whose limits are below its minimum sits out its wait for each batch, and must still catch up.
+		if f.MinBytes <= 1 {
+			stretch(&f.Wait)
+		}
 	}
 	for i := range g.Members {
 		m := &g.Members[i]
