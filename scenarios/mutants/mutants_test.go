@@ -20,7 +20,7 @@ type mutant struct {
 	edits []edit
 }
 
-var mutants = slices.Concat(producerMutants, storageMutants, fetchMutants, replicationMutants, controllerMutants, zooKeeperMutants, cleanupMutants, groupMutants, transactionMutants)
+var mutants = slices.Concat(producerMutants, storageMutants, fetchMutants, replicationMutants, controllerMutants, zooKeeperMutants, cleanupMutants, groupMutants, transactionMutants, blindMutants)
 
 // apply returns the mutated sources by absolute path.
 func (m mutant) apply() (map[string]string, error) {
