@@ -85,6 +85,7 @@ type Member struct {
 	id         string
 	generation int32
 	losses     int // of its generation
+	lease      Lease
 
 	owned, target []Partition
 	unannounced   bool // the listener has not heard of the target
@@ -122,6 +123,16 @@ func (c *Client) Join(options GroupOptions, listener Listener) *Member {
 
 // Membership returns what a commit would be made under.
 func (m *Member) Membership() Membership { return Membership{m.id, m.generation, m.coordinator.id} }
+
+// A Lease is a heartbeat of the classic protocol that was accepted. The member keeps its
+// place for at least the shorter of its two timeouts from then.
+type Lease struct {
+	Sent        env.Time
+	Coordinator int32
+}
+
+// Lease returns the last, or the zero value.
+func (m *Member) Lease() Lease { return m.lease }
 
 // Leave revokes all partitions, and ends the member. A static one keeps its place until its session ends.
 func (m *Member) Leave() { m.leaving, m.client.unflushed = true, true }

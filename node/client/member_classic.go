@@ -152,7 +152,11 @@ func (c *classic) heartbeat() {
 	request := &kmsg.HeartbeatRequest{Group: c.options.Group, Generation: c.generation, MemberID: c.id, InstanceID: optional(c.options.InstanceID)}
 	c.busy = true
 	verdict := func(r *kmsg.HeartbeatResponse) error { return kerr.ErrorForCode(r.ErrorCode) }
+	sent := c.client.env.Clock.Now()
 	ask(&c.coordinator, request, 0, verdict, func(_ *kmsg.HeartbeatResponse, err error) {
+		if err == nil {
+			c.lease = Lease{sent, c.coordinator.id}
+		}
 		if c.answered(err) || errors.Is(err, kerr.RebalanceInProgress) {
 			c.beatAt = c.client.env.Clock.Now().Add(c.options.HeartbeatInterval)
 		}

@@ -12,8 +12,8 @@ const lastTxnOffsetsByName = 5
 
 // sentOffsets is a call of SendOffsets.
 type sentOffsets struct {
-	member   *Member
-	losses   int // that it had had by then
+	member   *Member // or nil
+	losses   int     // that it had had by then
 	request  kmsg.TxnOffsetCommitRequest
 	version  int16
 	added    bool // the group is in the transaction
@@ -36,6 +36,20 @@ func (o *sentOffsets) settle(err error) {
 // one that has been replaced is refused, and its transaction is doomed (KIP-447).
 // If it returns an error, done is not called.
 func (x *Transaction) SendOffsets(m *Member, bookmarks []Bookmark, done func(error)) error {
+	if err := x.SendGroupOffsets(m.options.Group, bookmarks, done); err != nil {
+		return err
+	}
+	x.offsets.member, x.offsets.losses = m, m.losses
+	request := &x.offsets.request
+	request.Generation, request.MemberID, request.InstanceID = m.generation, m.id, optional(m.options.InstanceID)
+	if m.generation == 0 || m.rebalancing {
+		x.doom(kerr.RebalanceInProgress)
+	}
+	return nil
+}
+
+// SendGroupOffsets is SendOffsets for a client that is no member. Only its transactional id fences it.
+func (x *Transaction) SendGroupOffsets(group string, bookmarks []Bookmark, done func(error)) error {
 	switch err := x.usable(); {
 	case err != nil:
 		return err
@@ -43,11 +57,10 @@ func (x *Transaction) SendOffsets(m *Member, bookmarks []Bookmark, done func(err
 		return errors.New("a transaction takes one set of offsets, which is not empty")
 	}
 	t := x.transactor
-	x.offsets = &sentOffsets{member: m, losses: m.losses, version: lastTxnOffsetsByName + 1, added: !t.old, done: done}
+	x.offsets = &sentOffsets{version: lastTxnOffsetsByName + 1, added: !t.old, done: done}
 	request := &x.offsets.request
-	request.TransactionalID, request.Group = t.options.ID, m.options.Group
+	request.TransactionalID, request.Group, request.Generation = t.options.ID, group, -1
 	request.ProducerID, request.ProducerEpoch = x.Producer()
-	request.Generation, request.MemberID, request.InstanceID = m.generation, m.id, optional(m.options.InstanceID)
 	for _, b := range bookmarks {
 		p, row := b.Partition, kmsg.NewTxnOffsetCommitRequestTopicPartition()
 		row.Partition, row.Offset, row.Metadata = p.Index, b.Offset, &b.Metadata
@@ -59,18 +72,13 @@ func (x *Transaction) SendOffsets(m *Member, bookmarks []Bookmark, done func(err
 	if t.old {
 		x.offsets.version = lastOldTxnOffsetCommit
 	}
-	if m.generation == 0 || m.rebalancing {
-		x.doom(kerr.RebalanceInProgress)
-	} else {
-		x.used = true
-	}
 	t.hurry()
 	return nil
 }
 
 func (x *Transaction) advanceOffsets() {
 	t, o := x.transactor, x.offsets
-	if !o.added {
+	if x.used = true; !o.added {
 		x.addGroup()
 		return
 	}
@@ -84,7 +92,7 @@ func (x *Transaction) advanceOffsets() {
 	request := o.request
 	try(t, &t.group, &request, txnCommitVerdict, func(_ *kmsg.TxnOffsetCommitResponse, err error) {
 		// A group that has been empty counts its epochs anew, so a member that has rejoined may have its old one.
-		if err == nil && o.member.losses != o.losses {
+		if err == nil && o.member != nil && o.member.losses != o.losses {
 			err = kerr.IllegalGeneration
 		}
 		if err != nil {

@@ -76,6 +76,14 @@ type Partition struct {
 	ISR, ELR, LastKnown []int32
 	// Offline is the replicas whose logs could not be recovered.
 	Offline []int32
+	// Reports is what replicas have told of their logs, while none is known to be complete.
+	Reports []LogEnd
+}
+
+// A LogEnd is where a broker says that its log ends.
+type LogEnd struct {
+	Broker int32
+	Offset int64
 }
 
 // A Replica is one broker's copy of a partition.
@@ -94,6 +102,10 @@ type Replica struct {
 	Base, Start int64
 	// BaseEpoch is the leader epoch of the offset before Base.
 	BaseEpoch int32
+	// EndEpoch is that of the offset before End, and LatestEpoch the last that the log knows of.
+	EndEpoch, LatestEpoch int32
+	// Purged is the offset below which it may lack tombstones.
+	Purged int64
 	// Producers counts the idempotent producers that it knows.
 	Producers int
 	// LastStable is the last stable offset, from Start to HighWatermark.

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -33,17 +32,6 @@ var slice = []string{
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
 	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
 	"group-coordinator-early-answer", "txn-delayed-end-txn",
-}
-
-func (m mutant) scenario(t *testing.T) sim.Scenario {
-	name := sim.DefaultScenario
-	prefix, _, _ := strings.Cut(m.name, "-")
-	if own, ok := map[string]string{"zk": "swarm-zk", "cleanup": "swarm-cleanup", "group": "swarm-groups", "txn": "swarm-txn"}[prefix]; ok {
-		name = own
-	}
-	scenario, err := sim.FindScenario(name)
-	rig.Must(t, err)
-	return scenario
 }
 
 // ask runs a command of sim that prints JSON.
@@ -121,10 +109,12 @@ func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 	if len(chosen()) < len(slice) {
 		t.Errorf("only %d of %v are mutants", len(chosen()), slice)
 	}
+	swarm, err := sim.FindScenario(sim.DefaultScenario)
+	rig.Must(t, err)
 	for _, m := range chosen() {
 		t.Run(m.name, func(t *testing.T) {
-			swarm, odradek, start := m.scenario(t), m.program(t), time.Now()
-			report := ask[sweep.Report](t, odradek, "sweep", "--scenario", swarm.Name, "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--no-shrink")
+			odradek, start := m.program(t), time.Now()
+			report := ask[sweep.Report](t, odradek, "sweep", "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--no-shrink")
 			if len(report.Failed) == 0 {
 				t.Fatalf("it survived %d seeds, so the simulator is too gentle", report.Runs)
 			}

@@ -1,6 +1,8 @@
 package broker
 
 import (
+	"math"
+
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/datadir"
@@ -59,7 +61,8 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 			Leader: int32(p.state().Leader), LeaderEpoch: int32(p.epoch()), PartitionEpoch: p.state().Epoch,
 			HighWatermark: int64(p.replica.HighWatermark()), Synced: int64(p.replica.SyncedOffset()), End: int64(p.replica.EndOffset()),
 			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()), BaseEpoch: int32(p.replica.EpochAt(p.replica.BaseOffset() - 1)),
-			Producers: p.replica.Producers(), LastStable: int64(p.replica.LastStableOffset()),
+			EndEpoch: int32(p.replica.EpochAt(p.replica.EndOffset() - 1)), LatestEpoch: int32(p.replica.EpochAt(math.MaxInt64)),
+			Producers: p.replica.Producers(), LastStable: int64(p.replica.LastStableOffset()), Purged: int64(p.replica.Compacted().Purged),
 		}
 		if p.leader != nil {
 			maximal, proposing := p.leader.Maximal()

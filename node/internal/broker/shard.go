@@ -29,7 +29,7 @@ type shard struct {
 	state    shardState
 
 	partitions map[partitionKey]*partition
-	sorted     []*partition // the same by key, or nil after a change
+	sorted     []*partition                  // the same by key, or nil after a change
 	perDir     []int                         // how many of them each of log.dirs has
 	found      []datadir.Found               // at start, until it is vetted
 	leftAt     map[partitionKey]kafka.Offset // the logs' ends at a clean shutdown, while it starts; shared

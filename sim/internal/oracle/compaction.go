@@ -119,6 +119,8 @@ func (r *replica) checkCompaction(before []*batch, end int64, open bool) {
 				r.fail("lost-record", "node %d lacks offset %d, which no committed record of the key %q has replaced", r.node.id, e.Offset, e.Key)
 			case revived && len(r.eras) == 1:
 				r.fail("revived-key", "node %d has the key %q at offset %d, and lacks its tombstone at %d", r.node.id, e.Key, earlier, e.Offset)
+			case e.Offset >= r.state.Purged && len(r.eras) == 1 && !r.node.damaged:
+				r.fail("unknown-purge", "node %d lacks the tombstone at offset %d, and believes that it has all from %d on", r.node.id, e.Offset, r.state.Purged)
 			case had[e.Offset] != nil && open:
 				r.checkPurge(e, had[e.Offset])
 			}

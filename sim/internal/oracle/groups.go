@@ -3,11 +3,15 @@ package oracle
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"odradek/checker"
 	"odradek/node/client"
 	"odradek/sim/internal/plan"
 )
+
+// Nobody signs the commits of a client that is in no group.
+var Nobody = client.Membership{ID: "-", Generation: -1}
 
 // Sign makes the token of a commit from a word that is unique. It says who made the commit.
 func Sign(word string, who client.Membership) string {
@@ -43,13 +47,32 @@ func (o *Oracle) rosters(group string) (all []*roster) {
 		return nil
 	}
 	for _, e := range p.eras {
-		if o.ledgers[e] == nil {
-			o.ledgers[e] = &ledger{partition: p, groups: map[string]*roster{}}
-		}
-		o.ledgers[e].catchUp(e.batches)
-		all = append(all, o.ledgers[e].roster(group))
+		all = append(all, p.ledger(e).roster(group))
 	}
 	return all
+}
+
+// ledger returns that of an era, which has read all that is committed.
+func (p *partition) ledger(e *era) *ledger {
+	if p.ledgers[e] == nil {
+		p.ledgers[e] = &ledger{partition: p, groups: map[string]*roster{}}
+	}
+	p.ledgers[e].catchUp(e.batches)
+	return p.ledgers[e]
+}
+
+// Offsets returns the tokens of the commits that have become a group's offset, in order. After a loss nobody can say.
+func (o *Oracle) Offsets(group string, p client.Partition) (tokens []string, known bool) {
+	if all := o.rosters(group); len(all) == 1 {
+		return all[0].landed[p], true
+	}
+	return nil, false
+}
+
+// CoordinatedFor reports whether a broker has been a group's one coordinator for so long, and has lost nothing.
+func (o *Oracle) CoordinatedFor(group string, broker int32, d time.Duration) bool {
+	before, _ := slices.BinarySearch(o.moments, o.world.Now().Add(-d))
+	return !o.MayHaveLost(o.Home(group)) && o.LedSince(o.Home(group), broker, checker.Time(before))
 }
 
 // CheckGroup holds what has been committed of a group to the invariants.

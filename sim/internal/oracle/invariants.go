@@ -78,7 +78,7 @@ func (r *replica) checkWatermark(was *view.Replica) {
 		}
 		if e == r.era() {
 			r.committed(was)
-			r.replayTransactions()
+			r.replayCoordinator()
 		}
 	case r.leads() || !slices.ContainsFunc(r.eras, func(e *era) bool {
 		common := inCommon(batches, e.batches, 0)
@@ -126,6 +126,17 @@ func (r *replica) checkMaximalISR() {
 	}
 	if !isSubset(newest.ISR, r.state.MaximalISR) {
 		r.fail("isr-not-covered", "the leader, node %d, waits for %v, but the controller's ISR is %v", r.node.id, r.state.MaximalISR, newest.ISR)
+	}
+}
+
+// checkEpochs holds a replica's memory of leader epochs to its batches (KIP-101). Only a leader knows of one that has none.
+func (r *replica) checkEpochs() {
+	last, is := lastOf(r.log.stored), &r.state
+	if last == nil || last.end != is.End || r.log.flawed != "" || r.node.damaged || is.Leader < 0 {
+		return
+	}
+	if is.EndEpoch != last.epoch() || is.LatestEpoch != last.epoch() && !r.leads() {
+		r.fail("wrong-epochs", "node %d ends with a batch of epoch %d, but takes that for %d, and the latest for %d", r.node.id, last.epoch(), is.EndEpoch, is.LatestEpoch)
 	}
 }
 

@@ -16,8 +16,13 @@ import (
 const (
 	offsetKey     = 1
 	generationKey = 2
+	epochKey      = 3
+	targetKey     = 6
 	progressKey   = 8
 )
+
+// firstTargetEpoch is that of a new group, which has no record of it.
+const firstTargetEpoch = 1
 
 // A ledger is the groups as one era of a partition of __consumer_offsets has them.
 type ledger struct {
@@ -47,7 +52,9 @@ func (c storedCommit) land() {
 // A roster is a group in a ledger.
 type roster struct {
 	classic bool
-	seats   map[string]*seat // by member id
+	// epoch is a consumer group's, and targetEpoch the last for which its partitions have been shared out.
+	epoch, targetEpoch int32
+	seats              map[string]*seat // by member id
 	// granted is all that each member has been given in each generation.
 	granted map[grant]bool
 	// landed is the tokens of the commits to each partition, in order.
@@ -101,6 +108,10 @@ func (l *ledger) catchUp(batches []*batch) {
 				l.replayCommit(group, client.Partition{Topic: key.String(), Index: key.Int32()}, r, batches[l.read])
 			case kind == generationKey:
 				l.replayGeneration(group, r.Value)
+			case kind == epochKey:
+				l.roster(group).epoch = epochIn(r.Value)
+			case kind == targetKey:
+				l.roster(group).targetEpoch = epochIn(r.Value)
 			case kind == progressKey:
 				l.replayProgress(group, key.String(), r.Value)
 			}
@@ -108,6 +119,30 @@ func (l *ledger) catchUp(batches []*batch) {
 		}
 		if changed {
 			l.checkOwners(group)
+			l.checkTargets(group)
+		}
+	}
+}
+
+// epochIn reads the first field of a value. A tombstone has 0.
+func epochIn(value []byte) int32 {
+	r := kbin.Reader{Src: value}
+	r.Int16()
+	return r.Int32()
+}
+
+// checkTargets lets no member into an epoch for which nothing has been assigned (KIP-848).
+func (l *ledger) checkTargets(group string) {
+	g := l.roster(group)
+	if g.classic || len(g.seats) == 0 {
+		return
+	}
+	if g.epoch > g.targetEpoch {
+		l.Note(plan.AssignmentDue, max(l.state.Leader, 0))
+	}
+	for _, id := range slices.Sorted(maps.Keys(g.seats)) {
+		if epoch := g.seats[id].generation; epoch > max(g.targetEpoch, firstTargetEpoch) {
+			l.fail("unassigned-epoch", "%s has moved %s to epoch %d, but its last assignment is of epoch %d", group, id, epoch, g.targetEpoch)
 		}
 	}
 }
@@ -211,10 +246,13 @@ func (l *ledger) replayCommit(group string, p client.Partition, r client.Record,
 		l.pending = append(slices.DeleteFunc(l.pending, func(retried storedCommit) bool {
 			return retried.group == g && retried.partition == p && retried.batch.producer() == b.producer()
 		}), c)
+		if slices.ContainsFunc(l.pending, func(other storedCommit) bool { return other != c && other.group == g && other.partition == p }) {
+			l.Note(plan.OffsetsRivalled, max(l.state.Leader, 0))
+		}
 	} else {
 		c.land()
 	}
-	if s := g.seats[who.ID]; s == nil || !s.mayCommit(p, who.Generation, g.classic) {
+	if s := g.seats[who.ID]; who != Nobody && (s == nil || !s.mayCommit(p, who.Generation, g.classic)) {
 		state := "is not a member"
 		if s != nil {
 			state = "is in generation " + strconv.Itoa(int(s.generation))

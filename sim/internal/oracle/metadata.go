@@ -40,7 +40,8 @@ func sameCluster(a, b *view.Cluster) bool {
 func samePartition(a, b view.Partition) bool {
 	return a.PartitionID == b.PartitionID && a.Leader == b.Leader && a.LeaderEpoch == b.LeaderEpoch && a.Epoch == b.Epoch && a.MinISR == b.MinISR &&
 		slices.Equal(a.Replicas, b.Replicas) && slices.Equal(a.Adding, b.Adding) && slices.Equal(a.Removing, b.Removing) &&
-		slices.Equal(a.ISR, b.ISR) && slices.Equal(a.ELR, b.ELR) && slices.Equal(a.LastKnown, b.LastKnown) && slices.Equal(a.Offline, b.Offline)
+		slices.Equal(a.ISR, b.ISR) && slices.Equal(a.ELR, b.ELR) && slices.Equal(a.LastKnown, b.LastKnown) && slices.Equal(a.Offline, b.Offline) &&
+		slices.Equal(a.Reports, b.Reports)
 }
 
 func brokerOf(c *view.Cluster, id int32) (view.Broker, bool) {
@@ -84,6 +85,7 @@ func (o *Oracle) adopt(image view.Cluster) {
 		if !samePartition(p.state, state) {
 			p.adopt(state)
 		}
+		p.checkReports(&old)
 	}
 }
 
@@ -144,6 +146,7 @@ func (p *partition) electedUnproven(was *view.Partition, heir *replica) {
 	p.unproven = true
 	if compared := len(was.ISR)+len(was.ELR) == 0; compared && len(was.Replicas) > 1 {
 		p.Note(plan.LogsCompared, heir.node.id)
+		p.checkComparison(was, heir)
 	}
 	if p.mayElectUncleanly() && len(was.Replicas) > 1 {
 		p.Note(plan.UncleanElection, heir.node.id)

@@ -20,6 +20,8 @@ type Oracle struct {
 	OnSituation func(s plan.Situation, node int32)
 	// OnLeaderBehind is told of a new leader whose high watermark is below the end of its log.
 	OnLeaderBehind func(p client.Partition, leader int32)
+	// OnOpening is told of each transaction that a coordinator begins.
+	OnOpening func(Opening)
 	// OnDecision is told of each transaction that a coordinator ends.
 	OnDecision func(Decision)
 	// Changes counts those of the metadata and of the replicas.

@@ -61,7 +61,7 @@ func (r *replica) noteOnce(s plan.Situation, epoch int32) {
 
 func sameState(a, b *view.Replica) bool {
 	return a.Producers == b.Producers && a.LastStable == b.LastStable && a.Base == b.Base && a.Start == b.Start && a.End == b.End && a.HighWatermark == b.HighWatermark && a.Synced == b.Synced && a.Leader == b.Leader && a.Proposing == b.Proposing &&
-		a.LeaderEpoch == b.LeaderEpoch && a.PartitionEpoch == b.PartitionEpoch && slices.Equal(a.MaximalISR, b.MaximalISR)
+		a.LeaderEpoch == b.LeaderEpoch && a.PartitionEpoch == b.PartitionEpoch && a.LatestEpoch == b.LatestEpoch && slices.Equal(a.MaximalISR, b.MaximalISR)
 }
 
 // see takes what a shard shows after a run.
@@ -201,6 +201,7 @@ func (r *replica) review(was view.Replica) {
 	}
 	r.checkWatermark(&was)
 	r.checkMaximalISR()
+	r.checkEpochs()
 	r.closeEras()
 	r.noteStates()
 }

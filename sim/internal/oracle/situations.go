@@ -33,6 +33,14 @@ func (p *partition) noteChanges(was *view.Partition) {
 	}
 	p.noteEach(plan.Reassigning, is.Replicas, was.Replicas)
 	p.noteEach(plan.Reassigned, was.Replicas, is.Replicas)
+	for _, report := range is.Reports {
+		if !slices.Contains(was.Reports, report) {
+			p.Note(plan.LogReported, report.Broker)
+		}
+	}
+	if len(was.Adding) > 0 && len(is.Adding) > 0 {
+		p.noteEach(plan.HalfMoved, slices.DeleteFunc(slices.Clone(is.Adding), func(id int32) bool { return !slices.Contains(is.ISR, id) }), was.ISR)
+	}
 	p.noteEach(plan.ReplicaOffline, is.Offline, was.Offline)
 }
 

@@ -23,6 +23,21 @@ type register struct {
 type registered struct {
 	kmsg.TransactionState
 	leaderEpoch int32
+	producer    int64
+	epoch       int16
+	topics      []kmsg.TxnMetadataValueTopic
+}
+
+func (r registered) ending() bool {
+	return r.TransactionState == kmsg.TransactionStatePrepareCommit || r.TransactionState == kmsg.TransactionStatePrepareAbort
+}
+
+// An Opening is the first record of a transaction, once that is replicated.
+type Opening struct {
+	ID          string
+	Producer    int64
+	Epoch       int16
+	Coordinator int32
 }
 
 // A Decision is a coordinator's to end a transaction, once that is replicated.
@@ -32,11 +47,17 @@ type Decision struct {
 	Commit   bool
 }
 
-// replayTransactions reads the batches that have been committed since.
-func (p *partition) replayTransactions() {
-	if p.id.Topic != plan.TransactionsTopic {
-		return
+// replayCoordinator reads the batches that have been committed since, if they are a coordinator's.
+func (p *partition) replayCoordinator() {
+	switch p.id.Topic {
+	case plan.OffsetsTopic:
+		p.ledger(p.era())
+	case plan.TransactionsTopic:
+		p.replayTransactions()
 	}
+}
+
+func (p *partition) replayTransactions() {
 	if p.register.states == nil {
 		p.register = register{states: map[string]registered{}, commits: map[string]int{}}
 	}
@@ -62,7 +83,10 @@ func (p *partition) replayTransaction(id string, v *kmsg.TxnMetadataValue, leade
 		p.world.Tracef("sim", "%s is %v as producer %d in epoch %d, with %v", id, v.State, v.ProducerID, v.ProducerEpoch, v.Topics)
 	}
 	was, coordinator := p.register.states[id], max(p.state.Leader, 0)
-	p.register.states[id] = registered{v.State, leaderEpoch}
+	p.register.states[id] = registered{v.State, leaderEpoch, v.ProducerID, v.ProducerEpoch, v.Topics}
+	if was.ending() && (v.State != was.TransactionState || v.ProducerEpoch != was.epoch) {
+		p.checkMarked(id, was)
+	}
 	if v.ProducerEpoch == math.MaxInt16 && was.TransactionState == kmsg.TransactionStateOngoing {
 		p.Note(plan.LastEpoch, coordinator)
 	}
@@ -70,6 +94,7 @@ func (p *partition) replayTransaction(id string, v *kmsg.TxnMetadataValue, leade
 	case kmsg.TransactionStateOngoing:
 		if was.TransactionState != v.State {
 			p.Note(plan.TxnOpened, coordinator)
+			p.OnOpening(Opening{id, v.ProducerID, v.ProducerEpoch, coordinator})
 		}
 	case kmsg.TransactionStatePrepareCommit:
 		p.register.commits[id]++
@@ -80,12 +105,37 @@ func (p *partition) replayTransaction(id string, v *kmsg.TxnMetadataValue, leade
 		if was.TransactionState == kmsg.TransactionStateOngoing && v.LastUpdateTimestamp-v.StartTimestamp >= int64(v.TimeoutMillis)*9/10 {
 			p.Note(plan.TxnTimedOut, coordinator)
 		}
+		p.Note(plan.TxnDoomed, coordinator)
 		p.OnDecision(Decision{v.ProducerID, v.ProducerEpoch, false})
 	case kmsg.TransactionStateCompleteCommit, kmsg.TransactionStateCompleteAbort:
 		if was.leaderEpoch < leaderEpoch {
 			p.Note(plan.TxnInherited, coordinator)
 		}
 	default:
+	}
+}
+
+// checkMarked lets a coordinator forget a transaction only when each of its batches has a committed marker.
+func (o *Oracle) checkMarked(id string, x registered) {
+	for _, t := range x.topics {
+		for _, index := range t.Partitions {
+			p := o.find(client.Partition{Topic: t.Topic, Index: index})
+			if p == nil || p.deleted || p.mayHang() || p.state.Leader <= 0 {
+				continue
+			}
+			// The leader may have more of them than is committed.
+			for _, b := range slices.Backward(p.replica(p.state.Leader).log.batches) {
+				if b.producer() != x.producer {
+					continue
+				}
+				if b.control() && b.end <= endOf(p.era().batches) {
+					break
+				}
+				if !b.control() && b.transactional() {
+					p.fail("unmarked-transaction", "the coordinator is done with a transaction of %s, whose batch at offset %d has no committed marker", id, b.base())
+				}
+			}
+		}
 	}
 }
 

@@ -44,11 +44,12 @@ type storedState struct {
 	LeaderEpoch int32   `json:"leader_epoch"`
 	ISR         []int32 `json:"isr"`
 	Own         struct {
-		Epoch     int32   `json:"partition_epoch"`
-		MinISR    int     `json:"min_isr"`
-		ELR       []int32 `json:"elr"`
-		LastKnown []int32 `json:"last_known"`
-		Offline   []int32 `json:"offline"`
+		Epoch     int32         `json:"partition_epoch"`
+		MinISR    int           `json:"min_isr"`
+		ELR       []int32       `json:"elr"`
+		LastKnown []int32       `json:"last_known"`
+		Offline   []int32       `json:"offline"`
+		Reports   []view.LogEnd `json:"logs"`
 	} `json:"odradek"`
 }
 
@@ -141,7 +142,7 @@ func (t *tree) image() view.Cluster {
 					PartitionID: view.PartitionID{Topic: name, TopicID: topic.ID, Index: i},
 					Replicas:    topic.Replicas[i], Adding: topic.Adding[i], Removing: topic.Removing[i],
 					Leader: s.Leader, LeaderEpoch: s.LeaderEpoch, ISR: s.ISR,
-					Epoch: s.Own.Epoch, MinISR: s.Own.MinISR, ELR: s.Own.ELR, LastKnown: s.Own.LastKnown, Offline: s.Own.Offline,
+					Epoch: s.Own.Epoch, MinISR: s.Own.MinISR, ELR: s.Own.ELR, LastKnown: s.Own.LastKnown, Offline: s.Own.Offline, Reports: s.Own.Reports,
 				})
 			}
 		}

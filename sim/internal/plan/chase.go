@@ -23,6 +23,7 @@ func (g *generator) chases() {
 		(*chase).anyFault, (*chase).anyFault, (*chase).failovers, (*chase).laggardThenFailover, (*chase).delayedJoin, (*chase).delayedJoin,
 		(*chase).lastStanding, (*chase).everyNode, (*chase).controllers, (*chase).deafBroker, (*chase).thereAndBack, (*chase).branches,
 		(*chase).reassignment, (*chase).operation, (*chase).badDisk, (*chase).rot, (*chase).lateNews, (*chase).handBack,
+		(*chase).secondLoss, (*chase).rivalHeirs, (*chase).stuckMove,
 	}
 	chosen := []func(*chase){pick(g, all...), pick(g, all...), pick(g, all...)}
 	if g.OnZooKeeper() {

@@ -87,6 +87,16 @@ func (c *chase) everyNode() {
 	}
 }
 
+// secondLoss has the replicas' logs compared, and takes one away after it has been reported.
+func (c *chase) secondLoss() {
+	c.add(Crash, c.follower()).For = c.between(2*sec, 4*sec)
+	for i := range c.Nodes {
+		c.add(Crash, Nodes(int32(i+1))).For = c.between(ms, 200*ms)
+	}
+	again := c.add(pick(c.generator, Wipe, LoseLogs, PowerCut), Target{Who: It})
+	again.When, again.For = LogReported, c.between(ms, 200*ms)
+}
+
 // controllers fails voters in the middle of a decision, and their successors too.
 func (c *chase) controllers() {
 	first := c.add(c.outage(), pick(c.generator, Target{Who: Controller}, Target{Who: Controller}, Target{Who: Standby}))
@@ -183,6 +193,41 @@ func (c *chase) reassignment() {
 		c.soonAfter(c.add(Reassign, c.partition), pick(c.generator, Reassigning, Reassigned)).Replicas = c.someBrokers(3)
 	case 2:
 		c.soonAfter(c.add(c.outage(), pick(c.generator, Target{Who: It}, c.leader(), Target{Who: Controller})), pick(c.generator, Reassigning, Reassigned))
+	}
+}
+
+// rivalHeirs has a follower write a little after its leader has written much, and then has the two compared.
+func (c *chase) rivalHeirs() {
+	t := &c.Topics[0]
+	t.Factor, t.Replicas, t.Settings["min.insync.replicas"] = 0, c.someBrokers(2), "2"
+	c.partition = Target{Who: ThePartition, Topic: t.Name}
+	c.hastyProducer()
+	c.link(Isolate, c.leader(), BrokerPort, 2*sec, 3*sec).Way = BothWays
+	away := c.add(Restart, Target{Who: Same})
+	away.After, away.For = c.between(200*ms, 450*ms), c.between(ms, 100*ms)
+	c.add(Wait, Target{}).When = LeaderElected
+	for i, id := range t.Replicas {
+		s := c.add(Crash, Nodes(id))
+		if s.For = c.between(ms, 200*ms); i == 0 {
+			s.After = c.between(100*ms, 500*ms)
+		}
+	}
+}
+
+// stuckMove changes its mind about a move when one new replica is in sync, and another cannot fetch.
+func (c *chase) stuckMove() {
+	to := c.someBrokers(3)
+	if len(to) < 3 {
+		c.reassignment()
+		return
+	}
+	c.add(Reassign, c.partition).Replicas = to[:1]
+	stuck := c.link(Isolate, Nodes(to[2]), BrokerPort, sec, 3*sec)
+	stuck.When, stuck.Way = Reassigned, BothWays
+	c.add(Reassign, c.partition).Replicas = to[1:]
+	s := c.add(pick(c.generator, Reassign, Reassign, Cancel), c.partition)
+	if s.When = HalfMoved; s.Kind == Reassign {
+		s.Replicas = pick(c.generator, to[2:], []int32{to[2], to[0]})
 	}
 }
 

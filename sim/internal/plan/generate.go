@@ -39,6 +39,7 @@ type generator struct {
 	cleans    bool          // whatever it draws
 	grouped   bool          // every run has consumer groups
 	transacts bool          // or transactions
+	exact     bool          // a fault is aimed at a time that no setting moves
 }
 
 func pick[T any](g *generator, options ...T) T { return options[g.IntN(len(options))] }

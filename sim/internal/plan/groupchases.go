@@ -47,6 +47,10 @@ func (g *generator) groups() {
 	for i := range g.Members {
 		g.fit(&g.Members[i])
 	}
+	if g.oneIn(3) { // members join in quick succession at the start
+		c := &chase{generator: g}
+		c.add(c.coordinatorFault(), c.coordinator()).When = AssignmentDue
+	}
 	for range 2 + g.IntN(3) {
 		c := &chase{generator: g, at: g.between(formingTime, g.Length-sec), partition: Target{Who: ThePartition, Topic: OffsetsTopic}}
 		pick(g, (*chase).sleeper, (*chase).sleeper, (*chase).comingAndGoing, (*chase).coordinatorFailover, (*chase).coordinatorFailover)(c, session)
@@ -126,7 +130,7 @@ func (c *chase) sleeper(session time.Duration) {
 func (c *chase) comingAndGoing(session time.Duration) {
 	c.add(pick(c.generator, Crash, Restart, Restart), c.someMember()).For = c.between(ms, 2*session)
 	if c.oneIn(2) {
-		c.soonAfter(c.add(c.coordinatorFault(), c.coordinator()), pick(c.generator, Revoking, Revoking, GroupUpgraded, GroupDowngraded))
+		c.soonAfter(c.add(c.coordinatorFault(), c.coordinator()), pick(c.generator, Revoking, Revoking, AssignmentDue, GroupUpgraded, GroupDowngraded))
 	}
 }
 

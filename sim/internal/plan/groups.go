@@ -31,6 +31,7 @@ const (
 	OffsetCommitted   Situation = "offset-committed"   // the coordinator has acknowledged a commit
 	CommitUnsure      Situation = "commit-unsure"      // a member does not know what came of one
 	CommitFenced      Situation = "commit-fenced"      // one was refused for its member or generation
+	AssignmentDue     Situation = "assignment-due"     // the coordinator has stored a group's new epoch, and not yet its assignment
 	Revoking          Situation = "revoking"           // a member has been asked for partitions
 	PartitionMoved    Situation = "partition-moved"    // a member has resumed from another's commit
 	MemberEvicted     Situation = "member-evicted"     // a member has learned that it lost its partitions
@@ -44,7 +45,7 @@ const (
 
 func groupSituations() []Situation {
 	return []Situation{
-		OffsetCommitted, CommitUnsure, CommitFenced, Revoking, PartitionMoved, MemberEvicted, ZombieMember, TwinFenced,
+		OffsetCommitted, CommitUnsure, CommitFenced, AssignmentDue, Revoking, PartitionMoved, MemberEvicted, ZombieMember, TwinFenced,
 		GroupUpgraded, GroupDowngraded, CoordinatorBehind, CoordinatorMoved,
 	}
 }
@@ -127,6 +128,8 @@ func (p *Plan) parseMember(words []string) error {
 		}
 	}
 	switch {
+	case slices.ContainsFunc(p.Writers, func(w Writer) bool { return w.Group == m.Group }):
+		return fmt.Errorf("a writer commits in the group %s, and would spoil a member's offsets", m.Group)
 	case !m.Transactional && m.Transacting != defaultTransacting():
 		return errors.New("expiry, aborts, stalls, late and holds need transactional=true")
 	case slices.ContainsFunc(p.Members, func(other Member) bool { return other.Group == m.Group && other.Transactional != m.Transactional }):

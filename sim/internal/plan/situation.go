@@ -40,6 +40,7 @@ const (
 
 // The situations of replication.
 const (
+	LogReported       Situation = "log-reported"       // a replica has told where its log ends, as none is known to be complete
 	LeaderElected     Situation = "leader-elected"     // a replica has become the leader
 	ELRElected        Situation = "elr-elected"        // from the eligible leader replicas
 	LogsCompared      Situation = "logs-compared"      // from those that restarted uncleanly
@@ -59,6 +60,7 @@ const (
 	BranchDropped     Situation = "branch-dropped"     // by an epoch that its leader has skipped
 	BatchRewritten    Situation = "batch-rewritten"    // a leader stored a batch that it had cut as a follower
 	Reassigning       Situation = "reassigning"        // a replica is being added
+	HalfMoved         Situation = "half-moved"         // and is in sync, while the move waits for another
 	Reassigned        Situation = "reassigned"         // a replica has been taken away
 )
 
@@ -109,9 +111,9 @@ func Situations() []Situation {
 		CrashInStep, CrashInRecovery, CrashInShutdown, TornTail, RecordsLost, HaltedByDisk, ReplicaOffline, ReplicaRefilled, DeletedTopicKept,
 		BatchRetried, FiveRetried, BatchAbandoned, BatchRefused, FirstBatchEarly, NotEnoughReplicas, FetcherDiverged, OffsetOutOfRange,
 		OffsetNotAvailable, FollowerRead, TopicRecreated, AcksOneLost, CommittedLost,
-		LeaderElected, ELRElected, LogsCompared, UncleanElection, ZombieLeader, ISRShrank, BelowMinISR, ISRExpanding, ISRGrew,
+		LogReported, LeaderElected, ELRElected, LogsCompared, UncleanElection, ZombieLeader, ISRShrank, BelowMinISR, ISRExpanding, ISRGrew,
 		JoinerAwaited, JoinerRebooted, JoinerShort, FencedFollower, StaleFollower, RestartedAhead, FollowerTruncated, BranchDropped,
-		BatchRewritten, Reassigning, Reassigned,
+		BatchRewritten, Reassigning, HalfMoved, Reassigned,
 		SegmentsDeleted, RecordsDeleted, StartedAfresh, LogCompacted, TombstoneDropped, GapCopied, FellBehindStart,
 		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
 		SessionExpired, BrokerRenewed, StaleEphemeral, BidLost, ZombieRefused, WriteUnsure, RepeatRefused,

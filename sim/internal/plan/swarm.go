@@ -40,7 +40,7 @@ func swarm(share store, sizes ...int) func(*generator) {
 			g.Rand = world.Random(g.Seed, "transactions")
 			g.transactions()
 		}
-		if (size > 1 || onZooKeeper) && world.Random(g.Seed, "patient").IntN(3) > 0 {
+		if (size > 1 || onZooKeeper) && !g.exact && world.Random(g.Seed, "patient").IntN(3) > 0 {
 			g.bePatient()
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/config"
 )
 
 // TransactionsTopic is the one that the brokers make for transactional ids.
@@ -45,15 +47,18 @@ const (
 	TxnAborted      Situation = "txn-aborted"      // a client has given one up
 	TxnUnsure       Situation = "txn-unsure"       // or does not know what came of its commit
 	TxnPrepared     Situation = "txn-prepared"     // a coordinator's decision to commit is replicated, and its markers are due
+	TxnDoomed       Situation = "txn-doomed"       // or its decision to abort
 	TxnInherited    Situation = "txn-inherited"    // a coordinator has completed what an earlier one prepared
 	TxnTimedOut     Situation = "txn-timed-out"    // or has aborted a transaction for its age
 	TxnHijacked     Situation = "txn-hijacked"     // in the old protocol, one was ended by the EndTxn of an earlier one
 	LastEpoch       Situation = "last-epoch"       // a coordinator has decided the last transaction of a producer id
 	WriterFenced    Situation = "writer-fenced"    // a client has learned that it lost its transactional id
+	ZombieWriter    Situation = "zombie-writer"    // a coordinator has refused the id to the epoch before an open transaction's
 	LateProduce     Situation = "late-produce"     // a batch was delivered after its transaction had been aborted
 	LateEndTxn      Situation = "late-end-txn"     // an EndTxn was, while a later transaction had written
 	OffsetsPending  Situation = "offsets-pending"  // a member's offsets are stored in an open transaction
-	OffsetsUnstable Situation = "offsets-unstable" // a member has been told to wait for such
+	OffsetsRivalled Situation = "offsets-rivalled" // a coordinator has such of two transactions for one partition
+	OffsetsUnstable Situation = "offsets-unstable" // a member has been told to wait for pending offsets
 	OffsetsFenced   Situation = "offsets-fenced"   // a transaction's offsets were refused for its member or generation
 	FetchFiltered   Situation = "fetch-filtered"   // an answer to read_committed had only markers and aborted records
 	AbortedDropped  Situation = "aborted-dropped"  // a replica has compacted aborted records away
@@ -62,8 +67,8 @@ const (
 
 func transactionSituations() []Situation {
 	return []Situation{
-		TxnOpened, TxnWritten, TxnEnding, TxnCommitted, TxnAborted, TxnUnsure, TxnPrepared, TxnInherited, TxnTimedOut, TxnHijacked, LastEpoch, WriterFenced,
-		LateProduce, LateEndTxn, OffsetsPending, OffsetsUnstable, OffsetsFenced, FetchFiltered, AbortedDropped, MarkerDropped,
+		TxnOpened, TxnWritten, TxnEnding, TxnCommitted, TxnAborted, TxnUnsure, TxnPrepared, TxnDoomed, TxnInherited, TxnTimedOut, TxnHijacked, LastEpoch, WriterFenced,
+		ZombieWriter, LateProduce, LateEndTxn, OffsetsPending, OffsetsRivalled, OffsetsUnstable, OffsetsFenced, FetchFiltered, AbortedDropped, MarkerDropped,
 	}
 }
 
@@ -106,8 +111,9 @@ type Writer struct {
 	Producer
 	Transacting
 	ID    string
-	Quits bool // it is killed when the faults end, and leaves its transaction to the brokers
-	Worn  int  // the epoch that it raises its producer id to before it begins
+	Quits bool   // it is killed when the faults end, and leaves its transaction to the brokers
+	Group string // in which it commits an offset with some transactions, though it is no member
+	Worn  int    // the epoch that it raises its producer id to before it begins
 }
 
 func defaultWriter() Writer {
@@ -116,7 +122,7 @@ func defaultWriter() Writer {
 
 func (w *Writer) fields() []field {
 	fields := slices.DeleteFunc(w.Producer.fields(), func(f field) bool { return slices.Contains([]string{"acks", "plain", "retries", "in-flight"}, f.name) })
-	return append(append(fields, w.Transacting.fields()...), choice("quits", &w.Quits, false, true), number("worn", &w.Worn, 0, math.MaxInt16-1))
+	return append(append(fields, w.Transacting.fields()...), word("group", &w.Group), choice("quits", &w.Quits, false, true), number("worn", &w.Worn, 0, math.MaxInt16-1))
 }
 
 func (w Writer) String() string {
@@ -139,6 +145,9 @@ func (p *Plan) parseWriter(words []string) error {
 	if capped, ok := w.Versions[kmsg.FindCoordinator]; ok && capped == 0 {
 		return errors.New("a writer needs FindCoordinator=1 or later")
 	}
+	if slices.Contains(p.Groups(), w.Group) {
+		return fmt.Errorf("the group %s has members, whose offsets a writer would spoil", w.Group)
+	}
 	p.Writers = append(p.Writers, w)
 	return nil
 }
@@ -146,6 +155,11 @@ func (p *Plan) parseWriter(words []string) error {
 // HasWriter reports whether a writer has a transactional id.
 func (p *Plan) HasWriter(id string) bool {
 	return slices.ContainsFunc(p.Writers, func(w Writer) bool { return w.ID == id })
+}
+
+// ExpiresIDs reports whether a coordinator may forget a transactional id during a run.
+func (p *Plan) ExpiresIDs() bool {
+	return slices.ContainsFunc(p.Settings, func(s config.Property) bool { return s.Key == "transactional.id.expiration.ms" })
 }
 
 // Transacts reports whether any client makes transactions.

@@ -42,15 +42,20 @@ func (g *generator) transactions() {
 		twin.Every *= 4
 		g.Writers = append(g.Writers, twin)
 	}
-	chases := []func(*chase){(*chase).sleepingWriter, (*chase).midCommit, (*chase).midCommit, (*chase).midTransaction, (*chase).midTransaction}
+	chases := []func(*chase){(*chase).sleepingWriter, (*chase).midCommit, (*chase).midCommit, (*chase).midTransaction, (*chase).midTransaction, (*chase).orphan}
 	if len(g.Members) == 0 && !g.oneIn(3) {
 		g.pipeline(session)
 		sleeper := func(c *chase) { c.sleepingPipeline(session) }
 		chases = append(chases, sleeper, sleeper, sleeper, (*chase).pendingOffsets)
 	}
+	if len(g.Members) > 0 && len(g.Writers) > 1 {
+		for i := range g.Writers {
+			g.Writers[i].Group = "takings"
+		}
+	}
 	// These need the writers to get on, so they come alone.
-	if len(g.Brokers()) > 1 && g.oneIn(3) {
-		chases = slices.Repeat([]func(*chase){pick(g, (*chase).crossedWords, (*chase).lateMarker)}, 2)
+	if len(g.Brokers()) > 1 && g.oneIn(2) {
+		chases = slices.Repeat([]func(*chase){pick(g, (*chase).crossedWords, (*chase).lateMarker, (*chase).slowMarkers)}, 2)
 		if strings.Contains(g.Topics[0].Settings["cleanup.policy"], "compact") {
 			chases = []func(*chase){(*chase).missedMarker}
 		}
@@ -153,6 +158,27 @@ func (c *chase) lateMarker() {
 	delay.When, delay.Way, delay.By, delay.Rate = TxnEnding, Out, c.between(400*ms, sec), 0
 	bounce := c.add(Restart, Target{Who: Same})
 	bounce.After, bounce.For = lasts, ms
+}
+
+// slowMarkers makes a marker take longer to replicate than its coordinator waits before it asks again,
+// so that an answer comes twice, and perhaps while the next transaction ends.
+func (c *chase) slowMarkers() {
+	c.Settings = slices.DeleteFunc(c.Settings, func(p config.Property) bool { return p.Key == transactionsFactor })
+	c.set(transactionsFactor, "1")
+	w := &c.Writers[0]
+	w.Aborts, w.Stalls, w.Late, w.Every, w.Timeout = 90, 0, 0, 50*ms, 2*sec
+	s := c.link(Slow, c.follower(), BrokerPort, 2*sec, 3*sec)
+	s.Way, s.By, s.Rate = Out, c.between(500*ms, 700*ms), 0
+	c.exact = true
+}
+
+// orphan leaves a transaction to its coordinator, and fails that when it has decided.
+func (c *chase) orphan() {
+	w := &c.Writers[0]
+	c.at, w.Quits = min(c.at, c.Length/2), true
+	s := c.add(Crash, Target{Who: Writers, Nodes: []int32{1}})
+	s.For, s.When = c.Length, TxnWritten
+	c.add(pick(c.generator, Crash, Crash, c.coordinatorFault()), c.writersCoordinator()).When = TxnDoomed
 }
 
 // missedMarker keeps a follower away for as long as a marker takes to be cleaned.

@@ -150,7 +150,18 @@ func (m *member) Revoked(partitions []client.Partition, release func()) {
 func (m *member) Lost(partitions []client.Partition) {
 	m.world.Tracef(m.host.Name, "has lost %v", partitions)
 	m.oracle.Note(plan.MemberEvicted, 0)
+	m.checkEviction()
 	m.drop(m.claimsOn(partitions))
+}
+
+// checkEviction holds a coordinator to the last heartbeat that it accepted. Its clock may be a twentieth fast.
+func (m *member) checkEviction() {
+	s, lease := &m.settings, m.seat.Lease()
+	since := m.env.Clock.Now().Sub(lease.Sent)
+	if removed := m.seat.Membership().ID == "" && s.Instance == "" && !m.leaving; removed && lease.Coordinator > 0 &&
+		since < min(s.Session, s.Rebalance)*9/10 && m.oracle.CoordinatedFor(s.Group, lease.Coordinator, since) {
+		m.fail("needless-eviction", "node %d has removed it from %s only %v after a heartbeat that it accepted", lease.Coordinator, s.Group, since)
+	}
 }
 
 // Ended implements client.Listener. A process that a twin keeps out is started again, as a supervisor would.

@@ -18,6 +18,7 @@ type transaction struct {
 
 	touched       []client.Partition // with the home of its group, if it has sent offsets
 	written       bool
+	hasOffsets    bool
 	stalledUntil  env.Time
 	commitsBefore int // of its transactional id
 

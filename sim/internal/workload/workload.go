@@ -30,6 +30,7 @@ type Workload struct {
 	writers  []*writer
 
 	transactions []*transaction
+	openings     int
 
 	partitions map[client.Partition]*checker.Partition
 	// steady are the partitions of the topics that do not churn. Those of the plan

@@ -18,6 +18,7 @@ type writer struct {
 	mortal
 	settings plan.Writer
 	finished bool
+	commits  int
 	// worn is the epoch that its own requests have led to, and wearing how many of those are open.
 	worn, wearing int
 }
@@ -37,10 +38,13 @@ func (w *writer) act() {
 	case w.worn < w.settings.Worn && !w.winding:
 		w.wear()
 	case t.idle() && w.wanted() && len(w.steady) > 0:
+		w.fetchOffset()
 		t.begin(w.write)
 	case !t.ready():
 	case t.chance(30):
 		w.write(t.open)
+	case w.settings.Group != "" && !t.open.hasOffsets && t.chance(70):
+		w.sendOffset(t.open)
 	default:
 		last := w.winding
 		t.end(!t.chance(w.settings.Aborts), func(committed bool) {
