@@ -36,6 +36,7 @@ type Network struct {
 	scheduler Scheduler
 	options   Options
 	hosts     map[string]*Host
+	documents map[string][]byte
 	checksum  uint32
 
 	obstacles   []*Obstacle
@@ -45,8 +46,11 @@ type Network struct {
 
 // New returns a network without hosts.
 func New(scheduler Scheduler, options Options) *Network {
-	return &Network{scheduler: scheduler, options: options, hosts: map[string]*Host{}}
+	return &Network{scheduler: scheduler, options: options, hosts: map[string]*Host{}, documents: map[string][]byte{}}
 }
+
+// Publish is what a Fetch of a URL gets from now on. With nil it fails.
+func (n *Network) Publish(url string, body []byte) { n.documents[url] = body }
 
 // Checksum covers every byte that has been transmitted so far.
 func (n *Network) Checksum() uint32 { return n.checksum }

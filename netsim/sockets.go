@@ -10,7 +10,10 @@ import (
 	"odradek/node/env"
 )
 
-var errForeignAddress = errors.New("cannot assign requested address")
+var (
+	errForeignAddress = errors.New("cannot assign requested address")
+	errNoTLS          = errors.New("a simulated network has no TLS")
+)
 
 // An Owner is the machine behind a set of [Sockets].
 type Owner interface {
@@ -64,6 +67,28 @@ func (s *Sockets) Dial(address string) env.Conn {
 	}
 	c.post(0, func() { target.receive(func() { target.connect(c, local, port) }) })
 	return c
+}
+
+// OpenKeyring implements [env.Network], and always fails.
+func (*Sockets) OpenKeyring(env.TLS) (env.Keyring, error) { return nil, errNoTLS }
+
+// ListenTLS implements [env.Network], and always fails.
+func (*Sockets) ListenTLS(string, env.Keyring) (env.Listener, error) { return nil, errNoTLS }
+
+// DialTLS implements [env.Network]. It is refused.
+func (s *Sockets) DialTLS(string, env.Keyring) env.Conn { return s.Dial("") }
+
+// Fetch implements [env.Network], from what the network has been given to [Network.Publish].
+func (s *Sockets) Fetch(url string) {
+	s.mustBeRunning("Fetch")
+	n := s.host.network
+	n.scheduler.After(n.options.Delay, func() {
+		result := env.Fetched{URL: url, Body: n.documents[url]}
+		if result.Body == nil {
+			result.Err = env.ErrRefused
+		}
+		s.owner.Notify(env.Event{Kind: env.Mailed, Message: result})
+	})
 }
 
 // Close closes the connections and listeners of a machine that has exited.

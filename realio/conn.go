@@ -23,7 +23,8 @@ const lingerTime = 5 * time.Second
 type conn struct {
 	owner    *actor
 	remote   string
-	disowned bool // the machine has closed it; the machine's to read and write
+	tunnel   *tunnel // nil without TLS
+	disowned bool    // the machine has closed it; the machine's to read and write
 
 	// mu is held across direct calls on fd, which is open while usable.
 	mu      sync.Mutex
@@ -44,6 +45,10 @@ func (c *conn) usable() bool { return c.tcp != nil && c.err == nil }
 
 // serve attaches the socket and reports arrivals until it is closed.
 func (c *conn) serve(tcp *net.TCPConn) {
+	if c.tunnel != nil {
+		c.serveTunnel(tcp)
+		return
+	}
 	raw, err := c.attach(tcp)
 	if err != nil {
 		_ = tcp.Close()
@@ -88,6 +93,9 @@ func (c *conn) attach(tcp *net.TCPConn) (syscall.RawConn, error) {
 func (c *conn) Read(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.tunnel != nil && c.err == nil {
+		return c.tunnel.take(p)
+	}
 	for c.usable() {
 		n, err := readSocket(c.fd, p)
 		switch {
@@ -143,8 +151,14 @@ func (c *conn) end(err error) {
 	}
 	c.err = networkError(err)
 	releaseRanges(c.queue)
-	c.queue, c.unsent = nil, 0
+	if c.queue, c.unsent = nil, 0; c.tunnel != nil {
+		c.tunnel.signal()
+	}
 	if c.tcp == nil {
+		return
+	}
+	if c.tunnel != nil && errors.Is(err, net.ErrClosed) {
+		go c.tunnel.stream.Close() //nolint:errcheck // it tells the peer if it can
 		return
 	}
 	if !errors.Is(err, net.ErrClosed) {

@@ -1,6 +1,7 @@
 package realio
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"odradek/node/env"
+	"odradek/realio/internal/keyring"
 )
 
 const (
@@ -22,7 +24,18 @@ const (
 // network is one machine's env.Network.
 type network struct{ owner *actor }
 
-func (n network) Listen(address string) (env.Listener, error) {
+func (n network) OpenKeyring(settings env.TLS) (env.Keyring, error) {
+	keys, err := keyring.Open(settings, n.owner.process.options.Log)
+	if err != nil {
+		return nil, err
+	}
+	return keys, nil
+}
+
+func (n network) Listen(address string) (env.Listener, error) { return n.ListenTLS(address, nil) }
+func (n network) Dial(address string) env.Conn                { return n.DialTLS(address, nil) }
+
+func (n network) ListenTLS(address string, keys env.Keyring) (env.Listener, error) {
 	// Go would otherwise listen with Multipath TCP, which Kafka's clients do not speak.
 	var plain net.ListenConfig
 	plain.SetMultipathTCP(false)
@@ -30,13 +43,14 @@ func (n network) Listen(address string) (env.Listener, error) {
 	if err != nil {
 		return nil, networkError(err)
 	}
-	l := &listener{owner: n.owner, tcp: tcp.(*net.TCPListener)}
+	l := &listener{owner: n.owner, tcp: tcp.(*net.TCPListener), keys: keys}
 	n.owner.own(l)
 	return l, nil
 }
 
-func (n network) Dial(address string) env.Conn {
-	c := &conn{owner: n.owner, remote: address}
+func (n network) DialTLS(address string, keys env.Keyring) env.Conn {
+	host, _, _ := net.SplitHostPort(address) // or the dial fails
+	c := &conn{owner: n.owner, remote: address, tunnel: newTunnel(keys, cmp.Or(host, "localhost"))}
 	n.owner.own(c)
 	go func() {
 		dialer := net.Dialer{Timeout: dialTimeout}
@@ -53,6 +67,7 @@ func (n network) Dial(address string) env.Conn {
 type listener struct {
 	owner *actor
 	tcp   *net.TCPListener
+	keys  env.Keyring // nil without TLS
 }
 
 func (l *listener) Port() int { return l.tcp.Addr().(*net.TCPAddr).Port }
@@ -88,7 +103,7 @@ func (l *listener) acceptOne(serve func(*env.Env, env.Conn) env.Machine) error {
 		return fmt.Errorf("%d connections are open, half the limit on open files; raise it with ulimit -n", p.maxConnections)
 	}
 	p.accepted.Add(1)
-	c := &conn{remote: tcp.RemoteAddr().String()}
+	c := &conn{remote: tcp.RemoteAddr().String(), tunnel: newTunnel(l.keys, "")}
 	c.owner = p.spawn(c.remote, func(e *env.Env) env.Machine {
 		e.Mail.(*actor).own(c)
 		return serve(e, c)
@@ -105,6 +120,8 @@ func (l *listener) acceptOne(serve func(*env.Env, env.Conn) env.Machine) error {
 // and drops Go's account of the call, which the machine knows better.
 func networkError(err error) error {
 	switch {
+	case errors.Is(err, env.ErrHandshake):
+		return err
 	case errors.Is(err, unix.EADDRINUSE):
 		return env.ErrAddressInUse
 	case errors.Is(err, unix.ECONNREFUSED):

@@ -3,6 +3,7 @@ package realio
 import (
 	"bytes"
 	"errors"
+	"io"
 	"net"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,10 @@ func (c *conn) Send(spans ...env.Span) {
 		releaseRanges(spans)
 		return
 	}
-	if c.usable() && !c.writing && gatherable(spans) == len(spans) {
+	if c.tunnel != nil {
+		c.tunnel.signal()
+	}
+	if c.usable() && c.tunnel == nil && !c.writing && gatherable(spans) == len(spans) {
 		if err := c.gather(spans, c.sendNow); err != nil {
 			c.end(err)
 			go c.fail(err)
@@ -156,7 +160,11 @@ func (c *conn) writeSpans(spans []env.Span) (err error) {
 }
 
 func (c *conn) writeAll(p []byte) error {
-	_, err := c.tcp.Write(p)
+	var to io.Writer = c.tcp
+	if c.tunnel != nil {
+		to = c.tunnel.stream
+	}
+	_, err := to.Write(p)
 	return err
 }
 
@@ -166,6 +174,9 @@ func (c *conn) writeLarge(s env.Span) error {
 		return c.writeAll(s.Bytes)
 	}
 	defer s.Range.Release()
+	if c.tunnel != nil {
+		return c.writeCopied(s)
+	}
 	file, position, end := s.Range.Pin.(*pin), s.Range.Position, s.Range.Position+s.Range.Size
 	var failure error
 	err := c.raw.Write(func(socket uintptr) (done bool) {

@@ -68,7 +68,7 @@ func newCluster(get values, listeners []Listener) Cluster {
 	}
 	if c.InterBrokerListener == "" {
 		for _, l := range listeners {
-			if !l.Controller && (c.InterBrokerListener == "" || l.Name == "PLAINTEXT") {
+			if !l.Controller && (c.InterBrokerListener == "" || l.Name == get(protocolKey)) {
 				c.InterBrokerListener = l.Name
 			}
 		}

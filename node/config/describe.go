@@ -78,8 +78,10 @@ func (s *Server) Describe() []Entry {
 		}
 		entries = append(entries, newEntry(&b, s.value(b.name), s.synonyms(b.name, family)))
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.given)) {
-		if brokerTable.find(key) == nil {
+	for _, key := range s.setKeys() {
+		if base := scopedBase(key); base != nil {
+			entries = append(entries, newEntry(brokerSetting(key), s.value(key), append(s.valuesOf(key), s.synonyms(base.name, []string{base.name})...)))
+		} else if brokerTable.find(key) == nil {
 			unknown := setting{name: key, kind: TypeUnknown, doc: "Unused."}
 			entries = append(entries, newEntry(&unknown, null, []Synonym{{Name: key, Source: SourceStaticBroker}}))
 		}
@@ -91,23 +93,37 @@ func (s *Server) Describe() []Entry {
 	return entries
 }
 
+func (s *Server) setKeys() []string {
+	keys := slices.Sorted(maps.Keys(s.given))
+	for _, l := range s.live {
+		keys = append(keys, slices.Sorted(maps.Keys(l.values))...)
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
+
+// valuesOf lists those that were set for some keys, the winner first.
+func (s *Server) valuesOf(keys ...string) (all []Synonym) {
+	for _, key := range keys {
+		for _, l := range s.live {
+			if value, set := l.values[key]; set {
+				all = append(all, Synonym{key, new(value), l.source})
+			}
+		}
+	}
+	for _, key := range keys {
+		if value, given := s.given[key]; given {
+			all = append(all, Synonym{key, new(value), SourceStaticBroker})
+		}
+	}
+	return all
+}
+
 // synonyms lists the values of a family of broker settings, such as log.roll.ms
 // and log.roll.hours. Like Kafka's, the list starts at the first value of name.
 // So a topic whose segment.ms comes from log.roll.hours shows it as a default.
 func (s *Server) synonyms(name string, family []string) []Synonym {
-	var all []Synonym
-	for _, member := range family {
-		for _, l := range s.live {
-			if value, set := l.values[member]; set {
-				all = append(all, Synonym{member, new(value), l.source})
-			}
-		}
-	}
-	for _, member := range family {
-		if value, given := s.given[member]; given {
-			all = append(all, Synonym{member, new(value), SourceStaticBroker})
-		}
-	}
+	all := s.valuesOf(family...)
 	for _, member := range family {
 		if value := s.fallback(member); value != null {
 			all = append(all, Synonym{member, new(value), SourceDefault})

@@ -5,6 +5,6 @@
 // effect in this release, and Load tells the operator about those that are not.
 // A topic's settings are its overrides laid over the server's.
 //
-// The package is pure, and imports nothing else of Odradek. All that it returns
+// The package is pure, and imports only env. All that it returns
 // is immutable, so machines may share it.
 package config

@@ -34,6 +34,10 @@ func (l *loader) listeners() {
 	}
 
 	controllers := items(strings.ToUpper(l.get(controllersKey)))
+	l.server.protocols = map[string]Protocol{}
+	for _, name := range controllers {
+		l.server.protocols[name] = cmp.Or(protocols[name], Plaintext)
+	}
 	for i, e := range bound {
 		listener := Listener{Name: e.name, Controller: slices.Contains(controllers, e.name), Host: e.host, Port: e.port}
 		l.checkProtocol(listener, protocols)
@@ -64,6 +68,9 @@ func (l *loader) listeners() {
 	}
 	if name := strings.ToUpper(l.get.text(interBrokerKey)); l.server.IsBroker && name != "" && (!named(bound, name) || slices.Contains(controllers, name)) {
 		l.fail(interBrokerKey, "%s is not one of the listeners for clients", quote(name))
+	}
+	if name, given := l.server.given[protocolKey]; given && l.server.IsBroker && l.get.text(interBrokerKey) == "" && !named(bound, name) && name != "PLAINTEXT" {
+		l.fail(protocolKey, "no listener is named %s; name one in %s", name, interBrokerKey)
 	}
 }
 
@@ -124,8 +131,8 @@ func isName(s string) bool {
 	return madeOf(strings.ToLower(s), "abcdefghijklmnopqrstuvwxyz-_."+digits)
 }
 
-func (l *loader) protocols() map[string]string {
-	protocols := map[string]string{}
+func (l *loader) protocols() map[string]Protocol {
+	protocols := map[string]Protocol{}
 	for _, item := range items(l.get(protocolsKey)) {
 		name, protocol, ok := strings.Cut(item, ":")
 		name = strings.ToUpper(strings.TrimSpace(name))
@@ -138,18 +145,17 @@ func (l *loader) protocols() map[string]string {
 		case protocols[name] != "":
 			l.fail(protocolsKey, "%s is named twice", name)
 		default:
-			protocols[name] = protocol
+			protocols[name] = Protocol(protocol)
 		}
 	}
 	return protocols
 }
 
-func (l *loader) checkProtocol(listener Listener, protocols map[string]string) {
+func (l *loader) checkProtocol(listener Listener, protocols map[string]Protocol) {
 	_, mapIsGiven := l.server.given[protocolsKey]
 	switch protocol := protocols[listener.Name]; {
-	case protocol == "PLAINTEXT":
 	case protocol != "":
-		l.fail(listenersKey, "%s uses %s, but this release serves only PLAINTEXT", listener.Name, protocol)
+		l.server.protocols[listener.Name] = protocol
 	case listener.Controller && !mapIsGiven: // Kafka takes this one for PLAINTEXT too
 	default:
 		l.fail(listenersKey, "%s has no protocol: add %[1]s:PLAINTEXT to %s", listener.Name, protocolsKey)

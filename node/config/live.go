@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -12,28 +13,80 @@ type liveValues struct {
 	values map[string]string
 }
 
-// alterable reports whether a broker setting can change without a restart: the
-// defaults of topics' settings, and the replication throttles.
+// moveRateKey is set and removed by Kafka's reassignment tool.
+const moveRateKey = "replica.alter.log.dirs.io.max.bytes.per.second"
+
+// liveKeys can change without a restart, as can the defaults of topics' settings.
+var liveKeys = []string{
+	"leader.replication.throttled.rate", "follower.replication.throttled.rate", moveRateKey,
+	"max.connections", "max.connection.creation.rate", "max.connections.per.ip", overridesKey,
+	"log.cleaner.backoff.ms", "log.cleaner.dedupe.buffer.size", "log.cleaner.io.buffer.size", "log.cleaner.io.max.bytes.per.second",
+	"transaction.partition.verification.enable",
+}
+
 func alterable(name string) bool {
-	return topicTable.heirOf(name) != nil || slices.ContainsFunc(throttleSettings, func(s setting) bool { return s.name == name })
+	if base := scopedBase(name); base != nil {
+		return OwnedByBroker(name) || slices.Contains(liveKeys, base.name)
+	}
+	return topicTable.heirOf(name) != nil || slices.Contains(liveKeys, name)
+}
+
+// OwnedByBroker reports whether a key gives a listener its stores or its PLAIN users. Only
+// the broker that has the listener can tell whether a new value would work.
+func OwnedByBroker(key string) bool {
+	base := scopedBase(key)
+	return base != nil && (strings.Contains(base.name, "store.") || base.name == "ssl.key.password" || strings.HasSuffix(key, ".plain."+jaasKey))
 }
 
 // CheckBroker returns the first fault in what is to be set for one broker, or
 // for the whole cluster, while it runs.
 func CheckBroker(overrides []Override, wholeCluster bool) error {
 	for _, o := range overrides {
-		if !alterable(o.Name) {
-			return fmt.Errorf("%s cannot be changed while the cluster runs; only the defaults of topic settings can", clip(o.Name))
-		}
+		switch s := brokerSetting(o.Name); {
+		case s == nil:
+			return fmt.Errorf("%s cannot be changed, as no such setting is in effect%s", clip(o.Name), didYouMean(suggestBroker(o.Name)))
+		case OwnedByBroker(scopePrefix + "any." + o.Name):
+			return fmt.Errorf("%s cannot be changed for all listeners at once; write %sNAME.%[1]s", o.Name, scopePrefix)
+		case !alterable(o.Name):
+			return fmt.Errorf("%s cannot be changed while the cluster runs; change it in server.properties, and restart", clip(o.Name))
+		case wholeCluster && OwnedByBroker(o.Name):
+			return fmt.Errorf("%s cannot be set for the whole cluster; set it for each broker", clip(o.Name))
 		// The controller decides by these, and all replicas must agree on them.
-		if !wholeCluster && (o.Name == "min.insync.replicas" || o.Name == "unclean.leader.election.enable") {
+		case !wholeCluster && (o.Name == "min.insync.replicas" || o.Name == "unclean.leader.election.enable"):
 			return fmt.Errorf("%s cannot be set for one broker; set it for the whole cluster or for a topic", o.Name)
-		}
-		if _, err := brokerTable.find(o.Name).parse(o.Value); err != nil {
-			return fmt.Errorf("%s: %w", o.Name, err)
+		default:
+			if _, err := s.parse(o.Value); err != nil {
+				return fmt.Errorf("%s: %w", clip(o.Name), err)
+			}
 		}
 	}
 	return nil
+}
+
+// TryAltered is [Server.Altered] for the broker itself, before a change is committed.
+// It also returns why its listeners could not work so.
+func (s *Server) TryAltered(cluster, own []Override) (_ *Server, problem error) {
+	fail := func(key, format string, args ...any) {
+		if problem == nil {
+			problem = fmt.Errorf("%s: %s", clip(key), fmt.Sprintf(format, args...))
+		}
+	}
+	if err := CheckBroker(own, false); err != nil {
+		return nil, err
+	}
+	for _, o := range own {
+		if OwnedByBroker(o.Name) && !s.readsKey(o.Name) {
+			fail(o.Name, "names no listener of this broker; write its name in lower case")
+		}
+	}
+	altered := s.alter(cluster, own, fail)
+	for _, r := range []Route{s.Security.ToBrokers, s.Security.ToControllers} {
+		was, is := s.Security.Guards[r.Listener], altered.Security.Guards[r.Listener]
+		if r.Login.Mechanism == Plain && was != nil && was.PlainUsers[r.Login.User] != is.PlainUsers[r.Login.User] {
+			fail(jaasKey, "must keep the user with which nodes log in at %s; change that in server.properties", r.Listener)
+		}
+	}
+	return altered, problem
 }
 
 // InertBrokerSettings is [InertTopicSettings] for a broker's overrides.
@@ -46,9 +99,13 @@ func (s *Server) Altered(cluster, own []Override) *Server {
 	if len(s.live)+len(cluster)+len(own) == 0 {
 		return s
 	}
+	return s.alter(cluster, own, ignore)
+}
+
+func (s *Server) alter(cluster, own []Override, fail complaint) *Server {
 	altered := *s
 	altered.live = []liveValues{{SourceLiveBroker, acceptedLive(own)}, {SourceLiveCluster, acceptedLive(cluster)}}
-	altered.fill()
+	altered.fill(fail, ignore)
 	return &altered
 }
 
@@ -56,7 +113,7 @@ func acceptedLive(overrides []Override) map[string]string {
 	accepted := map[string]string{}
 	for _, o := range overrides {
 		if alterable(o.Name) {
-			if value, err := brokerTable.find(o.Name).parse(o.Value); err == nil {
+			if value, err := brokerSetting(o.Name).parse(o.Value); err == nil {
 				accepted[o.Name] = value
 			}
 		}
@@ -67,10 +124,8 @@ func acceptedLive(overrides []Override) map[string]string {
 // DescribeCluster lists the defaults that were set for the whole cluster while it ran.
 func DescribeCluster(overrides []Override) (entries []Entry) {
 	accepted := acceptedLive(overrides)
-	for i, s := range brokerTable {
-		if value, set := accepted[s.name]; set {
-			entries = append(entries, newEntry(&brokerTable[i], value, []Synonym{{s.name, new(value), SourceLiveCluster}}))
-		}
+	for _, key := range slices.Sorted(maps.Keys(accepted)) {
+		entries = append(entries, newEntry(brokerSetting(key), accepted[key], []Synonym{{key, new(accepted[key]), SourceLiveCluster}}))
 	}
 	return entries
 }

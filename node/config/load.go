@@ -36,7 +36,6 @@ func Load(host Host, properties []Property) (*Server, []Notice, error) {
 	l.get = l.server.value
 	l.read(properties)
 	l.identity()
-	l.refuseAbsent()
 	if l.get.text(connectKey) != "" {
 		l.zooKeeper()
 		l.listeners()
@@ -49,10 +48,13 @@ func Load(host Host, properties []Property) (*Server, []Notice, error) {
 	l.checkGroups()
 	l.directories()
 	l.checkCompactionLags()
+	if l.problems == nil {
+		l.server.fill(l.failOnce, l.warnOnce)
+		l.checkScopes()
+	}
 	if l.problems != nil {
 		return nil, l.notices, l.problems
 	}
-	l.server.fill()
 	return l.server, l.notices, nil
 }
 
@@ -82,6 +84,20 @@ func (l *loader) fail(key, format string, args ...any) {
 	l.failed = append(l.failed, key)
 }
 
+// failOnce and warnOnce are for a key that several listeners share.
+func (l *loader) failOnce(key, format string, args ...any) {
+	if l.sound(key) {
+		l.fail(key, format, args...)
+	}
+}
+
+func (l *loader) warnOnce(key, format string, args ...any) {
+	notice := Notice{Warning: true, Text: fmt.Sprintf("%s: %s: %s", cmp.Or(l.origins[key], "default"), key, fmt.Sprintf(format, args...))}
+	if !slices.Contains(l.notices, notice) {
+		l.notices = append(l.notices, notice)
+	}
+}
+
 // sound says that none of the keys has a problem. A rule over several keys asks
 // first, so that one mistake makes one line.
 func (l *loader) sound(keys ...string) bool {
@@ -109,7 +125,7 @@ func (l *loader) read(properties []Property) {
 		} else {
 			idle[why] = append(idle[why], p.Key)
 		}
-		if s := brokerTable.find(p.Key); s == nil {
+		if s := brokerSetting(p.Key); s == nil {
 			l.server.given[p.Key] = strings.TrimSpace(p.Value)
 		} else if value, err := s.parse(p.Value); err != nil {
 			l.fail(p.Key, "%v", err)
@@ -144,14 +160,6 @@ func (l *loader) warnOfUnknown(unknown []Property) {
 	}
 	if len(unknown) > most {
 		l.warn("%d more unknown keys are ignored", len(unknown)-most)
-	}
-}
-
-// refuseAbsent stops a file that was written for what this release is not.
-// Ignoring it would open to everyone a broker that was meant to be guarded.
-func (l *loader) refuseAbsent() {
-	if l.get.text("authorizer.class.name") != "" {
-		l.fail("authorizer.class.name", "this release has no authorizer, and would let every client do everything: remove the key to accept that")
 	}
 }
 

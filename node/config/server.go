@@ -1,6 +1,9 @@
 package config
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Server is a node's settings, checked and typed. It comes from [Load], and is immutable.
 type Server struct {
@@ -17,6 +20,8 @@ type Server struct {
 	Groups       Groups
 	Transactions Transactions
 	Cleanup      Cleanup
+	Security     Security
+	Limits       Limits
 
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct
@@ -39,9 +44,10 @@ type Server struct {
 	CheckpointInterval   time.Duration // log.flush.offset.checkpoint.interval.ms
 	ProducerIDExpiration time.Duration // producer.id.expiration.ms
 
-	given         map[string]string // the canonical value of each key that was set
-	defaults      map[string]string // those that replace the table's on this node
-	live          []liveValues      // what was set while the cluster ran, the strongest first
+	given         map[string]string   // the canonical value of each key that was set
+	defaults      map[string]string   // those that replace the table's on this node
+	live          []liveValues        // what was set while the cluster ran, the strongest first
+	protocols     map[string]Protocol // by listener
 	topicDefaults map[string]string
 	plainTopic    *Topic // shared by the topics that have no overrides
 }
@@ -77,8 +83,14 @@ func (s *Server) fallback(name string) string {
 	return brokerTable.find(name).fallback
 }
 
-// fill sets the fields that follow from one value each.
-func (s *Server) fill() {
+// isSet reports whether a key is in the file, or was set while the cluster ran.
+func (s *Server) isSet(key string) bool {
+	_, given := s.given[key]
+	return given || slices.ContainsFunc(s.live, func(l liveValues) bool { _, set := l.values[key]; return set })
+}
+
+// fill sets the fields that follow from the values, and complains of those that do not go together.
+func (s *Server) fill(fail, warn complaint) {
 	get := values(s.value)
 	s.NodeID = int32(get.long("node.id"))
 	s.Rack = get.text("broker.rack")
@@ -100,7 +112,8 @@ func (s *Server) fill() {
 	if s.ZooKeeper.Used() { // a caller is as patient as the ensemble
 		s.Cluster.SessionTimeout, s.Cluster.ElectionTimeout = s.ZooKeeper.SessionTimeout, s.Cluster.RequestTimeout
 	}
-	s.Cleanup = newCleanup(get)
+	s.Cleanup, s.Limits = newCleanup(get), newLimits(get)
+	s.Security = scope{server: s, fail: fail, warn: warn}.security()
 
 	s.topicDefaults = make(map[string]string, len(topicTable))
 	for i, t := range topicTable {

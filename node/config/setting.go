@@ -108,8 +108,9 @@ type table []setting
 // The tables. Names, types, ranges and defaults are Apache Kafka 4.4's, except
 // where a comment says otherwise; scenarios/clients compares them with a real broker's.
 var (
-	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, throttleSettings, inertClusterSettings, cleanupSettings, upkeepSettings,
-		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, otherTransactionSettings, securitySettings, jvmSettings)
+	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, inertClusterSettings, cleanupSettings, upkeepSettings,
+		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, otherTransactionSettings,
+		accessSettings, saslSettings, tlsSettings, connectionSettings, quotaSettings, otherSecuritySettings, jvmSettings)
 	groupTable = tabulate(ownGroupSettings)
 	topicTable = tabulate(topicSettings, inertTopicSettings)
 )

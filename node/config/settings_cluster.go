@@ -42,13 +42,6 @@ var clusterSettings = marked(inEffect,
 		means("The most partitions in one reply to DescribeTopicPartitions."),
 )
 
-// throttleSettings are set and removed by Kafka's reassignment tool.
-var throttleSettings = marked(inert,
-	long("follower.replication.throttled.rate", maxLong).atLeast(0).unlisted(),
-	long("leader.replication.throttled.rate", maxLong).atLeast(0).unlisted(),
-	long("replica.alter.log.dirs.io.max.bytes.per.second", maxLong).atLeast(0).unlisted(),
-)
-
 // inertClusterSettings tune what Odradek's quorum and replication do in another way.
 var inertClusterSettings = marked(inert,
 	integer("controller.quorum.append.linger.ms", "25").atLeast(0),
@@ -75,7 +68,6 @@ var inertClusterSettings = marked(inert,
 	long("replica.high.watermark.checkpoint.interval.ms", "5000"),
 	integer("replica.socket.receive.buffer.bytes", "65536"),
 	integer("replication.quota.window.num", "11").atLeast(1),
-	integer("replication.quota.window.size.seconds", "1").atLeast(1),
 	long("unclean.leader.election.interval.ms", "300000").atLeast(1).unlisted(),
 )
 
@@ -90,6 +82,7 @@ var upkeepSettings = marked(inert,
 	long("log.initial.task.delay.ms", "30000").atLeast(0).unlisted(),
 	boolean("log.preallocate", "false"),
 	long("log.segment.delete.delay.ms", "60000").atLeast(0),
+	long(moveRateKey, maxLong).atLeast(0).unlisted(),
 )
 
 // tieredSettings govern tiered storage.
@@ -119,17 +112,12 @@ var tieredSettings = marked(inert,
 	boolean("remote.log.storage.system.enable", "false"),
 )
 
-// limitSettings govern quotas and limits on clients.
+// limitSettings govern limits on clients that Odradek sets in another way.
 var limitSettings = marked(inert,
 	list("early.start.listeners", null),
-	integer("max.connection.creation.rate", maxInt).atLeast(0),
-	integer("max.connections", maxInt).atLeast(0),
-	integer("max.connections.per.ip", maxInt).atLeast(0),
-	text("max.connections.per.ip.overrides", ""),
 	integer("max.incremental.fetch.session.cache.slots", "1000").atLeast(0),
 	long("queued.max.request.bytes", "-1"),
 	integer("quota.window.num", "11").atLeast(1),
-	integer("quota.window.size.seconds", "1").atLeast(1),
 	integer("request.timeout.ms", "30000"),
 	long("server.max.startup.time.ms", maxLong).atLeast(0).unlisted(),
 	long("socket.connection.setup.timeout.max.ms", "30000"),

@@ -26,11 +26,11 @@ var nodeSettings = marked(inEffect,
 	list("advertised.listeners", null).
 		means("The address that clients are given for each listener, where it is not the bound one."),
 	text("listener.security.protocol.map", "SASL_SSL:SASL_SSL,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT").
-		means("The protocol of each listener, as NAME:PROTOCOL. A bound listener must be PLAINTEXT."),
+		means("The protocol of each listener, as NAME:PROTOCOL."),
 	list("controller.listener.names", "").
 		means("The listeners at which other nodes reach this node's controller."),
 	text("inter.broker.listener.name", null).
-		means("The listener from which followers fetch. By default it is PLAINTEXT, or else the first for clients."),
+		means("The listener from which followers fetch. By default it is the one named like security.inter.broker.protocol, or else the first for clients."),
 
 	list("log.dirs", null).
 		means("The directories that hold partitions. Each partition lives in one."),

@@ -74,6 +74,11 @@ var topicSettings = marked(inEffect,
 		means("With fewer replicas in sync, acks=all is refused and the high watermark stands still. It is capped at the replication factor."),
 	inherited("unclean.leader.election.enable", "unclean.leader.election.enable").
 		means("Whether a replica that may lack acknowledged records leads when no other can."),
+
+	list("leader.replication.throttled.replicas", "").checked(throttledReplicas).
+		means("The replicas that leader.replication.throttled.rate covers while they lead: * or each as partition:broker."),
+	list("follower.replication.throttled.replicas", "").checked(throttledReplicas).
+		means("The same for follower.replication.throttled.rate, while they follow."),
 )
 
 // inertTopicSettings are stored and described, so that tools which set them keep working.
@@ -81,9 +86,6 @@ var inertTopicSettings = marked(inert,
 	inherited("file.delete.delay.ms", "log.segment.delete.delay.ms").
 		means("Unused: a deleted segment goes at once, and stays readable for the fetches that are sending it."),
 	inherited("preallocate", "log.preallocate"),
-
-	list("follower.replication.throttled.replicas", "").checked(throttledReplicas),
-	list("leader.replication.throttled.replicas", "").checked(throttledReplicas),
 
 	inherited("local.retention.bytes", "log.local.retention.bytes"),
 	inherited("local.retention.ms", "log.local.retention.ms"),

@@ -38,6 +38,9 @@ type Topic struct {
 
 	MinISR          int  // min.insync.replicas
 	UncleanElection bool // unclean.leader.election.enable
+
+	// The *.replication.throttled.replicas, or nil for none.
+	ThrottledLeaders, ThrottledFollowers *Throttled
 }
 
 // Compression is a value of compression.type.
@@ -84,6 +87,8 @@ func newTopic(get values) *Topic {
 		SegmentJitterMs:             get.long("segment.jitter.ms"),
 		SegmentIndexBytes:           get.integer("segment.index.bytes"),
 		IndexIntervalBytes:          get.integer("index.interval.bytes"),
+		ThrottledLeaders:            newThrottled(get.list("leader.replication.throttled.replicas")),
+		ThrottledFollowers:          newThrottled(get.list("follower.replication.throttled.replicas")),
 		MinISR:                      get.integer("min.insync.replicas"),
 		UncleanElection:             get.boolean("unclean.leader.election.enable"),
 	}

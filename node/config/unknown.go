@@ -19,14 +19,8 @@ var (
 		"log.message.timestamp.difference.max.ms", "metadata.log.segment.min.bytes", "offsets.commit.required.acks",
 		"password.encoder.", "port", "reserved.broker.max.id", "zookeeper.",
 	}
-	// inertKeys are read by Kafka's authorizer, replication quotas and tiered
-	// storage, or apply a setting to one listener.
-	inertKeys = []string{
-		"allow.everyone.if.no.acl.found", "super.users",
-		"follower.replication.throttled.rate", "leader.replication.throttled.rate",
-		"replica.alter.log.dirs.io.max.bytes.per.second",
-		"remote.log.metadata.", "listener.name.",
-	}
+	// inertKeys are read by Kafka's tiered storage, or give one listener a setting that does nothing.
+	inertKeys = []string{"remote.log.metadata.", scopePrefix}
 	// pluginKeys are handed on to Java plug-ins.
 	pluginKeys = []string{
 		"config.providers.", "kafka.csv.metrics.", "metrics.context.", "metrics.jmx.", "rlmm.config.", "rsm.config.",
@@ -52,7 +46,7 @@ func WhyIdle(key string) string {
 }
 
 func whyIdle(key string) string {
-	switch s := brokerTable.find(key); {
+	switch s := brokerSetting(key); {
 	case s != nil && s.status == inEffect:
 		return ""
 	case s != nil && s.status == inert, s == nil && among(inertKeys, key):

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"odradek/node/env"
+	"odradek/node/internal/acl"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/quota"
 	"odradek/node/internal/record"
 	"odradek/node/internal/txn"
 	"odradek/node/internal/wire"
@@ -118,12 +120,19 @@ func (c *connection) produce(body []byte) error {
 	if c.header.Version < wire.MinProduceVersion {
 		return fmt.Errorf("versions below %d carry a record format that is not stored; upgrade the client", wire.MinProduceVersion)
 	}
+	if err := c.payDebts(quota.Produced); err != nil {
+		return err
+	}
 	call := c.produces.newCall(len(c.broker.shards))
 	if err := call.Read(&c.header, body); err != nil {
 		return err
 	}
 	call.header, call.size, call.frame, call.admitted, call.named = c.header, len(body), c.in.Retain(), 0, 0
 	c.produces.calls, c.produces.bytes = append(c.produces.calls, call), c.produces.bytes+call.size
+	if c.charge(quota.Produced, int64(call.size)) {
+		c.meter.produce = call
+		call.away++
+	}
 	c.admitSlice(call)
 	return nil
 }
@@ -168,6 +177,10 @@ func (c *connection) admitSlice(call *produceCall) {
 func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *metadata.Image, codecs *record.Codecs) *kafka.Error {
 	to, code := c.broker.route(image, row.Topic, call.header.NamesTopicsByID(), row.Partition)
 	switch {
+	case call.TransactionalID != "" && !c.mayTransact(call.TransactionalID):
+		return c.denied(acl.Write, acl.TransactionalID)
+	case !c.mayReach(image, row.Topic, call.header.NamesTopicsByID()):
+		return c.denied(acl.Write, acl.Topic)
 	case code != kafka.None:
 		return code.Errorf("There is no such topic or partition.")
 	case call.Acks < -1 || call.Acks > 1:

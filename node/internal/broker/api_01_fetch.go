@@ -1,11 +1,13 @@
 package broker
 
 import (
+	"slices"
 	"time"
 
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/quota"
 	"odradek/node/internal/wire"
 )
 
@@ -27,9 +29,11 @@ type fetcher struct {
 	full            bool     // the reply lists every partition, not only those with news
 	deadline        env.Time
 
-	errands []readErrand // by shard
-	parked  bool         // a round is back, and was not enough
-	stale   bool         // a watch has fired since the round began
+	errands  []readErrand // by shard
+	parked   bool         // a round is back, and was not enough
+	stale    bool         // a watch has fired since the round began
+	charged  bool         // the reply waits for its throttle time
+	throttle throttle
 
 	watches      map[partitionKey]*watch // those that shards hold
 	spareWatches []*watch
@@ -52,6 +56,9 @@ type reader struct {
 	rack         string
 	// stable says that a consumer reads only up to the last stable offset (read_committed).
 	stable bool
+	// A follower's throttled replicas get nothing while it is held, and else at most the allowance.
+	held      bool
+	allowance int64
 }
 
 func (r *reader) follows() bool { return r.follower.Broker >= 0 }
@@ -83,6 +90,7 @@ type read struct {
 	final           bool // waiting would add nothing to the range
 	starved         bool // there are records, but no room for them
 	uncommitted     bool // a follower is ahead of the high watermark, and must hear when that has caught up
+	throttled, held bool // its bytes count toward the leader's throttle; it has none because of that
 }
 
 // troubled says that the reader has to do something other than wait.
@@ -100,23 +108,43 @@ func (c *connection) fetch(body []byte) error {
 	if err := f.request.Read(&c.header, body); err != nil {
 		return err
 	}
+	if f.request.Replica < 0 {
+		if err := c.payDebts(quota.Fetched); err != nil {
+			return err
+		}
+	}
 	if code := f.openSession(c.header.NamesTopicsByID(), c.env.Random); code != kafka.None {
 		c.out.ReplyFetch(&c.header, &wire.FetchReply{Code: code})
 		return nil
 	}
-	f.by = reader{call.Life{Broker: f.request.Replica, Epoch: f.request.ReplicaEpoch}, c.header.Version >= 11, f.request.Rack, f.request.ReadCommitted}
+	f.by = reader{follower: call.Life{Broker: f.request.Replica, Epoch: f.request.ReplicaEpoch}, redirectable: c.header.Version >= 11, rack: f.request.Rack, stable: f.request.ReadCommitted}
 	c.waiting = true
 	f.deadline = c.env.Clock.Now().Add(min(time.Duration(f.request.MaxWaitMs)*time.Millisecond, maxFetchWait))
 	c.startRound()
 	return nil
 }
 
+// fetchBudget keeps a consumer's wait for one reply short.
 func (c *connection) fetchBudget() int64 {
-	return int64(min(c.fetcher.request.MaxBytes, c.broker.settings.FetchMaxBytes))
+	budget := int64(min(c.fetcher.request.MaxBytes, c.broker.settings.FetchMaxBytes))
+	if share, _ := c.share(quota.Fetched); share.Rate > 0 && !c.fetcher.by.follows() {
+		return min(budget, quota.Allowance(share.Rate, c.broker.settings.Limits.QuotaBurst))
+	}
+	return budget
 }
 
+// startRound judges the reader anew, so that a fetch which has waited gets nothing by rights that are gone.
 func (c *connection) startRound() {
+	if err := c.checkLogin(); err != nil {
+		c.fail(&c.header, err)
+		return
+	}
 	f, image := &c.fetcher, c.image()
+	isNode := f.by.follows() && c.mayOnCluster(nodesOnly.cluster)
+	if limits := &image.Local.Limits; isNode {
+		f.by.held = c.env.Clock.Now() < f.throttle.heldUntil(limits.LeaderRate)
+		f.by.allowance = quota.Allowance(limits.LeaderRate, limits.ThrottleBurst)
+	}
 	f.releaseRanges()
 	f.parked, f.stale = false, false
 	f.current.activateWoken()
@@ -128,6 +156,9 @@ func (c *connection) startRound() {
 		r := &entry.read
 		*r = read{asked: r.asked, result: wire.FetchResult{FetchKey: r.asked.FetchKey}}
 		to, code := c.broker.route(image, r.asked.Topic, f.current.byID, r.asked.Partition)
+		if !isNode && (f.by.follows() || !c.mayReach(image, r.asked.Topic, f.current.byID)) {
+			code = kafka.TopicAuthorizationFailed
+		}
 		if code != kafka.None {
 			r.fail(code)
 			continue
@@ -166,6 +197,9 @@ func (c *connection) endRound() {
 	nothingToAwait := f.current.id == 0 && len(f.current.active) == 0
 	urgent = urgent || f.by.wakesOn() == written|committed && f.current.highWatermarkMoved()
 	urgent = urgent || f.by.follows() && f.current.startMoved() // a DeleteRecords may be waiting for it
+	if f.by.held && slices.ContainsFunc(f.current.active, func(e *fetchEntry) bool { return e.read.held }) {
+		f.deadline = min(f.deadline, f.throttle.until)
+	}
 	if urgent || nothingToAwait || size >= int64(f.request.MinBytes) || c.env.Clock.Now() >= f.deadline {
 		c.answerFetch()
 	} else {
@@ -202,16 +236,32 @@ func (s *session) fit(budget int64) (size int64, urgent bool) {
 	return size, urgent
 }
 
+// answerFetch has the records charged first, if their reader has a quota.
 func (c *connection) answerFetch() {
+	f, size := &c.fetcher, int64(0)
+	for _, entry := range f.current.active {
+		if size += entry.read.result.Records.Size; entry.read.throttled {
+			f.throttle.owed += entry.read.result.Records.Size
+		}
+	}
+	if f.parked = false; f.by.follows() {
+		f.throttle.pay(c.env, c.broker, quota.Share{Account: leaderAccount, Rate: c.image().Local.Limits.LeaderRate})
+	} else if f.charged = size > 0 && c.charge(quota.Fetched, size); f.charged {
+		return
+	}
+	c.replyFetch(0)
+}
+
+func (c *connection) replyFetch(throttleMs int32) {
 	f := &c.fetcher
 	f.results = f.current.report(f.results[:0], f.full)
-	reply := wire.FetchReply{SessionID: f.current.id, ReadCommitted: f.request.ReadCommitted, Results: f.results}
+	reply := wire.FetchReply{SessionID: f.current.id, ReadCommitted: f.request.ReadCommitted, Results: f.results, ThrottleMs: throttleMs}
 	for _, result := range f.results {
 		result.Hint = c.hint(result.Code, result.Topic, f.current.byID, result.Partition, &reply.Hints)
 	}
 	c.out.ReplyFetch(&c.header, &reply)
 	clear(f.results)
-	f.current, f.parked, c.waiting = nil, false, false
+	f.current, f.charged, c.waiting = nil, false, false
 }
 
 func (f *fetcher) releaseRanges() {

@@ -6,19 +6,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/internal/acl"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/wire"
-)
-
-// Without an authorizer, everyone may do all that a resource has (KIP-430).
-const (
-	everyTopicOperation = 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationWrite | 1<<kmsg.ACLOperationCreate |
-		1<<kmsg.ACLOperationDelete | 1<<kmsg.ACLOperationAlter | 1<<kmsg.ACLOperationDescribe |
-		1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
-	everyClusterOperation = 1<<kmsg.ACLOperationCreate | 1<<kmsg.ACLOperationAlter | 1<<kmsg.ACLOperationDescribe |
-		1<<kmsg.ACLOperationClusterAction | 1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs |
-		1<<kmsg.ACLOperationIdempotentWrite
 )
 
 // maxAutoCreated bounds the topics that one Metadata request creates. The rest
@@ -33,10 +24,11 @@ type metadataCall struct {
 	request  *kmsg.MetadataRequest
 	topics   []wire.Topic // distinct
 	creation *Proposal
+	denied   map[wire.Topic]bool
 }
 
 func (c *connection) metadata(req *kmsg.MetadataRequest) {
-	call, seen := &metadataCall{request: req}, map[wire.Topic]bool{}
+	call, seen := &metadataCall{request: req, denied: map[wire.Topic]bool{}}, map[wire.Topic]bool{}
 	for _, t := range req.Topics {
 		named := wire.Topic{ID: t.TopicID}
 		if t.Topic != nil && named.ID == (kafka.UUID{}) {
@@ -48,17 +40,21 @@ func (c *connection) metadata(req *kmsg.MetadataRequest) {
 	}
 	// Before v4 a client could not decline.
 	if c.broker.settings.AutoCreateTopics && (req.AllowAutoTopicCreation || req.Version < 4) {
-		if create := c.missingTopics(call.topics); len(create.Topics) > 0 {
+		if create := call.missingTopics(c); len(create.Topics) > 0 {
 			call.creation = c.submit(c.withDefaults(create))
 		}
 	}
 	c.await(call)
 }
 
-func (c *connection) missingTopics(topics []wire.Topic) *kmsg.CreateTopicsRequest {
+func (call *metadataCall) missingTopics(c *connection) *kmsg.CreateTopicsRequest {
 	image, create := c.image(), &kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs}
-	for _, t := range topics {
-		if len(create.Topics) < maxAutoCreated && image.Topic(t.Name) == nil && kafka.CheckTopicName(t.Name) == nil && (!metadata.Internal(t.Name) || metadata.Coordinated(t.Name)) {
+	for _, t := range call.topics {
+		switch {
+		case t.ID != kafka.UUID{} || image.Topic(t.Name) != nil || !c.sees(acl.Describe, acl.Topic, t.Name):
+		case !c.sees(acl.Create, acl.Cluster, acl.ClusterName) && !c.may(acl.Create, acl.Topic, t.Name):
+			call.denied[t] = true
+		case len(create.Topics) < maxAutoCreated && kafka.CheckTopicName(t.Name) == nil && (!metadata.Internal(t.Name) || metadata.Coordinated(t.Name)):
 			create.Topics = append(create.Topics, kmsg.CreateTopicsRequestTopic{Topic: t.Name, NumPartitions: -1, ReplicationFactor: -1})
 		}
 	}
@@ -69,12 +65,14 @@ func (call *metadataCall) finish(c *connection) {
 	req, image, resp := call.request, c.image(), kmsg.NewPtrMetadataResponse()
 	resp.ClusterID, resp.ControllerID, resp.Brokers = &image.Cluster.ID, int32(c.adminBroker(image)), c.reachableBrokers(image)
 	if req.IncludeClusterAuthorizedOperations {
-		resp.AuthorizedOperations = everyClusterOperation
+		resp.AuthorizedOperations = c.clusterOperations()
 	}
 	// Null asks for every topic. Version 0 has no null, and means the same by empty.
 	if req.Topics == nil || req.Version == 0 && len(req.Topics) == 0 {
 		for t := range image.Topics() {
-			resp.Topics = append(resp.Topics, call.describe(image, t))
+			if c.sees(c.rule.topics, acl.Topic, t.Name) {
+				resp.Topics = append(resp.Topics, call.describe(c, image, t))
+			}
 		}
 	}
 	for _, named := range call.topics {
@@ -82,9 +80,16 @@ func (call *metadataCall) finish(c *connection) {
 		if named.ID != (kafka.UUID{}) {
 			t = image.TopicByID(named.ID)
 		}
-		if t != nil {
-			resp.Topics = append(resp.Topics, call.describe(image, t))
-		} else {
+		switch byID := named.ID != (kafka.UUID{}); {
+		case call.denied[named] || !c.mayReach(image, named, byID):
+			row := kmsg.NewMetadataResponseTopic()
+			if row.TopicID, row.ErrorCode = named.ID, int16(kafka.TopicAuthorizationFailed); !byID {
+				row.Topic = &named.Name
+			}
+			resp.Topics = append(resp.Topics, row)
+		case t != nil:
+			resp.Topics = append(resp.Topics, call.describe(c, image, t))
+		default:
 			resp.Topics = append(resp.Topics, call.describeMissing(c, named))
 		}
 	}
@@ -122,16 +127,16 @@ func (c *connection) reach(b *metadata.Broker) (kmsg.MetadataResponseBroker, boo
 	return row, ok
 }
 
-func (call *metadataCall) newRow() kmsg.MetadataResponseTopic {
+func (call *metadataCall) newRow(c *connection, name string) kmsg.MetadataResponseTopic {
 	row := kmsg.NewMetadataResponseTopic()
 	if call.request.IncludeTopicAuthorizedOperations {
-		row.AuthorizedOperations = everyTopicOperation
+		row.AuthorizedOperations = c.judge().Operations(acl.Topic, name)
 	}
 	return row
 }
 
-func (call *metadataCall) describe(image *metadata.Image, t *metadata.Topic) kmsg.MetadataResponseTopic {
-	row := call.newRow()
+func (call *metadataCall) describe(c *connection, image *metadata.Image, t *metadata.Topic) kmsg.MetadataResponseTopic {
+	row := call.newRow(c, t.Name)
 	row.Topic, row.TopicID, row.IsInternal = &t.Name, t.ID, metadata.Internal(t.Name)
 	row.Partitions = make([]kmsg.MetadataResponseTopicPartition, len(t.Partitions))
 	for i, p := range t.Partitions {
@@ -156,7 +161,7 @@ func offlineReplicas(image *metadata.Image, t *metadata.Topic, index int) (offli
 }
 
 func (call *metadataCall) describeMissing(c *connection, named wire.Topic) kmsg.MetadataResponseTopic {
-	row := call.newRow()
+	row := call.newRow(c, named.Name)
 	if named.ID != (kafka.UUID{}) {
 		row.TopicID, row.ErrorCode = named.ID, int16(kafka.UnknownTopicID)
 		return row

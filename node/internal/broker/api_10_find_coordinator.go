@@ -1,10 +1,12 @@
 package broker
 
 import (
+	"cmp"
 	"log/slog"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/internal/acl"
 	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -21,17 +23,26 @@ type findCall struct {
 	request         *kmsg.FindCoordinatorRequest
 	topic, settings string
 	creation        *Proposal
+	denied          map[string]*kafka.Error
 }
 
 func (c *connection) findCoordinator(req *kmsg.FindCoordinatorRequest) {
-	call := &findCall{request: req}
+	call, kind, op := &findCall{request: req, denied: map[string]*kafka.Error{}}, acl.Cluster, acl.ClusterAction
 	switch req.CoordinatorType {
 	case groupKeys:
-		call.topic, call.settings = metadata.OffsetsTopic, "offsets.topic.*"
+		call.topic, call.settings, kind, op = metadata.OffsetsTopic, "offsets.topic.*", acl.Group, c.rule.groups
 	case transactionKeys:
-		call.topic, call.settings = metadata.TransactionsTopic, "transaction.state.log.*"
+		call.topic, call.settings, kind, op = metadata.TransactionsTopic, "transaction.state.log.*", acl.TransactionalID, c.rule.transactions
 	}
-	if call.topic != "" {
+	if req.Version < 4 {
+		req.CoordinatorKeys = []string{req.CoordinatorKey}
+	}
+	for _, key := range req.CoordinatorKeys {
+		if kind == acl.Cluster && !c.mayOnCluster(op) || kind != acl.Cluster && !c.may(op, kind, key) {
+			call.denied[key] = c.denied(op, kind)
+		}
+	}
+	if call.topic != "" && (len(call.denied) == 0 || len(call.denied) < len(req.CoordinatorKeys)) {
 		call.creation = c.ensureTopic(call.topic)
 	}
 	c.await(call)
@@ -49,15 +60,12 @@ func (c *connection) ensureTopic(name string) *Proposal {
 
 func (call *findCall) finish(c *connection) {
 	req, image, resp := call.request, c.image(), kmsg.NewPtrFindCoordinatorResponse()
-	if req.Version < 4 {
-		req.CoordinatorKeys = []string{req.CoordinatorKey}
-	}
 	refusal := call.obstacle(image)
-	if refusal != nil {
+	if refusal != nil && len(call.denied) == 0 {
 		c.complain(&c.header, slog.Any("error", refusal)) // clients retry this without a word
 	}
 	for _, key := range req.CoordinatorKeys {
-		row, err := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: int32(kafka.NoBroker), Port: -1}, refusal
+		row, err := kmsg.FindCoordinatorResponseCoordinator{Key: key, NodeID: int32(kafka.NoBroker), Port: -1}, cmp.Or(call.denied[key], refusal)
 		if err == nil {
 			err = c.locate(image, image.Topic(call.topic), &row)
 		}

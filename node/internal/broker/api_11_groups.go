@@ -2,10 +2,10 @@ package broker
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/internal/acl"
 	"odradek/node/internal/group"
 	"odradek/node/internal/journal"
 	"odradek/node/internal/metadata"
@@ -34,11 +34,14 @@ func (c *connection) callCoordinators(req kmsg.Request) {
 			}
 		}
 	}
-	remote := c.conn.Remote()
-	host := "/" + strings.Trim(remote[:max(strings.LastIndexByte(remote, ':'), 0)], "[]") // as Java prints an address
+	who := c.login.judge.Subject
 	for _, call := range calls {
-		call.ClientID, call.ClientHost, call.From, call.Image = c.header.ClientID, host, c.env.Mail.Self(), image
-		c.callOffice(image, metadata.OffsetsTopic, call.Partition, call)
+		call.ClientID, call.ClientHost, call.Caller = c.header.ClientID, "/"+who.Host, who // as Java prints an address
+		if call.From, call.Image = c.env.Mail.Self(), image; req.Key() == kmsg.ListGroups.Int16() || c.mayGroup(call.Group) {
+			c.callOffice(image, metadata.OffsetsTopic, call.Partition, call)
+		} else {
+			call.Refuse(c.denied(c.rule.groups, acl.Group))
+		}
 	}
 	c.await(groupCalls{req, calls})
 }

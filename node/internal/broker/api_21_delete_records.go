@@ -37,7 +37,9 @@ func (c *connection) deleteRecords(req *kmsg.DeleteRecordsRequest) {
 		resp.Topics = append(resp.Topics, kmsg.DeleteRecordsResponseTopic{Topic: t.Topic, Partitions: rows})
 		for i, p := range t.Partitions {
 			to, code := c.broker.route(image, wire.Topic{Name: t.Topic}, false, p.Partition)
-			if code == kafka.None && metadata.Internal(t.Topic) {
+			if !c.mayTopic(t.Topic) {
+				code = kafka.TopicAuthorizationFailed
+			} else if code == kafka.None && metadata.Internal(t.Topic) {
 				code = kafka.InvalidTopic
 			}
 			if rows[i].Partition, rows[i].LowWatermark, rows[i].ErrorCode = p.Partition, -1, int16(code); code == kafka.None {

@@ -3,6 +3,7 @@ package broker
 import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/internal/acl"
 	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -51,8 +52,11 @@ func (c *connection) transact(req kmsg.Request) {
 		}
 	}
 	for _, call := range calls {
-		call.From, call.Image = c.env.Mail.Self(), image
-		c.callOffice(image, metadata.TransactionsTopic, call.Partition, call)
+		if call.From, call.Image = c.env.Mail.Self(), image; req.Key() == kmsg.ListTransactions.Int16() || c.mayTransact(call.ID) {
+			c.callOffice(image, metadata.TransactionsTopic, call.Partition, call)
+		} else {
+			call.Refuse(c.denied(c.rule.transactions, acl.TransactionalID))
+		}
 	}
 	c.await(&txnCalls{request: req, calls: calls})
 }

@@ -19,31 +19,36 @@ type markErrand struct {
 
 func (*markErrand) Subject() string { return "mark" }
 
-type markersCall struct{ response *kmsg.WriteTxnMarkersResponse }
-
-func (m markersCall) finish(c *connection) { c.reply(m.response) }
-
 func (c *connection) writeTxnMarkers(req *kmsg.WriteTxnMarkersRequest) {
-	image, resp := c.image(), kmsg.NewPtrWriteTxnMarkersResponse()
+	image := c.image()
+	c.await(filledReply{markersResponse(req, func(m *kmsg.WriteTxnMarkersRequestMarker, tp kafka.TopicPartition, row *int16) {
+		to, code := c.broker.route(image, wire.Topic{Name: tp.Topic}, false, tp.Partition)
+		if *row = int16(code); code != kafka.None {
+			return
+		}
+		c.dispatch(to.shard, &markErrand{errand{c.env.Mail.Self(), image}, txn.Note{
+			Kind: txn.Mark, Producer: txn.Producer{ID: kafka.ProducerID(m.ProducerID), Epoch: kafka.ProducerEpoch(m.ProducerEpoch)},
+			Partition: tp, TopicID: to.key.topic, LeaderEpoch: kafka.NoLeaderEpoch,
+			Stamp:  txn.Stamp{Coordinator: kafka.LeaderEpoch(m.CoordinatorEpoch), Serial: math.MaxInt64},
+			Commit: m.Committed, Version2: m.TransactionVersion >= 2,
+		}, row})
+	})})
+}
+
+// markersResponse shows visit where each partition's code goes.
+func markersResponse(req *kmsg.WriteTxnMarkersRequest, visit func(*kmsg.WriteTxnMarkersRequestMarker, kafka.TopicPartition, *int16)) kmsg.Response {
+	resp := kmsg.NewPtrWriteTxnMarkersResponse()
 	for _, m := range req.Markers {
 		marker := kmsg.WriteTxnMarkersResponseMarker{ProducerID: m.ProducerID}
 		for _, t := range m.Topics {
 			rows := make([]kmsg.WriteTxnMarkersResponseMarkerTopicPartition, len(t.Partitions))
 			for i, index := range t.Partitions {
-				to, code := c.broker.route(image, wire.Topic{Name: t.Topic}, false, index)
-				if rows[i].Partition, rows[i].ErrorCode = index, int16(code); code != kafka.None {
-					continue
-				}
-				c.dispatch(to.shard, &markErrand{errand{c.env.Mail.Self(), image}, txn.Note{
-					Kind: txn.Mark, Producer: txn.Producer{ID: kafka.ProducerID(m.ProducerID), Epoch: kafka.ProducerEpoch(m.ProducerEpoch)},
-					Partition: kafka.TopicPartition{Topic: t.Topic, Partition: index}, TopicID: to.key.topic, LeaderEpoch: kafka.NoLeaderEpoch,
-					Stamp:  txn.Stamp{Coordinator: kafka.LeaderEpoch(m.CoordinatorEpoch), Serial: math.MaxInt64},
-					Commit: m.Committed, Version2: m.TransactionVersion >= 2,
-				}, &rows[i].ErrorCode})
+				rows[i].Partition = index
+				visit(&m, kafka.TopicPartition{Topic: t.Topic, Partition: index}, &rows[i].ErrorCode)
 			}
 			marker.Topics = append(marker.Topics, kmsg.WriteTxnMarkersResponseMarkerTopic{Topic: t.Topic, Partitions: rows})
 		}
 		resp.Markers = append(resp.Markers, marker)
 	}
-	c.await(markersCall{resp})
+	return resp
 }

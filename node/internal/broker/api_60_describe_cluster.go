@@ -26,7 +26,7 @@ func (c *connection) describeCluster(req *kmsg.DescribeClusterRequest) {
 			}
 		}
 		if req.IncludeClusterAuthorizedOperations {
-			resp.ClusterAuthorizedOperations = everyClusterOperation
+			resp.ClusterAuthorizedOperations = c.clusterOperations()
 		}
 	}
 	c.reply(resp)

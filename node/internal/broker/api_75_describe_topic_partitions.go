@@ -1,10 +1,12 @@
 package broker
 
 import (
+	"math"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/internal/acl"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
@@ -12,7 +14,7 @@ import (
 // describeTopicPartitions is Metadata in pages, with the eligible leaders (KIP-966).
 func (c *connection) describeTopicPartitions(req *kmsg.DescribeTopicPartitionsRequest) {
 	image, resp := c.image(), kmsg.NewPtrDescribeTopicPartitionsResponse()
-	names, cursor := topicNames(image, req), kmsg.DescribeTopicPartitionsRequestCursor{}
+	names, cursor := c.topicNames(image, req), kmsg.DescribeTopicPartitionsRequestCursor{}
 	if req.Cursor != nil {
 		cursor = *req.Cursor
 	}
@@ -30,7 +32,12 @@ func (c *connection) describeTopicPartitions(req *kmsg.DescribeTopicPartitionsRe
 		if name == cursor.Topic {
 			from = int(cursor.Partition)
 		}
+		if !c.mayTopic(name) {
+			resp.Topics = append(resp.Topics, kmsg.DescribeTopicPartitionsResponseTopic{Topic: &name, ErrorCode: int16(kafka.TopicAuthorizationFailed), AuthorizedOperations: math.MinInt32})
+			continue
+		}
 		row, next := describePage(image, name, from, room)
+		row.AuthorizedOperations = c.judge().Operations(acl.Topic, name)
 		if room > 0 {
 			resp.Topics, room = append(resp.Topics, row), room-len(row.Partitions)
 		} else {
@@ -44,14 +51,16 @@ func (c *connection) describeTopicPartitions(req *kmsg.DescribeTopicPartitionsRe
 	c.reply(resp)
 }
 
-// topicNames returns those that are asked for, or else all, in order.
-func topicNames(image *metadata.Image, req *kmsg.DescribeTopicPartitionsRequest) (names []string) {
+// topicNames returns those that are asked for, or else all that the client may see, in order.
+func (c *connection) topicNames(image *metadata.Image, req *kmsg.DescribeTopicPartitionsRequest) (names []string) {
 	for _, t := range req.Topics {
 		names = append(names, t.Topic)
 	}
 	if len(names) == 0 {
 		for t := range image.Topics() {
-			names = append(names, t.Name)
+			if c.sees(c.rule.topics, acl.Topic, t.Name) {
+				names = append(names, t.Name)
+			}
 		}
 	}
 	slices.Sort(names)
@@ -60,7 +69,7 @@ func topicNames(image *metadata.Image, req *kmsg.DescribeTopicPartitionsRequest)
 
 // describePage also returns the first partition that had no room, or -1.
 func describePage(image *metadata.Image, name string, from, room int) (row kmsg.DescribeTopicPartitionsResponseTopic, next int) {
-	row = kmsg.DescribeTopicPartitionsResponseTopic{Topic: &name, AuthorizedOperations: everyTopicOperation}
+	row = kmsg.DescribeTopicPartitionsResponseTopic{Topic: &name}
 	t := image.Topic(name)
 	if t == nil {
 		if row.ErrorCode = int16(kafka.UnknownTopicOrPartition); kafka.CheckTopicName(name) != nil {

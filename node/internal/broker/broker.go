@@ -7,10 +7,13 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/auth"
 	"odradek/node/internal/cleaner"
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/peer"
+	"odradek/node/internal/warden"
 )
 
 // A Broker is the addresses of a node's machines. It is immutable.
@@ -18,16 +21,23 @@ type Broker struct {
 	id          kafka.BrokerID
 	incarnation kafka.UUID
 	settings    *config.Server
-	control     env.Address
-	voter       env.Address // nil unless the node can be the controller
-	cleaner     env.Address
-	shards      []env.Address
+	ownUsers    auth.Users
+	pass        peer.Pass // to other brokers
+
+	control env.Address
+	voter   env.Address // nil unless the node can be the controller
+	warden  env.Address
+	cleaner env.Address
+	shards  []env.Address
 }
 
 // New returns a broker without shards for the calling control machine. Its
 // connections serve other nodes' calls to the controller, and [Knock] for the rest.
-func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter env.Address) *Broker {
-	return &Broker{id: kafka.BrokerID(settings.NodeID), incarnation: incarnation, settings: settings, control: e.Mail.Self(), voter: voter}
+func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter env.Address, pass peer.Pass) *Broker {
+	return &Broker{
+		id: kafka.BrokerID(settings.NodeID), incarnation: incarnation, settings: settings, ownUsers: auth.OwnUsers(&settings.Security, e.Random), pass: pass,
+		control: e.Mail.Self(), voter: voter, warden: e.Process.Spawn("warden", warden.New),
+	}
 }
 
 // Start returns the broker of a life that the image shows. It spawns the cleaner and the
@@ -94,8 +104,10 @@ type (
 	// Response once what was decided is committed, and in the posted image, or
 	// else with Err.
 	Proposal struct {
-		From     env.Address
-		Request  kmsg.Request
+		From    env.Address
+		Request kmsg.Request
+		// Once says that no copy of it may take effect after the first.
+		Once     bool
 		Response kmsg.Response
 		Err      *kafka.Error
 	}

@@ -14,6 +14,7 @@ import (
 	"odradek/node/internal/group"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/txn"
+	"odradek/node/internal/warden"
 	"odradek/node/internal/wire"
 )
 
@@ -45,6 +46,11 @@ type connection struct {
 	in       wire.Input
 	out      wire.Output
 
+	login   login
+	meter   meter
+	denials denials
+
+	arriving bool // the warden has not let it in yet
 	readable bool // Read may have something
 	ended    bool // the client will send no more
 	closed   bool
@@ -55,8 +61,10 @@ type connection struct {
 	away     int  // errands and proposals that have not come back
 
 	// header is the latest request's. If that is waiting, nothing starts after it.
-	header  wire.Header
-	waiting bool
+	header     wire.Header
+	rule       *rule
+	amendments []func(kmsg.Response)
+	waiting    bool
 
 	produces produceQueue
 	fetcher  fetcher
@@ -78,7 +86,7 @@ func newConnection(e *env.Env, b *Broker, listener config.Listener, apis []api, 
 func (c *connection) Step(event *env.Event) {
 	switch event.Kind {
 	case env.Start:
-		c.lastActive = c.env.Clock.Now()
+		c.open()
 	case env.Readable:
 		c.readable = true
 	case env.Drained:
@@ -105,7 +113,15 @@ func (c *connection) receive(message env.Message) {
 	case *readErrand:
 		c.away--
 		c.readBack(m)
-	case *lookupErrand, *deleteErrand, *sizeErrand, *doubtErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call:
+	case *warden.Arrival:
+		c.admitted(m)
+	case *warden.Charge:
+		if m == &c.meter.charge {
+			c.chargeBack()
+		} else {
+			c.fetcher.throttle.paid()
+		}
+	case *warden.KeysWanted, *lookupErrand, *deleteErrand, *sizeErrand, *doubtErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false
@@ -115,8 +131,11 @@ func (c *connection) receive(message env.Message) {
 }
 
 func (c *connection) expire() {
-	switch {
-	case c.closed || c.env.Clock.Now() < c.Deadline():
+	switch now := c.env.Clock.Now(); {
+	case c.closed:
+	case now >= c.login.deadline():
+		c.expireLogin()
+	case now < c.ownDeadline():
 	case c.fetcher.parked:
 		c.answerFetch()
 	default:
@@ -126,9 +145,16 @@ func (c *connection) expire() {
 }
 
 func (c *connection) Deadline() env.Time {
+	if c.closed {
+		return env.Never
+	}
+	return min(c.ownDeadline(), c.login.deadline(), c.meter.deadline())
+}
+
+func (c *connection) ownDeadline() env.Time {
 	maxIdle := c.broker.settings.ConnectionMaxIdle
 	switch {
-	case c.closed || c.away > 0:
+	case c.away > 0:
 		return env.Never
 	case c.fetcher.parked:
 		return c.fetcher.deadline
@@ -140,6 +166,7 @@ func (c *connection) Deadline() env.Time {
 
 func (c *connection) Flush() {
 	if !c.closed {
+		c.tendMeter()
 		c.advance()
 		c.send()
 	}
@@ -153,6 +180,9 @@ func (c *connection) Flush() {
 		}
 		c.fetcher.releaseRanges()
 		c.cancelWatches()
+		if !c.listener.Controller {
+			c.env.Mail.Send(c.broker.warden, warden.Departure{From: c.env.Mail.Self()})
+		}
 		c.env.Process.Exit()
 	}
 }
@@ -163,7 +193,7 @@ func (c *connection) advance() {
 	c.continueProduce()
 	c.answerProduces()
 	c.pollFetch()
-	for !c.closed {
+	for !c.closed && !c.arriving {
 		if c.runCost+int(c.out.Size()) >= runBytes && (c.readable || c.in.Pending() > 0) {
 			c.yield()
 			return
@@ -182,7 +212,7 @@ func (c *connection) advance() {
 			if !c.fill() {
 				return
 			}
-		case c.broker.shards == nil && !c.listener.Controller && a.key != kmsg.Key(peer.Controller):
+		case c.broker.shards == nil && !c.listener.Controller && a.key != kmsg.Key(peer.Controller) && !isLogin(a.key):
 			c.knock()
 			return
 		case c.mayStart(a):
@@ -215,6 +245,9 @@ func (c *connection) yield() {
 func (c *connection) busy() bool { return c.waiting || len(c.produces.calls) > 0 }
 
 func (c *connection) mayStart(a *api) bool {
+	if c.meter.holds() {
+		return false
+	}
 	if a.key == kmsg.Produce {
 		return !c.waiting && c.produces.hasRoom() && c.conn.Unsent() < maxUnsentBytes
 	}
@@ -224,6 +257,9 @@ func (c *connection) mayStart(a *api) bool {
 func (c *connection) start(a *api, frame []byte) {
 	err := c.serve(a, frame)
 	c.lastActive = c.env.Clock.Now()
+	if errors.Is(err, errLater) {
+		return
+	}
 	if err != nil {
 		c.fail(&c.header, err)
 	}
@@ -247,6 +283,9 @@ func (c *connection) fill() (progress bool) {
 	var err error
 	if c.readable && !c.ended {
 		progress, err = c.in.Fill(c.conn)
+	}
+	if errors.Is(err, env.ErrHandshake) {
+		c.env.Log.Warn("closing a connection", "client", c.conn.Remote(), "listener", c.listener.Name, "error", err)
 	}
 	c.readable, c.ended = progress, c.ended || errors.Is(err, io.EOF)
 	if c.ended && c.fetcher.parked {
@@ -277,6 +316,10 @@ func (c *connection) close() {
 
 // reply answers the latest request.
 func (c *connection) reply(resp kmsg.Response) {
+	for _, change := range c.amendments {
+		change(resp)
+	}
+	c.amendments = nil
 	if err := c.out.Reply(&c.header, resp); err != nil {
 		c.fail(&c.header, err)
 	}
@@ -305,12 +348,11 @@ func (c *connection) complain(h *wire.Header, details ...slog.Attr) {
 }
 
 func (c *connection) logRequest(what string, h *wire.Header, details ...slog.Attr) {
-	const maxLoggedID = 200
 	c.env.Log.LogAttrs(context.Background(), slog.LevelWarn, what, append([]slog.Attr{
 		slog.String("client", c.conn.Remote()),
 		slog.String("api", kmsg.NameForKey(h.Key)),
 		slog.Int("version", int(h.Version)),
-		slog.String("client_id", h.ClientID[:min(len(h.ClientID), maxLoggedID)]),
+		slog.String("client_id", clip(h.ClientID)),
 		slog.Int("correlation_id", int(h.CorrelationID)),
 	}, details...)...)
 }

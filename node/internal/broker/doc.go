@@ -9,12 +9,13 @@
 // Whatever changes the metadata goes to the control machine as a [Proposal].
 //
 // The files api_NN_*.go are the protocol's index, by API key, and apis.go is its
-// table. The files shard*.go are the shard's side.
+// table, with each API's [rule]. The files shard*.go are the shard's side.
 //
 // Invariants:
 //   - Replies leave in the order of their requests. Produce requests overlap;
 //     any other request starts when all before it are answered, and holds back
 //     all after it.
+//   - Nothing but a login is served before one, and rights are judged by the newest image.
 //   - A record is acknowledged to acks=all, and reaches a consumer, only below the
 //     high watermark.
 //   - A transaction begins in a partition only while its coordinator owes that a marker.
@@ -23,5 +24,5 @@
 //     each buffer and pin has one owner who releases it.
 //
 // It imports env, config, view, kafka, wire, peer, call, record, replica, cleaner, isr, metadata,
-// journal, group, txn, controller and datadir.
+// journal, group, txn, controller, datadir, auth, acl, quota and warden.
 package broker

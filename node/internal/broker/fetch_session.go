@@ -148,7 +148,7 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 		switch {
 		case result.Records.Size > 0:
 			served = append(served, entry)
-		case troubled || entry.read.starved || entry.read.uncommitted || entry.woken:
+		case troubled || entry.read.starved || entry.read.held || entry.read.uncommitted || entry.woken:
 			unserved = append(unserved, entry)
 		default:
 			entry.idle = true

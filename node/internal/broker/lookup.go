@@ -43,6 +43,9 @@ func (c *connection) newLookups() *lookups {
 
 func (l *lookups) add(topic string, partition, currentEpoch int32, q question) {
 	to, code := l.c.broker.route(l.image, wire.Topic{Name: topic}, false, partition)
+	if !l.c.mayTopic(topic) {
+		code = kafka.TopicAuthorizationFailed
+	}
 	if code != kafka.None {
 		q.fail(code)
 		return

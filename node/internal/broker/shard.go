@@ -15,14 +15,18 @@ import (
 	"odradek/node/internal/group"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/peer"
+	"odradek/node/internal/quota"
 	"odradek/node/internal/txn"
+	"odradek/node/internal/warden"
 )
 
 // A shard is the machine that owns a share of the node's partitions.
 type shard struct {
 	env      *env.Env
 	broker   *Broker
-	settings *config.Server
+	settings *config.Server // as in its image
+	dialer   *peer.Dialer
 	index    int
 	image    *metadata.Image
 	life     kafka.BrokerEpoch // this process's latest in the image
@@ -44,6 +48,7 @@ type shard struct {
 	looks    alarms
 	cleaning cleaning
 	feeds    []*feed // one for each broker that leads some of its partitions
+	throttle throttle
 	couriers []*courier
 	report   *call.Report // of this run, for the controller
 }
@@ -59,7 +64,7 @@ const (
 
 func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found, leftAt map[partitionKey]kafka.Offset) *shard {
 	return &shard{
-		env: e, broker: b, settings: b.settings, index: index, image: image, life: image.Broker(b.id).Epoch, found: found, leftAt: leftAt,
+		env: e, broker: b, settings: image.Local, dialer: b.pass.Dialer(e), index: index, image: image, life: image.Broker(b.id).Epoch, found: found, leftAt: leftAt,
 		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(), looks: alarms{kind: look},
 	}
 }
@@ -117,6 +122,8 @@ func (s *shard) receive(message env.Message) {
 	case *markErrand:
 		s.adopt(m.image)
 		s.mark(marking{Note: &m.note, errand: m})
+	case *warden.Charge:
+		s.throttle.paid()
 	case unwatch:
 		if p := s.partitions[m.key]; p != nil {
 			p.watches = slices.DeleteFunc(p.watches, func(w *watch) bool { return w == m.watch })
@@ -147,6 +154,7 @@ func (s *shard) Flush() {
 	s.startCleaning()
 	s.startCheckpoints()
 	s.fetchFromLeaders()
+	s.throttle.pay(s.env, s.broker, quota.Share{Account: followerAccount, Rate: s.settings.Limits.FollowerRate})
 	for _, c := range s.couriers {
 		s.sendNotes(c)
 	}

@@ -52,6 +52,9 @@ func (f *feed) list(p *partition) {
 	f.remind(p)
 }
 
+// drop takes a partition out of the session, until it is listed again.
+func (f *feed) drop(p *partition) { p.asked, f.forgotten = false, append(f.forgotten, p.key) }
+
 // remind is list for a partition whose end is as it was, so that the reply under way still counts.
 func (f *feed) remind(p *partition) {
 	if !p.listed {
@@ -92,7 +95,7 @@ func (s *shard) fetch(f *feed) {
 		return
 	}
 	if f.link == nil {
-		f.link = peer.Dial(s.env, s.image.Broker(f.leader).Address())
+		f.link = s.dialer.Dial(s.image.Broker(f.leader).Address())
 	}
 	f.link.Request(req)
 	f.fetching, f.nudged, f.deadline = true, false, s.env.Clock.Now().Add(cluster.FetchWait+cluster.FetchTimeout)

@@ -69,7 +69,7 @@ func (s *shard) keepFollowing(p *partition) {
 	case p.asked && (p.toldStart != p.replica.DurableStart() || p.toldCopy != p.copy()):
 		p.feed.remind(p)
 	case p.retryAt == 0:
-	case s.env.Clock.Now() >= p.retryAt:
+	case s.env.Clock.Now() >= p.retryAt && !s.holdBack(p):
 		p.retryAt = 0
 		p.feed.list(p)
 	default:
@@ -100,6 +100,9 @@ func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 		p.reconciled, p.leaderHighWatermark = true, max(p.leaderHighWatermark, kafka.Offset(row.HighWatermark))
 		p.leaderStart, p.replicated = kafka.Offset(row.LogStartOffset), compaction.Replicated
 		s.syncs.uncheckedBytes += int64(len(row.RecordBatches))
+		if p.topic.Settings.ThrottledFollowers.Has(p.key.index, int32(s.broker.id)) {
+			s.throttle.owed += int64(len(row.RecordBatches))
+		}
 	}
 	refusal, refused := errors.AsType[*kafka.Error](err)
 	switch {
@@ -107,6 +110,8 @@ func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 		s.backOff(p, refusal)
 	case err != nil:
 		s.halt(p, err)
+	case p.replica.EndOffset() != end && s.holdBack(p):
+		p.feed.drop(p)
 	case p.replica.EndOffset() != end:
 		p.backoff = 0
 		p.feed.list(p)
@@ -117,7 +122,7 @@ func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 // backOff leaves a partition out of the fetches for a while, so that the others go on.
 func (s *shard) backOff(p *partition, why *kafka.Error) {
 	now := s.env.Clock.Now()
-	p.asked, p.feed.forgotten = false, append(p.feed.forgotten, p.key)
+	p.feed.drop(p)
 	p.backoff = s.nextBackoff(p.backoff)
 	p.retryAt = now.Add(p.backoff)
 	switch why.Code {

@@ -47,7 +47,7 @@ func (s *shard) adopt(image *metadata.Image) {
 	if image.Position <= old.Position || s.state >= closing {
 		return
 	}
-	s.image = image
+	s.image, s.settings = image, image.Local
 	if self := image.Broker(s.broker.id); self != nil && self.Incarnation == s.broker.incarnation && self.Epoch != s.life {
 		s.life = self.Epoch
 		for _, f := range s.feeds { // what it has fetched so far counts for its last life

@@ -89,6 +89,11 @@ func (s *shard) readPartition(p *partition, by *reader, r *read, maxBytes int64,
 		}
 		result.HighWatermark, result.LastStable = p.replica.HighWatermark(), p.replica.LastStableOffset()
 		r.uncommitted = result.HighWatermark < offset
+		if r.throttled = p.topic.Settings.ThrottledLeaders.Has(p.key.index, int32(s.broker.id)); r.throttled && !p.inSync(by.follower.Broker) {
+			if r.held, maxBytes = by.held && offset < end, min(maxBytes, by.allowance); r.held {
+				return nil
+			}
+		}
 	} else if p.leader != nil && by.rack != "" && s.settings.Cluster.NearestReplica {
 		result.Nearest = p.leader.Nearest(s.image, by.rack, offset)
 		if result.Redirected = result.Nearest != kafka.NoBroker; result.Redirected {

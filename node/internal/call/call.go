@@ -104,6 +104,9 @@ type Forward struct {
 	// then reaches only the topics that the broker had Known when it first asked.
 	Repeated bool         `json:"repeated,omitempty"`
 	Known    []kafka.UUID `json:"known,omitempty"`
+	// Serial numbers a process's requests that change who may do what. Each is decided at
+	// most once, or a late copy could bring back what has been deleted since.
+	Serial int64 `json:"serial,omitempty"`
 }
 
 // A Reply leaves once all that it rests on is committed.

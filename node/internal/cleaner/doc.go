@@ -26,5 +26,5 @@
 //   - A marker stays while its transaction has a record, and while a producer's state
 //     names it. From the pass after that, it is treated as a tombstone.
 //
-// The package imports env, config, kafka, record, log and spill.
+// The package imports env, config, kafka, metadata, record, log and spill.
 package cleaner

@@ -8,6 +8,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/metadata"
 )
 
 // A Machine works on the jobs that are mailed to it, one at a time and in order.
@@ -90,7 +91,7 @@ func (m *Machine) receive(message env.Message) {
 }
 
 func (m *Machine) work() {
-	j, settings := m.queue[0], &m.settings.Cleanup
+	j, settings := m.queue[0], &m.inForce().Cleanup
 	j.aborted = j.aborted || m.recalled
 	before, began := j.ReadBytes+j.WrittenBytes, m.env.Clock.Now()
 	m.away = j.Done || j.Work(m.env, settings)
@@ -119,4 +120,12 @@ func (m *Machine) Deadline() env.Time {
 		return 0
 	}
 	return m.nextAt
+}
+
+// inForce is the settings with those that were set while the cluster ran.
+func (m *Machine) inForce() *config.Server {
+	if image, posted := m.env.Mail.Posted().(*metadata.Image); posted {
+		return image.Local
+	}
+	return m.settings
 }

@@ -29,6 +29,7 @@ const (
 type caller struct {
 	env      *env.Env
 	settings *config.Server
+	dialer   *peer.Dialer
 	local    env.Address // the node's own voter, or nil
 
 	voters []call.Voter // in the order in which they are tried; its own has no address
@@ -56,8 +57,8 @@ type line struct {
 	deadline env.Time
 }
 
-func newCaller(e *env.Env, settings *config.Server, local env.Address, isNew bool) *caller {
-	c := &caller{env: e, settings: settings, local: local, sheltered: isNew && local != nil, resumeAt: env.Never}
+func newCaller(e *env.Env, settings *config.Server, pass peer.Pass, local env.Address, isNew bool) *caller {
+	c := &caller{env: e, settings: settings, dialer: pass.Dialer(e), local: local, sheltered: isNew && local != nil, resumeAt: env.Never}
 	if local != nil {
 		c.voters = append(c.voters, call.Voter{Node: kafka.BrokerID(settings.NodeID)})
 	}
@@ -85,7 +86,7 @@ func (c *caller) send(l *line, req *call.Request, patience time.Duration) error 
 		return nil
 	}
 	if l.link == nil {
-		l.link = peer.Dial(c.env, c.target.Address)
+		l.link = c.dialer.Dial(c.target.Address)
 	}
 	l.deadline = c.env.Clock.Now().Add(patience)
 	l.link.Send(peer.Controller, body)
@@ -105,7 +106,7 @@ func (c *caller) read(conn env.Conn) (*line, *call.Reply) {
 		case !l.busy:
 			l.close()
 		case errors.Is(err, io.EOF):
-			c.moveOn(nil, errors.New("it has closed the connection, as a listener for clients would"))
+			c.moveOn(nil, errors.New("it has closed the connection, and its log says why: it may be a listener for clients, or want TLS, SASL or a super user"))
 		case err != nil:
 			c.moveOn(nil, err)
 		default:

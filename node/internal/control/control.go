@@ -21,6 +21,7 @@ type Machine struct {
 	phase    phase
 
 	listeners []listener
+	keys      keyrings
 	layout    *datadir.Layout
 	voter     env.Address // nil unless the node can be the controller
 	broker    *broker.Broker
@@ -43,6 +44,7 @@ type Machine struct {
 	calling     *outgoing // until it has its reply
 	report      *call.Report
 	forwards    []*forward // oldest first
+	serial      int64      // the last that a forward was given
 	producerIDs call.ProducerIDs
 	nextWarning env.Time
 }

@@ -36,6 +36,10 @@ func (m *Machine) accept(p *broker.Proposal) {
 	if p.Request.Key() != kmsg.InitProducerID.Int16() {
 		f.encoded = &call.Forward{Key: p.Request.Key(), Version: p.Request.GetVersion(), Body: p.Request.AppendTo(nil)}
 	}
+	if p.Once {
+		m.serial++
+		f.encoded.Serial = m.serial
+	}
 	if req, ok := p.Request.(*kmsg.DeleteTopicsRequest); ok {
 		f.encoded.Known = m.namedTopics(req)
 	}

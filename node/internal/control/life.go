@@ -44,7 +44,10 @@ const (
 // start binds before it touches the disk, so that a second node that was started
 // by mistake leaves nothing behind.
 func (m *Machine) start() (err error) {
-	if m.listeners, err = bind(m.env.Network, m.settings.Listeners); err != nil {
+	if m.keys, err = openKeyrings(m.env.Network, m.settings); err != nil {
+		return err
+	}
+	if m.listeners, err = bind(m.env.Network, m.settings.Listeners, m.keys); err != nil {
 		return err
 	}
 	if m.layout, err = datadir.Claim(m.env, m.settings); err != nil {
@@ -52,20 +55,21 @@ func (m *Machine) start() (err error) {
 	}
 	m.env.Mail.Post(m.image)
 	m.incarnation = kafka.NewUUID(m.env.Random)
-	m.spawnVoter()
-	m.caller = newCaller(m.env, m.settings, m.voter, m.layout.ClusterID == "")
-	m.broker = broker.New(m.env, m.settings, m.incarnation, m.voter)
+	toControllers := m.keys.pass(m.settings.Security.ToControllers)
+	m.spawnVoter(toControllers)
+	m.caller = newCaller(m.env, m.settings, toControllers, m.voter, m.layout.ClusterID == "")
+	m.broker = broker.New(m.env, m.settings, m.incarnation, m.voter, m.keys.pass(m.settings.Security.ToBrokers))
 	m.listen(true)
 	return nil
 }
 
-func (m *Machine) spawnVoter() {
+func (m *Machine) spawnVoter(pass peer.Pass) {
 	switch settings := m.settings; {
 	case settings.ZooKeeper.Used():
 		options := zookeeper.Options{ClusterID: m.layout.ClusterID, Self: m.self()}
 		m.voter = m.env.Process.Spawn("controller", voter.OnZooKeeper(settings, options, m.env.Mail.Self()))
 	case settings.IsController:
-		options := quorum.Options{Dir: m.layout.MetadataDir, ClusterID: m.layout.ClusterID, Directory: m.layout.MetadataDirectoryID}
+		options := quorum.Options{Dir: m.layout.MetadataDir, ClusterID: m.layout.ClusterID, Directory: m.layout.MetadataDirectoryID, Pass: pass}
 		m.voter = m.env.Process.Spawn("controller", voter.OnRaft(settings, options))
 	}
 }

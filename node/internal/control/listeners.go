@@ -16,11 +16,15 @@ type listener struct {
 	bound env.Listener
 }
 
-func bind(network env.Network, configured []config.Listener) ([]listener, error) {
+func bind(network env.Network, configured []config.Listener, keys keyrings) ([]listener, error) {
 	var listeners []listener
 	for _, l := range configured {
 		address := config.JoinAddress(l.Host, l.Port)
-		bound, err := network.Listen(address)
+		listen := network.Listen
+		if keyring := keys[l.Name]; keyring != nil {
+			listen = func(address string) (env.Listener, error) { return network.ListenTLS(address, keyring) }
+		}
+		bound, err := listen(address)
 		if errors.Is(err, env.ErrAddressInUse) {
 			err = fmt.Errorf("%w; stop what is using the port, or change listeners", err)
 		}

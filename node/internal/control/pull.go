@@ -29,6 +29,7 @@ func (m *Machine) pulled(reply *call.Reply) (err error) {
 	if self := image.Broker(m.id); self != nil && self.Incarnation == m.incarnation && m.epoch != kafka.NoBrokerEpoch {
 		m.epoch = max(m.epoch, self.Epoch) // each ZooKeeper session is a life of its own
 	}
+	m.rekey(old.Local)
 	m.env.Mail.Post(image)
 	m.broker.Tell(m.env.Mail, image)
 	switch m.phase {

@@ -13,6 +13,9 @@ import (
 // how others learn that a power cut may have taken the end of its log (KIP-320).
 func (d *Decision) Register(broker metadata.Broker, clean bool) kafka.BrokerEpoch {
 	last := d.Broker(broker.ID)
+	if last != nil && last.Incarnation == broker.Incarnation {
+		broker.Forwarded = last.Forwarded
+	}
 	wiped := last != nil && !last.SharesDisk(&broker)
 	broker.Epoch, broker.Fenced, broker.Stopping = d.nextBrokerEpoch(), true, false
 	d.withdraw(broker, func(r *revision) {
@@ -32,6 +35,19 @@ func (d *Decision) Renew(id kafka.BrokerID, presence int64) {
 	b := *d.Broker(id)
 	b.Epoch, b.Presence, b.Fenced = d.nextBrokerEpoch(), presence, true
 	d.withdraw(b, nil)
+}
+
+// TakeTurn reports whether a broker's current process has not had a request of this
+// serial, or a later one, decided. It is the first record of a decision.
+func (d *Decision) TakeTurn(id kafka.BrokerID, incarnation kafka.UUID, serial int64) bool {
+	b := d.Broker(id)
+	if b == nil || b.Incarnation != incarnation || serial <= b.Forwarded {
+		return false
+	}
+	marked := *b
+	marked.Forwarded = serial
+	d.record(metadata.Record{Broker: &marked})
+	return true
 }
 
 func (d *Decision) nextBrokerEpoch() (epoch kafka.BrokerEpoch) {

@@ -5,5 +5,5 @@
 // It does no input or output and keeps no state, so it is the same over any
 // store. Its caller commits the records, and holds the reply until then.
 //
-// It imports kafka, config, metadata and call.
+// It imports kafka, config, metadata, call, acl, auth and quota.
 package controller

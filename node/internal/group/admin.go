@@ -8,7 +8,7 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-// Without an authorizer, everyone may do all that a group has (KIP-430).
+// everyOperation is all that a group has (KIP-430). The broker takes away what a client may not do.
 const everyOperation = 1<<kmsg.ACLOperationRead | 1<<kmsg.ACLOperationDelete | 1<<kmsg.ACLOperationDescribe |
 	1<<kmsg.ACLOperationDescribeConfigs | 1<<kmsg.ACLOperationAlterConfigs
 

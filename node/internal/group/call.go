@@ -4,6 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/env"
+	"odradek/node/internal/acl"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
@@ -14,6 +15,7 @@ type Call struct {
 	Group                string
 	Request              kmsg.Request
 	ClientID, ClientHost string
+	Caller               acl.Subject
 	Response             kmsg.Response
 
 	// These are for the mail: who waits, and how the call was routed.

@@ -81,6 +81,7 @@ func (g *consumerGroup) heartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRe
 		changed = g.setProfile(m, m.with(req)) || isNew
 	}
 	g.heard(m)
+	g.vouch(m, call.Caller)
 	g.refresh(changed)
 	had := m.assigned
 	g.reconcile(m, owned)

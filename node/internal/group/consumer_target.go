@@ -10,13 +10,13 @@ import (
 )
 
 // refresh raises the epoch if the group or its topics have changed, and then
-// computes the target. Changes that come quickly share one (KIP-1263).
+// computes the target, once the patterns are matched. Changes that come quickly share one (KIP-1263).
 func (g *consumerGroup) refresh(changed bool) {
 	if g.resolve(g.image, g.env.Clock) || changed {
 		g.epoch = next(g.epoch)
 		g.write(groupKey(epochKey, g.id), encodeEpoch(g.epoch, g.topicsHash))
 	}
-	if g.epoch != g.targetEpoch && (g.now >= g.assignAt || g.members.Len() == 0) {
+	if g.epoch != g.targetEpoch && !g.stale && (g.now >= g.assignAt || g.members.Len() == 0) {
 		g.retarget()
 	}
 }

@@ -19,5 +19,5 @@
 //   - An offset that is committed in a transaction counts from its marker on (pending.go).
 //   - Every call is answered exactly once.
 //
-// It imports env, config, kafka, record, metadata, pattern, journal and assignor.
+// It imports env, config, kafka, record, metadata, acl, pattern, journal and assignor.
 package group

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"odradek/node/env"
+	"odradek/node/internal/acl"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/pattern"
 )
@@ -32,6 +33,25 @@ type matcher struct {
 	regexp  *regexp.Regexp
 	matches map[string]bool // nil until it is resolved
 	untried []string
+
+	// With an authorizer a pattern matches only what one of its members may describe.
+	// That is the same member for as long as it stays, so that two cannot take turns.
+	viewer string
+	judge  acl.Judge
+}
+
+// vouch lets a member with a pattern be its viewer, if it has none.
+func (g *consumerGroup) vouch(m *member, who acl.Subject) {
+	p := g.patterns[m.pattern]
+	if p == nil || !g.image.Local.Security.Authorizer {
+		return
+	}
+	if last, stays := g.members.Get(p.viewer); stays && last != m && last.pattern == m.pattern {
+		return
+	}
+	if p.viewer = m.id; p.judge.Subject != who {
+		p.judge.Subject, p.judge.Table, g.stale = who, nil, true
+	}
 }
 
 func newInterests() interests {
@@ -69,6 +89,10 @@ func (in *interests) resolve(image *metadata.Image, clock env.Clock) (changed bo
 	until, done := clock.Now().Add(matchingTime), true
 	for _, text := range slices.Sorted(maps.Keys(in.patterns)) {
 		p := in.patterns[text]
+		if image.Local.Security.Authorizer && p.viewer == "" { // after a load, until a heartbeat
+			done = false
+			continue
+		}
 		for p.catchUp(image, in.resolvedIn); len(p.untried) > 0 && clock.Now() < until; {
 			p.tryNext(image)
 		}
@@ -93,11 +117,11 @@ func (in *interests) resolve(image *metadata.Image, clock env.Clock) (changed bo
 }
 
 func (p *matcher) catchUp(image, last *metadata.Image) {
-	if p.matches != nil {
+	if p.matches != nil && (p.judge.Table == image.ACLs || p.judge.Unbound()) {
 		p.untried = append(p.untried, image.ChangedSince(last)...)
 		return
 	}
-	p.matches = map[string]bool{}
+	p.matches, p.untried, p.judge.Settings, p.judge.Table = map[string]bool{}, nil, &image.Local.Security, image.ACLs
 	for t := range image.Topics() {
 		p.untried = append(p.untried, t.Name)
 	}
@@ -105,7 +129,7 @@ func (p *matcher) catchUp(image, last *metadata.Image) {
 
 func (p *matcher) tryNext(image *metadata.Image) {
 	name := p.untried[0]
-	update(p.matches, name, true, p.regexp == nil || image.Topic(name) == nil || !p.regexp.MatchString(name))
+	update(p.matches, name, true, p.regexp == nil || image.Topic(name) == nil || !p.regexp.MatchString(name) || !p.judge.May(acl.Describe, acl.Topic, name))
 	p.untried = p.untried[1:]
 }
 

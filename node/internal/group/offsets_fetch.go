@@ -34,21 +34,28 @@ func flatten(resp *kmsg.OffsetFetchResponse, req *kmsg.OffsetFetchRequest) {
 		for _, t := range req.Groups[0].Topics {
 			rows := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic}
 			for _, index := range t.Partitions {
-				rows.Partitions = append(rows.Partitions, noOffset(index, kafka.Code(g.ErrorCode)))
+				rows.Partitions = append(rows.Partitions, NoOffset(index, kafka.Code(g.ErrorCode)))
 			}
 			g.Topics = append(g.Topics, rows)
 		}
 	}
-	for _, t := range g.Topics {
+	resp.Topics = Flattened(g.Topics)
+}
+
+// Flattened is a group's offsets in the form of the older versions.
+func Flattened(topics []kmsg.OffsetFetchResponseGroupTopic) (flat []kmsg.OffsetFetchResponseTopic) {
+	for _, t := range topics {
 		rows := kmsg.OffsetFetchResponseTopic{Topic: t.Topic}
 		for _, p := range t.Partitions {
 			rows.Partitions = append(rows.Partitions, kmsg.OffsetFetchResponseTopicPartition(p))
 		}
-		resp.Topics = append(resp.Topics, rows)
+		flat = append(flat, rows)
 	}
+	return flat
 }
 
-func noOffset(index int32, code kafka.Code) kmsg.OffsetFetchResponseGroupTopicPartition {
+// NoOffset is the row of a partition that has none, or for which there is an error.
+func NoOffset(index int32, code kafka.Code) kmsg.OffsetFetchResponseGroupTopicPartition {
 	return kmsg.OffsetFetchResponseGroupTopicPartition{
 		Partition: index, Offset: int64(kafka.NoOffset), LeaderEpoch: int32(kafka.NoLeaderEpoch), Metadata: new(""), ErrorCode: int16(code),
 	}
@@ -79,7 +86,7 @@ func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) 
 			named.Topic = t.Name
 		}
 		for _, index := range named.Partitions {
-			tp, p := kafka.TopicPartition{Topic: named.Topic, Partition: index}, noOffset(index, kafka.None)
+			tp, p := kafka.TopicPartition{Topic: named.Topic, Partition: index}, NoOffset(index, kafka.None)
 			switch o, known := g.offsets[tp]; {
 			case t == nil && missing == kafka.UnknownTopicID:
 				p.ErrorCode = int16(missing)

@@ -37,7 +37,12 @@ const (
 	InvalidSessionTimeout              Code = 26
 	RebalanceInProgress                Code = 27
 	InvalidCommitOffsetSize            Code = 28
+	TopicAuthorizationFailed           Code = 29
+	GroupAuthorizationFailed           Code = 30
+	ClusterAuthorizationFailed         Code = 31
 	InvalidTimestamp                   Code = 32
+	UnsupportedSASLMechanism           Code = 33
+	IllegalSASLState                   Code = 34
 	UnsupportedVersion                 Code = 35
 	TopicAlreadyExists                 Code = 36
 	InvalidPartitions                  Code = 37
@@ -55,8 +60,10 @@ const (
 	ConcurrentTransactions             Code = 51
 	TransactionCoordinatorFenced       Code = 52
 	TransactionalIDAuthorizationFailed Code = 53
+	SecurityDisabled                   Code = 54
 	OperationNotAttempted              Code = 55
 	StorageError                       Code = 56
+	SASLAuthenticationFailed           Code = 58
 	NonEmptyGroup                      Code = 68
 	GroupIDNotFound                    Code = 69
 	FetchSessionIDNotFound             Code = 70
@@ -78,6 +85,9 @@ const (
 	InvalidRecord                      Code = 87
 	UnstableOffsetCommit               Code = 88
 	ProducerFenced                     Code = 90
+	ResourceNotFound                   Code = 91
+	DuplicateResource                  Code = 92
+	UnacceptableCredential             Code = 93
 	UnknownTopicID                     Code = 100
 	DuplicateBrokerRegistration        Code = 101
 	InconsistentClusterID              Code = 104

@@ -6,5 +6,5 @@
 // only by applying records. Images share what they have in common, and
 // comparing two costs only their difference.
 //
-// It imports kafka, config and view.
+// It imports kafka, config, view, acl, auth and quota.
 package metadata

@@ -68,6 +68,8 @@ func (d *Draft) Apply(r Record) (err error) {
 		d.setSettings(*r.Settings)
 	case r.Group != nil:
 		d.setGroup(*r.Group)
+	case r.ACL != nil, r.User != nil, r.Quota != nil:
+		err = d.apply(r)
 	case r.NextProducerID != nil:
 		d.NextProducerID = *r.NextProducerID
 	default:

@@ -24,6 +24,7 @@ type Image struct {
 	Cluster        Cluster
 	Brokers        []Broker // by id
 	NextProducerID kafka.ProducerID
+	Access
 
 	// Local is this node's settings, with those that were set while the cluster ran.
 	Local *config.Server
@@ -64,6 +65,7 @@ const MaxRemovals = 4096
 func Empty(defaults *config.Server) *Image {
 	return &Image{
 		Local:   defaults,
+		Access:  noAccess(),
 		groups:  btree.NewMap[string, []Override](0),
 		topics:  btree.NewMap[string, *Topic](0),
 		names:   btree.NewMap[string, string](0),

@@ -7,7 +7,10 @@ import (
 	"slices"
 
 	"odradek/node/config"
+	"odradek/node/internal/acl"
+	"odradek/node/internal/auth"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/quota"
 )
 
 // A Record sets exactly one of its fields. The JSON names are a stored format.
@@ -19,6 +22,10 @@ type Record struct {
 	RemoveTopic *kafka.UUID      `json:"remove_topic,omitempty"`
 	Settings    *Settings        `json:"settings,omitempty"`
 	Group       *GroupSettings   `json:"group,omitempty"`
+	// An ACL, a User or a Quota with nothing in it is a deletion.
+	ACL   *acl.List    `json:"acl,omitempty"`
+	User  *auth.User   `json:"user,omitempty"`
+	Quota *quota.Quota `json:"quota,omitempty"`
 	// NextProducerID is the first id that no broker has been given.
 	NextProducerID *kafka.ProducerID `json:"next_producer_id,omitempty"`
 }
@@ -47,6 +54,8 @@ type Broker struct {
 	Presence int64 `json:"presence,omitempty"`
 	// Protocol is the newest version of the private APIs that it speaks.
 	Protocol int16 `json:"protocol,omitempty"`
+	// Forwarded is the serial of the last request about access that this process has had decided.
+	Forwarded int64 `json:"forwarded,omitempty"`
 
 	Rack      string     `json:"rack,omitempty"`
 	Endpoints []Endpoint `json:"endpoints"`

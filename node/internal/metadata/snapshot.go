@@ -1,6 +1,7 @@
 package metadata
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -16,6 +17,7 @@ type snapshot struct {
 	Groups         []GroupSettings  `json:"groups,omitempty"`
 	NextProducerID kafka.ProducerID `json:"next_producer_id"`
 	Topics         []snapshotTopic  `json:"topics"`
+	Access         []Record         `json:"access,omitempty"`
 	Deleted        []kafka.UUID     `json:"deleted,omitempty"`
 }
 
@@ -26,7 +28,7 @@ type snapshotTopic struct {
 
 // Snapshot encodes the image.
 func (img *Image) Snapshot() ([]byte, error) {
-	s := snapshot{Position: img.Position, Cluster: img.Cluster, Brokers: img.Brokers, Settings: img.settings, NextProducerID: img.NextProducerID}
+	s := snapshot{Position: img.Position, Cluster: img.Cluster, Brokers: img.Brokers, Settings: img.settings, NextProducerID: img.NextProducerID, Access: img.records()}
 	for _, id := range img.ConfiguredGroups() {
 		s.Groups = append(s.Groups, GroupSettings{id, img.GroupOverrides(id)})
 	}
@@ -55,7 +57,11 @@ func (img *Image) Restore(data []byte) (*Image, error) {
 	for _, g := range s.Groups {
 		d.setGroup(g)
 	}
-	if err := d.restoreTopics(s.Topics, s.Deleted); err != nil {
+	d.Access = noAccess()
+	for i := 0; i < len(s.Access) && err == nil; i++ {
+		err = d.apply(s.Access[i])
+	}
+	if err = cmp.Or(err, d.restoreTopics(s.Topics, s.Deleted)); err != nil {
 		return nil, fmt.Errorf("the metadata snapshot at position %d: %w", s.Position, err)
 	}
 	known := map[kafka.UUID]bool{}

@@ -102,7 +102,7 @@ func (q *Quorum) tendLinks() {
 		}
 		if l.stale && l.asked < maxAsked || now >= l.due {
 			if l.conn == nil {
-				l.conn = peer.Dial(q.env, l.Address)
+				l.conn = q.dialer.Dial(l.Address)
 			}
 			l.conn.Send(peer.Hello, q.hellos.encoded)
 			if l.asked++; l.asked == 1 {

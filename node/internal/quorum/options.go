@@ -8,6 +8,7 @@ import (
 
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/peer"
 )
 
 const (
@@ -49,6 +50,8 @@ type Options struct {
 	ElectionTimeout time.Duration
 	// SnapshotBytes is how much of entries lies between two snapshots. Zero means 20 MiB.
 	SnapshotBytes int64
+	// Pass gets it in at the other voters.
+	Pass peer.Pass
 }
 
 // State is what the committed decisions add up to.

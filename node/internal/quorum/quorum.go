@@ -11,6 +11,7 @@ import (
 
 	"odradek/node/env"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/peer"
 )
 
 const (
@@ -26,6 +27,7 @@ type Quorum struct {
 	env     *env.Env
 	random  *rand.Rand
 	options Options
+	dialer  *peer.Dialer
 	state   State
 	store   *store
 	failure error // what the next Advance halts with
@@ -57,7 +59,7 @@ func Open(e *env.Env, o Options, s State) (*Quorum, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &Quorum{env: e, random: rand.New(e.Random), options: o, state: s, store: store}
+	q := &Quorum{env: e, random: rand.New(e.Random), options: o, dialer: o.Pass.Dialer(e), state: s, store: store}
 	q.hellos.life = e.Random.Uint64()
 	q.reportAt = e.Clock.Now().Add(firstReport)
 	if !o.alone() {

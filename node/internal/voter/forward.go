@@ -11,8 +11,20 @@ import (
 // maxForwardedBytes is the largest request that a broker takes from a client to forward.
 const maxForwardedBytes = 1 << 20
 
-// forwarded decides a client's request.
-func (r *reign) forwarded(d *controller.Decision, f *call.Forward) *call.Reply {
+// forwarded decides a client's request. A copy of one that has had its turn is
+// answered only if it would change nothing.
+func (r *reign) forwarded(d *controller.Decision, p *pending) *call.Reply {
+	if p.Forward.Serial == 0 || d.TakeTurn(p.Broker, p.Incarnation, p.Forward.Serial) {
+		return r.decideRequest(d, p.Forward)
+	}
+	trial := controller.Decide(r.decided, r.env.Random)
+	if reply := r.decideRequest(trial, p.Forward); len(trial.Records) == 0 {
+		return reply
+	}
+	return &call.Reply{Code: kafka.RequestTimedOut, Message: "The answer was lost. The request may have taken effect, and was not made again."}
+}
+
+func (r *reign) decideRequest(d *controller.Decision, f *call.Forward) *call.Reply {
 	request := kmsg.RequestForKey(f.Key)
 	if request == nil || f.Version < 0 || f.Version > request.MaxVersion() {
 		return &call.Reply{Code: kafka.UnsupportedVersion, Message: "The controller does not know this version of the request."}
@@ -36,6 +48,14 @@ func (r *reign) forwarded(d *controller.Decision, f *call.Forward) *call.Reply {
 		resp = d.AlterConfigs(req)
 	case *kmsg.IncrementalAlterConfigsRequest:
 		resp = d.IncrementalAlterConfigs(req)
+	case *kmsg.CreateACLsRequest:
+		resp = d.CreateACLs(req)
+	case *kmsg.DeleteACLsRequest:
+		resp = d.DeleteACLs(req)
+	case *kmsg.AlterUserSCRAMCredentialsRequest:
+		resp = d.AlterUsers(req)
+	case *kmsg.AlterClientQuotasRequest:
+		resp = d.AlterQuotas(req)
 	case *kmsg.ElectLeadersRequest:
 		resp = d.ElectLeaders(req)
 	case *kmsg.AlterPartitionAssignmentsRequest:

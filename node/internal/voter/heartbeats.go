@@ -125,7 +125,7 @@ func (h *heartbeats) judge(d *controller.Decision, now env.Time) {
 			h.fence(d, b.ID, "its session has expired")
 		case now >= s.probeAt:
 			if s.probeAt, s.suspect = env.Never, true; b.Address() != "" {
-				s.probe = peer.Dial(h.env, b.Address())
+				s.probe = peer.Pass{}.Dialer(h.env).Dial(b.Address()) // it sends nothing, so it needs no pass
 			}
 		}
 	}

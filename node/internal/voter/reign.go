@@ -142,7 +142,7 @@ func (r *reign) decide(d *controller.Decision, p *pending) *call.Reply {
 	case p.Pull != nil:
 		return nil
 	case p.Forward != nil:
-		return r.forwarded(d, p.Forward)
+		return r.forwarded(d, p)
 	case p.Register != nil && p.Register.Broker.ID >= 0:
 		return r.register(d, p.Register)
 	case registered && p.Report != nil:

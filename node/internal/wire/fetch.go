@@ -150,12 +150,13 @@ type FetchReply struct {
 	ReadCommitted bool
 	Results       []*FetchResult
 	Hints         Hints
+	ThrottleMs    int32
 }
 
 // ReplyFetch appends a reply, and takes the ranges out of its results.
 func (o *Output) ReplyFetch(h *Header, reply *FetchReply) {
 	o.begin(h)
-	o.int32(0) // throttle time
+	o.int32(reply.ThrottleMs)
 	if h.Version >= 7 {
 		o.int16(int16(reply.Code))
 		o.int32(reply.SessionID)

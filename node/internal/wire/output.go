@@ -56,6 +56,9 @@ func (o *Output) ReplyBytes(h *Header, body []byte) {
 	o.end()
 }
 
+// Token appends a frame without a header, as SASL has after its first handshake.
+func (o *Output) Token(token []byte) { o.bytes = kbin.AppendBytes(o.bytes, token) }
+
 // Send gives all that has gathered to the connection.
 func (o *Output) Send(conn env.Conn) {
 	if len(o.bytes) == 0 {

@@ -16,6 +16,7 @@ type Produce struct {
 	TimeoutMs       int32 // for the followers
 	Rows            []ProduceRow
 	Hints           Hints
+	ThrottleMs      int32
 
 	topic Topic // the last one read
 }
@@ -39,7 +40,7 @@ func (p *Produce) Read(h *Header, body []byte) error {
 	r := reader{kbin.Reader{Src: body}, h.Flexible}
 	p.TransactionalID = r.text(p.TransactionalID)
 	p.Acks, p.TimeoutMs = r.Int16(), r.Int32()
-	p.Rows, p.Hints = p.Rows[:0], nil
+	p.Rows, p.Hints, p.ThrottleMs = p.Rows[:0], nil, 0
 	for topics := r.length(); topics > 0 && r.Ok(); topics-- {
 		if err := r.topic(h, &p.topic); err != nil {
 			return err
@@ -64,7 +65,7 @@ func (p *Produce) Read(h *Header, body []byte) error {
 func (o *Output) ReplyProduce(h *Header, p *Produce) {
 	o.begin(h)
 	o.byTopic(h, len(p.Rows), func(i int) *Topic { return &p.Rows[i].Topic }, func(i int) { o.produceRow(h, &p.Rows[i]) })
-	o.int32(0) // throttle time
+	o.int32(p.ThrottleMs)
 	o.hintedBrokers(p.Hints, h.Version >= firstProduceHintVersion)
 	o.end()
 }

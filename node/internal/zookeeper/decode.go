@@ -28,7 +28,7 @@ type finding struct {
 func (t tree) decode(settings *config.Server, cluster metadata.Cluster) (*finding, error) {
 	f := &finding{Draft: metadata.Empty(settings).Draft(), tree: t, born: map[string]int{}}
 	f.Cluster = cluster
-	for _, part := range []func() error{f.features, f.producerIDs, f.brokers, f.brokerSettings, f.groupSettings, f.topics, f.deletions} {
+	for _, part := range []func() error{f.features, f.producerIDs, f.brokers, f.brokerSettings, f.groupSettings, f.access, f.topics, f.deletions} {
 		if err := part(); err != nil {
 			return nil, err
 		}

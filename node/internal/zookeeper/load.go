@@ -2,6 +2,7 @@ package zookeeper
 
 import (
 	"path"
+	"slices"
 
 	"odradek/node/env"
 )
@@ -21,7 +22,7 @@ type loader struct {
 
 func newLoader() *loader {
 	l := &loader{tree: tree{}}
-	for _, path := range []string{topicsPath, topicConfigsPath, brokerConfigsPath, groupConfigsPath, brokersPath, deletedPath} {
+	for _, path := range []string{topicsPath, topicConfigsPath, brokerConfigsPath, groupConfigsPath, brokersPath, deletedPath, aclsPath, usersPath, quotasPath} {
 		l.unread = append(l.unread, env.ZnodeRead{Path: path, Children: true})
 	}
 	for _, path := range []string{featuresPath, producerIDsPath, lastWritePath} {
@@ -48,7 +49,7 @@ func (l *loader) descend(at string, z env.Znode) {
 	switch {
 	case path.Dir(at) == topicsPath:
 		l.descendTopic(path.Base(at), z.Data)
-	case at == topicsPath || at == brokersPath || at == brokerConfigsPath || at == groupConfigsPath:
+	case at == topicsPath || at == brokersPath || at == brokerConfigsPath || at == groupConfigsPath || slices.Contains(accessPaths, at):
 		for _, name := range z.Children {
 			l.unread = append(l.unread, env.ZnodeRead{Path: child(at, name)})
 		}

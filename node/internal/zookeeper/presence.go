@@ -49,7 +49,7 @@ func (s *Store) describeSelf() []byte {
 		Rack: self.Rack, JMXPort: -1, Timestamp: s.env.Clock.WallMs(),
 	}
 	for _, e := range self.Endpoints {
-		z.Endpoints, z.Protocols[e.Listener] = append(z.Endpoints, e.String()), "PLAINTEXT"
+		z.Endpoints, z.Protocols[e.Listener] = append(z.Endpoints, e.String()), string(s.settings.Security.Guards[e.Listener].Protocol)
 	}
 	z.Own.Incarnation = self.Incarnation
 	return marshal(z)

@@ -68,7 +68,7 @@ func (s *scribe) writes(r metadata.Record) []env.ZnodeWrite {
 	case r.NextProducerID != nil:
 		return []env.ZnodeWrite{set(producerIDsPath, marshal(producerIDsZnode{1, s.controller, s.image.NextProducerID, *r.NextProducerID - 1}))}
 	}
-	return nil
+	return s.accessWrites(r)
 }
 
 // configWrites leaves no empty znode behind, so one exists exactly if the image has settings.

@@ -13,7 +13,8 @@ import (
 type link struct {
 	machine *machine
 	address string
-	conn    env.Conn // nil until the first packet gets through
+	keys    env.Keyring // nil without TLS
+	conn    env.Conn    // nil until the first packet gets through
 	closed  bool
 
 	stalled   bool
@@ -47,7 +48,11 @@ func (l *link) connect() {
 	if m.links == nil {
 		m.links = map[env.Conn]*link{}
 	}
-	l.conn = m.world.Network.Dial(l.address)
+	if l.keys != nil {
+		l.conn = m.world.Network.DialTLS(l.address, l.keys)
+	} else {
+		l.conn = m.world.Network.Dial(l.address)
+	}
 	m.links[l.conn] = l
 }
 

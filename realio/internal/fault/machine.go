@@ -89,8 +89,10 @@ func (m *machine) Halt(err error) {
 	m.world.Process.Halt(err)
 }
 
-func (m *machine) Dial(address string) env.Conn {
-	l := &link{machine: m, address: address}
+func (m *machine) Dial(address string) env.Conn { return m.DialTLS(address, nil) }
+
+func (m *machine) DialTLS(address string, keys env.Keyring) env.Conn {
+	l := &link{machine: m, address: address, keys: keys}
 	if !l.stalls() {
 		l.connect()
 	}
@@ -98,12 +100,24 @@ func (m *machine) Dial(address string) env.Conn {
 }
 
 func (m *machine) Listen(address string) (env.Listener, error) {
-	l, err := m.world.Network.Listen(address)
+	return m.wrap(m.world.Network.Listen(address))
+}
+
+func (m *machine) ListenTLS(address string, keys env.Keyring) (env.Listener, error) {
+	return m.wrap(m.world.Network.ListenTLS(address, keys))
+}
+
+func (m *machine) wrap(l env.Listener, err error) (env.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
 	return listener{l, m.process}, nil
 }
+
+func (m *machine) OpenKeyring(tls env.TLS) (env.Keyring, error) {
+	return m.world.Network.OpenKeyring(tls)
+}
+func (m *machine) Fetch(url string) { m.world.Network.Fetch(url) }
 
 type listener struct {
 	env.Listener

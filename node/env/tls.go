@@ -1,0 +1,51 @@
+package env
+
+import "errors"
+
+// ErrHandshake is in the error of a stream whose two ends could not agree on TLS.
+var ErrHandshake = errors.New("the TLS handshake failed")
+
+// TLS is Kafka's ssl.* settings for one end of a stream. It holds secrets, and is never logged.
+type TLS struct {
+	// Identity has a private key and its chain. An end that dials may have none.
+	Identity KeyStore
+	// Trust has the authorities. With none, the system's are trusted.
+	Trust       KeyStore
+	KeyPassword string
+	// AskCertificate and NeedCertificate are what a listener wants of its clients.
+	AskCertificate, NeedCertificate bool
+	// AnyHost dials without comparing the certificate with the address.
+	AnyHost bool
+	// Protocols and CipherSuites are lists with commas, in Java's names.
+	Protocols, CipherSuites string
+}
+
+// A KeyStore is a file of JKS, PKCS12 or PEM, or else the text of one of PEM.
+type KeyStore struct {
+	Path, Password string
+	PEM            string
+}
+
+// A Keyring is the keys and certificates of a [TLS]. It notices when their files are
+// replaced. Unlike the rest of an Env, all machines of a process may use one.
+type Keyring interface {
+	// Replace gives it other settings for the handshakes from now on. After an error it has the old ones.
+	Replace(TLS) error
+}
+
+// A Certified is a [Conn] over TLS.
+type Certified interface {
+	// Subject is the name in the peer's verified certificate, as RFC 2253 writes it, or empty
+	// if the peer has shown none. It is known once Read has returned bytes.
+	Subject() string
+}
+
+// Fetched is the mail that ends a [Network.Fetch].
+type Fetched struct {
+	URL  string
+	Body []byte
+	Err  error
+}
+
+// Subject implements [Message].
+func (Fetched) Subject() string { return "fetched" }
