@@ -65,5 +65,9 @@ func (c *connection) alterUsers(req *kmsg.AlterUserSCRAMCredentialsRequest) {
 		Deletions:  withhold(&req.Deletions, func(d *kmsg.AlterUserSCRAMCredentialsRequestDeletion) bool { return !refused[d.Name] }),
 		Upsertions: withhold(&req.Upsertions, func(u *kmsg.AlterUserSCRAMCredentialsRequestUpsertion) bool { return !refused[u.Name] }),
 	}, kafka.UnacceptableCredential.Errorf("This is the login in the broker's sasl.jaas.config, and can be changed only there."))
+	for i := range req.Upsertions { // the proposal outlives the frame
+		u := &req.Upsertions[i]
+		u.Salt, u.SaltedPassword = slices.Clone(u.Salt), slices.Clone(u.SaltedPassword)
+	}
 	c.proposeOnce(req)
 }
