@@ -45,7 +45,7 @@ func CheckBroker(overrides []Override, wholeCluster bool) error {
 		switch s := brokerSetting(o.Name); {
 		case s == nil:
 			return fmt.Errorf("%s cannot be changed, as no such setting is in effect%s", clip(o.Name), didYouMean(suggestBroker(o.Name)))
-		case OwnedByBroker(scopePrefix + "any." + o.Name):
+		case scopedBase(o.Name) == nil && OwnedByBroker(scopePrefix+"any."+o.Name):
 			return fmt.Errorf("%s cannot be changed for all listeners at once; write %sNAME.%[1]s", o.Name, scopePrefix)
 		case !alterable(o.Name):
 			return fmt.Errorf("%s cannot be changed while the cluster runs; change it in server.properties, and restart", clip(o.Name))
