@@ -19,6 +19,7 @@ install_programs() {
   has mvn || missing+=(maven)
   has npm || missing+=(nodejs npm)
   has kcat || missing+=(kcat)
+  has openssl || missing+=(openssl)
   has chromium || missing+=(chromium fonts-dejavu-core)
   # The package that would run it as a service is another, zookeeperd.
   [ -e "${ZOOKEEPER_JAR:-/usr/share/java/zookeeper.jar}" ] || missing+=(zookeeper)

@@ -30,14 +30,14 @@ type invariant struct {
 
 // Client adds a process with a Kafka client. It calls act at its start, and then about
 // as often as every says until the faults end; zero is never again. Callbacks go on after that.
-// The simulator sets Bootstrap and ID.
+// The simulator sets Bootstrap and ID, and in a plan with security the Login of a super user.
 //
 // An app with clients has the plan's topics to itself, so that plan can have no producer,
-// fetcher, member or writer, and no topic that churns. It should create and delete no topic.
+// fetcher, member, writer or hog, and no topic that churns. It should create and delete no topic.
 func (a *App) Client(options client.Options, every time.Duration, act func(*client.Client)) {
 	p := a.run.plan
-	if len(p.Producers)+len(p.Fetchers)+len(p.Members)+len(p.Writers) > 0 || slices.ContainsFunc(p.Topics, func(t plan.Topic) bool { return t.Churn > 0 }) {
-		a.run.world.Fail("bad-plan", "the app has clients of its own, so remove the plan's producers, fetchers, members, writers and churn")
+	if len(p.Producers)+len(p.Fetchers)+len(p.Members)+len(p.Writers)+len(p.Hogs) > 0 || slices.ContainsFunc(p.Topics, func(t plan.Topic) bool { return t.Churn > 0 }) {
+		a.run.world.Fail("bad-plan", "the app has clients of its own, so remove the plan's producers, fetchers, members, writers, hogs and churn")
 	}
 	a.clients++
 	a.run.workload.StartGuest(a.clients, options, every, act)

@@ -100,6 +100,15 @@ var promises = map[checker.Kind]string{
 	"early-marker":           "A transaction's marker stays for delete.retention.ms.",
 	"missed-marker":          "A transaction's marker stays until every replica has synced it.",
 
+	// Security and quotas.
+	"undead-right":     "A deleted ACL or credential does not come back.",
+	"lost-right":       "An ACL, a credential or a quota stays until somebody deletes it.",
+	"revoked-right":    "A broker that has seen a right end never honours it again.",
+	"unearned-right":   "Nobody is served without a good login and an ACL.",
+	"over-quota":       "A client gets at most a tenth more than its quota, and one burst.",
+	"under-quota":      "A client that nothing else slows gets at most a tenth less than its quota.",
+	"slowed-neighbour": "A client without a quota does not wait for one that has one.",
+
 	// Processes.
 	"liveness":     "When the faults have healed, the cluster serves every client again.",
 	"refused":      "A valid request is not refused for good.",

@@ -117,7 +117,7 @@ func newRun(p *plan.Plan, options Options) *run {
 	r.oracle = oracle.New(r.world, p)
 	r.workload = workload.Start(r.world, p, r.oracle)
 	r.oracle.OnSituation, r.oracle.OnLeaderBehind, r.oracle.OnDecision = r.arose, r.workload.AskLeader, r.workload.SeeDecision
-	r.oracle.OnOpening = r.workload.SeeOpening
+	r.oracle.OnOpening, r.oracle.OnGranted, r.oracle.OnSighting = r.workload.SeeOpening, r.workload.SeeGrant, r.workload.SeeSighting
 	r.ensemble = newEnsemble(r)
 	for i := range p.Nodes {
 		r.nodes = append(r.nodes, newNode(r, int32(i+1)))

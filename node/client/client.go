@@ -8,7 +8,9 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/config"
 	"odradek/node/env"
+	"odradek/node/internal/auth"
 )
 
 // ErrTimeout says that no answer came in time. A broker's refusals are the
@@ -25,6 +27,8 @@ type Options struct {
 	ID        string   // client.id
 	// MaxVersions caps the version of some APIs, as an older client would.
 	MaxVersions map[kmsg.Key]int16
+	// Login, if it has a mechanism, is shown at every broker. For OAUTHBEARER its password is the token.
+	Login config.Login
 
 	RequestTimeout  time.Duration // request.timeout.ms
 	DeliveryTimeout time.Duration // delivery.timeout.ms
@@ -85,6 +89,7 @@ type Client struct {
 	env       *env.Env
 	options   Options
 	formatter *kmsg.RequestFormatter
+	key       auth.Key
 
 	connections []*connection
 	bootstraps  int // which bootstrap address is in use
@@ -104,6 +109,7 @@ type Client struct {
 // New returns a client for the machine of e. It connects when it needs to.
 func New(e *env.Env, options Options) *Client {
 	c := &Client{env: e, options: options.withDefaults(), formatter: kmsg.NewRequestFormatter(kmsg.FormatterClientID(options.ID))}
+	c.key.Login = options.Login
 	c.routes = routes{client: c, topics: map[string]*topicRoute{}, newestEpochs: map[Partition]int32{}}
 	c.producer = producer{client: c, id: noProducer, acks: options.Acks}
 	c.fetcher = fetcher{client: c}

@@ -50,6 +50,9 @@ type connection struct {
 
 	versions           []kmsg.ApiVersionsResponseApiKey // nil until the broker has told
 	transactionVersion int16                            // that the cluster has finalized
+	renewAt            env.Time                         // when a login is next due
+	loggingIn, justIn  bool
+	heldUntil          env.Time // by a quota
 	unsent             []*call
 	unanswered         []*call
 	correlationID      int32
@@ -58,6 +61,9 @@ type connection struct {
 
 func dial(c *Client, address string, l lane) *connection {
 	k := &connection{client: c, address: address, lane: l, conn: c.env.Network.Dial(address)}
+	if c.key.Mechanism == "" {
+		k.renewAt = env.Never
+	}
 	k.askVersions(kmsg.NewPtrApiVersionsRequest().MaxVersion())
 	return k
 }
@@ -94,7 +100,7 @@ func (k *connection) capped(key, version int16) int16 {
 }
 
 func (k *connection) enqueue(c *call) {
-	c.deadline = k.client.env.Clock.Now().Add(k.client.options.RequestTimeout + c.wait)
+	c.deadline = max(k.client.env.Clock.Now(), k.heldUntil).Add(k.client.options.RequestTimeout + c.wait)
 	k.unsent = append(k.unsent, c)
 }
 
@@ -109,7 +115,7 @@ func (k *connection) deadline() env.Time {
 }
 
 func (k *connection) flush() {
-	for k.versions != nil && len(k.unsent) > 0 {
+	for k.versions != nil && len(k.unsent) > 0 && k.loggedIn() {
 		c := k.unsent[0]
 		k.unsent = k.unsent[1:]
 		key := c.request.Key()
@@ -191,8 +197,23 @@ func (k *connection) answer(frame []byte) error {
 		return fmt.Errorf("%s v%d: %w", name, response.GetVersion(), err)
 	}
 	k.unanswered = k.unanswered[1:]
+	k.heed(response)
 	c.done(response, nil)
 	return nil
+}
+
+// heed allows for the time in which the broker will start no request of this connection (KIP-219).
+func (k *connection) heed(response kmsg.Response) {
+	throttled, ok := response.(kmsg.ThrottleResponse)
+	if !ok {
+		return
+	}
+	if ms, _ := throttled.Throttle(); ms > 0 {
+		k.heldUntil = k.client.env.Clock.Now().Add(time.Duration(ms) * time.Millisecond)
+		for _, c := range slices.Concat(k.unanswered, k.unsent) {
+			c.deadline = max(c.deadline, k.heldUntil.Add(k.client.options.RequestTimeout+c.wait))
+		}
+	}
 }
 
 func (k *connection) fail(err error) {

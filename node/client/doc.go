@@ -16,5 +16,5 @@
 //   - A [Transaction] commits only if each of its batches, and its offsets, were acknowledged.
 //   - A reply that breaks the protocol is logged as an error, and is not used.
 //
-// The package is pure. Of Odradek it imports env, kafka, record and assignor.
+// The package is pure. Of Odradek it imports env, config, kafka, auth, record and assignor.
 package client

@@ -22,7 +22,8 @@ func TestTheDocumentedTablesAreTheCodes(t *testing.T) {
 	}
 	want := string(data)
 	for _, section := range []struct{ name, body string }{
-		{"broker", brokerRows()},
+		{"broker", brokerRows(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings)},
+		{"security", brokerRows(tlsSettings, saslSettings, accessSettings, connectionSettings, quotaSettings)},
 		{"topic", topicRows()},
 		{"inert topic", names(topicTable, inert)},
 		{"inert broker", names(brokerTable, inert)},
@@ -54,15 +55,15 @@ func shownDefault(name, value string) string {
 		return "each protocol's name to itself"
 	case value == null || value == "":
 		return ""
-	case value == maxLong:
+	case value == maxLong || value == maxInt && strings.HasPrefix(name, "max.connection"):
 		return "no limit"
 	}
 	return "`" + value + "`"
 }
 
-func brokerRows() string {
+func brokerRows(groups ...[]setting) string {
 	rows := "| Key | Default | Meaning |\n|---|---|---|\n"
-	for _, s := range slices.Concat(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings) {
+	for _, s := range slices.Concat(groups...) {
 		rows += fmt.Sprintf("| `%s` | %s | %s |\n", s.name, shownDefault(s.name, s.fallback), s.doc)
 	}
 	return rows
@@ -77,7 +78,7 @@ func topicRows() string {
 	return rows
 }
 
-// names lists the settings of a status. A large family, such as sasl.*, is named once.
+// names lists the settings of a status. A large family, such as share.*, is named once.
 func names(t table, status status) string {
 	var all []string
 	for _, s := range t {
@@ -85,7 +86,7 @@ func names(t table, status status) string {
 			continue
 		}
 		name := s.name
-		for _, family := range []string{"group.share.", "group.streams.", "share.", "sasl.", "ssl.", "remote.log.", "log.cleaner.", "delegation."} {
+		for _, family := range []string{"group.share.", "group.streams.", "share.", "sasl.kerberos.", "sasl.login.", "sasl.oauthbearer.assertion.", "remote.log.", "delegation."} {
 			if status == inert && len(t) == len(brokerTable) && strings.HasPrefix(name, family) {
 				name = family + "*"
 			}

@@ -51,6 +51,11 @@ func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 			MaxTimeout: 15 * time.Minute, Expiration: 7 * 24 * time.Hour, ExpirationCheck: time.Hour, Verify: true, LoadBytes: 5 << 20,
 			TopicPartitions: 50, TopicFactor: -1, TopicMinISR: 2, TopicSegmentBytes: 100 << 20,
 		},
+		Security: Security{
+			FailureDelay: 100 * time.Millisecond, ToBrokers: Route{Listener: "PLAINTEXT", Protocol: Plaintext}, ToControllers: Route{Protocol: Plaintext},
+			Guards: map[string]*Guard{"PLAINTEXT": {Protocol: Plaintext, MaxConnections: Unlimited, ConnectionRate: Unlimited}},
+		},
+		Limits:    Limits{Unlimited, Unlimited, Unlimited, map[string]int{}, time.Second, time.Second, math.MaxInt64, math.MaxInt64},
 		Listeners: []Listener{{Name: "PLAINTEXT", Host: "localhost", Port: 9092, AdvertisedHost: "localhost", AdvertisedPort: 9092}},
 		LogDirs:   []string{"data"}, MetadataLogDir: "data",
 		NetworkThreads: 6, IOThreads: 6,
@@ -59,7 +64,7 @@ func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 		AutoCreateTopics: true, DeleteTopics: true, DefaultPartitions: 1, DefaultReplicationFactor: 1,
 		CheckpointInterval: time.Minute, ProducerIDExpiration: 24 * time.Hour,
 	}
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Server{})); err != nil || notices != nil || diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(Server{}, Guard{})); err != nil || notices != nil || diff != "" {
 		t.Errorf("error %v, notices %v, -want +got:\n%s", err, notices, diff)
 	}
 }
@@ -120,7 +125,7 @@ func TestOneMistakeMakesOneLine(t *testing.T) {
 		{"zookeeper.connect=a/k # c", "has a space"},
 		{"zookeeper.connect=a\nprocess.roles=broker", "remove one of the two"},
 		{"zookeeper.connect=a\nzookeeper.set.acl=true", "open to all"},
-		{"authorizer.class.name=Strict", "has no authorizer"},
+		{"authorizer.class.name=Strict", "cannot load Java classes"},
 		{"log.dirs=", "names no directory"},
 		{`log.dirs="/a"`, "has quotes"},
 		{"log.dirs=/a # fast disk", "has a comment"},
@@ -139,8 +144,12 @@ func TestOneMistakeMakesOneLine(t *testing.T) {
 		{"advertised.listeners=PLAINTEXT://[::]:1", "PLAINTEXT advertises ::"},
 		{"advertised.listeners=OUT://a:1", "OUT is not one of the listeners"},
 		{"inter.broker.listener.name=IN", `"IN" is not one of the listeners`},
-		{"listeners=SSL://:1", "SSL uses SSL, but this release serves only PLAINTEXT"},
-		{"listeners=A://:1\nlistener.security.protocol.map=A:sasl_ssl", "A uses SASL_SSL"},
+		{"listeners=SSL://:1", "listener.name.ssl.ssl.keystore.location: is not set"},
+		{"listeners=A://:1\nlistener.security.protocol.map=A:sasl_plaintext", "this release has no Kerberos"},
+		{"super.users=User:a,User:b", "a comma where a semicolon must be"},
+		{"super.users=admin", `write "User:admin"`},
+		{"ssl.principal.mapping.rules=RULE:(/x/", "is not a pattern"},
+		{"max.connections.per.ip.overrides=a", `"a" is not address:count`},
 		{"listeners=A://:1", "add A:PLAINTEXT to listener.security.protocol.map"},
 		{"listener.security.protocol.map=PLAINTEXT:TLS", `"TLS" is not one of`},
 		{"listener.security.protocol.map=PLAINTEXT", `"PLAINTEXT" is not NAME:PROTOCOL`},
@@ -181,10 +190,11 @@ func TestAKeyThatDoesNothingIsNamed(t *testing.T) {
 		{true, `f:2: unknown key "retention.ms" is ignored; did you mean log.retention.ms?`},
 		{true, `f:3: unknown key "KAFKA_LOG_DIRS" is ignored; did you mean log.dirs?`},
 		{true, `f:4: unknown key "colour" is ignored`},
-		{false, "not in effect in this release: listener.name.a.ssl.key.password, log.preallocate"},
+		{false, "not in effect in this release: log.preallocate"},
 		{false, "unused, as they apply only to the JVM: background.threads, metrics.jmx.include"},
 		{false, "unused, as Kafka 4 no longer has them: inter.broker.protocol.version"},
 		{true, `f:12: controller.listener.names: "C" is not one of the listeners, and is ignored`},
+		{true, "f:6: listener.name.a.ssl.key.password: is ignored, as it names no listener or mechanism of this node; write them in lower case"},
 	}
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v, -want +got:\n%s", err, diff)

@@ -44,7 +44,25 @@ type Cluster struct {
 	Position   int64
 	Brokers    []Broker    // by id
 	Partitions []Partition // by topic name and index
+	Access     []Entry     // by kind and name
 }
+
+// An Entry says that the metadata has something of one kind for a name.
+type Entry struct {
+	Kind EntryKind
+	Name string
+}
+
+// An EntryKind is what that is.
+type EntryKind string
+
+// The kinds.
+const (
+	Allowance  EntryKind = "allowance"  // an ACL that allows, of a principal
+	Credential EntryKind = "credential" // of a user
+	Denial     EntryKind = "denial"     // an ACL that denies
+	Quota      EntryKind = "quota"      // of a client id
+)
 
 // A Broker is a registration. Epoch rises with each life.
 type Broker struct {

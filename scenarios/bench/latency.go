@@ -11,9 +11,11 @@ import (
 	"odradek/scenarios/internal/rawclient"
 )
 
-// measureLatency times single records from a producer's write to a waiting
+func (s *session) measureLatency() error { return s.measureLatencyAs("end to end") }
+
+// measureLatencyAs times single records from a producer's write to a waiting
 // consumer's read. The first half warms the broker.
-func (s *session) measureLatency() error {
+func (s *session) measureLatencyAs(name string) error {
 	const records, pause = 12_000, 200 * time.Microsecond
 	topic, err := s.newTopic(1)
 	if err != nil {
@@ -41,7 +43,7 @@ func (s *session) measureLatency() error {
 	if err != nil {
 		return err
 	}
-	s.noteWarm("end to end", took)
+	s.noteWarm(name, took)
 	return nil
 }
 

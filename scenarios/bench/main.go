@@ -3,7 +3,7 @@
 // a Markdown table, and exits with 1 if Odradek is behind Kafka by more than the
 // noise, or an outage lasts over its limit. It needs Linux.
 //
-//	go run ./scenarios/bench [-nodes 1|3] [-groups | -transactions] [odradek] [kafka]
+//	go run ./scenarios/bench [-nodes 1|3] [-groups | -quotas | -transactions] [odradek] [kafka]
 //	go run ./scenarios/bench -zookeeper
 //	go run ./scenarios/bench -compaction MIB
 //
@@ -37,6 +37,7 @@ func main() {
 	log.SetFlags(0)
 	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
 	groups := flag.Bool("groups", false, "measure only how soon a large group settles, on 1 node")
+	quotas := flag.Bool("quotas", false, "measure only a throttled client and its neighbour, on 1 node")
 	transactions := flag.Bool("transactions", false, "measure only transactions")
 	zooKeeper := flag.Bool("zookeeper", false, "measure only a controller's takeover on ZooKeeper")
 	compaction := flag.Int("compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
@@ -58,16 +59,20 @@ func main() {
 	if len(subjects) == 0 {
 		subjects = []string{"odradek", "kafka"}
 	}
-	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && (*groups || !slices.Contains(sizes, *only)) || *groups && *transactions {
-		log.Fatal("usage: bench [-nodes 1|3] [-groups | -transactions] [odradek] [kafka]")
+	alone := *groups || *quotas
+	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && (alone || !slices.Contains(sizes, *only)) || alone && *transactions || *groups && *quotas {
+		log.Fatal("usage: bench [-nodes 1|3] [-groups | -quotas | -transactions] [odradek] [kafka]")
 	}
-	if *only != 0 || *groups {
+	if *only != 0 || alone {
 		sizes = []int{max(*only, 1)}
 	}
 	part := (*session).measureAll
-	if *groups {
+	switch {
+	case *groups:
 		part = (*session).measureGroups
-	} else if *transactions {
+	case *quotas:
+		part = (*session).measureQuotas
+	case *transactions:
 		part = (*session).measureOnlyTransactions
 	}
 	results := map[string][]figure{}

@@ -31,7 +31,7 @@ var slice = []string{
 	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
 	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
-	"group-coordinator-early-answer", "txn-delayed-end-txn",
+	"group-coordinator-early-answer", "txn-delayed-end-txn", "security-request-made-twice",
 }
 
 // ask runs a command of sim that prints JSON.

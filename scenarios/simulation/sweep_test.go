@@ -32,6 +32,8 @@ func seedsOf(scenario string) uint64 {
 		short, long = 25, 1500
 	case "swarm-cleanup":
 		short, long = 25, 1000
+	case "swarm-security":
+		short, long = 40, 1000
 	case "swarm-groups":
 		short, long = 60, 1000
 	case "swarm-txn":
@@ -64,7 +66,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			}
 		})
 	}
-	if swarms == 8 { // or -run has left some out
+	if swarms == 9 { // or -run has left some out
 		checkReach(t, reached)
 	}
 }

@@ -13,6 +13,8 @@ type challenge struct {
 	user, header, nonce string
 	// transcript is the start of what both sides sign.
 	transcript string
+	// blind says that the salt was made up before the node had its users.
+	blind bool
 }
 
 var (
@@ -49,12 +51,13 @@ func (x *Exchange) challenge(r *Realm, first string) ([]byte, error) {
 	}
 	user := unescapeName(values[0])
 	c := r.Find(user, x.Mechanism)
+	blind := c == nil && !r.Loaded
 	if c == nil {
 		c = r.decoy(user, x.Mechanism)
 	}
 	both := values[1] + nonce(r.Random)
 	reply := fmt.Sprintf("r=%s,s=%s,i=%d", both, base64Text(c.Salt), c.Iterations)
-	x.scram = &challenge{user: user, header: first[:len(first)-len(bare)], nonce: both, transcript: bare + "," + reply + ","}
+	x.scram = &challenge{user: user, header: first[:len(first)-len(bare)], nonce: both, transcript: bare + "," + reply + ",", blind: blind}
 	return []byte(reply), nil
 }
 
@@ -76,7 +79,7 @@ func (x *Exchange) verify(r *Realm, final string) ([]byte, *Identity, error) {
 	switch {
 	case hmac.Equal(digest(m, proof), c.StoredKey):
 		return []byte("v=" + base64Text(sign(m, c.ServerKey, asked.transcript+signed))), &Identity{User: asked.user, Mechanism: m, credential: m, life: c.Life}, nil
-	case !exists && !r.Loaded:
+	case asked.blind:
 		return nil, nil, ErrNotLoaded
 	}
 	return nil, nil, wrongPassword(m, asked.user, exists)

@@ -7,6 +7,7 @@ import (
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
 	"odradek/node/internal/quota"
 	"odradek/node/internal/wire"
 )
@@ -33,6 +34,7 @@ type fetcher struct {
 	parked   bool         // a round is back, and was not enough
 	stale    bool         // a watch has fired since the round began
 	charged  bool         // the reply waits for its throttle time
+	judgedBy metadata.Access
 	throttle throttle
 
 	watches      map[partitionKey]*watch // those that shards hold
@@ -146,7 +148,7 @@ func (c *connection) startRound() {
 		f.by.allowance = quota.Allowance(limits.LeaderRate, limits.ThrottleBurst)
 	}
 	f.releaseRanges()
-	f.parked, f.stale = false, false
+	f.parked, f.stale, f.judgedBy = false, false, image.Access
 	f.current.activateWoken()
 	if f.errands == nil {
 		f.errands = make([]readErrand, len(c.broker.shards))
@@ -185,7 +187,11 @@ func (c *connection) readBack(e *readErrand) {
 	}
 	clear(e.reads)
 	*e = readErrand{reads: e.reads[:0]}
-	if c.away == 0 && !c.closed {
+	switch {
+	case c.away > 0 || c.closed:
+	case c.fetcher.judgedBy != c.image().Access: // the shards may have read after the right had gone
+		c.startRound()
+	default:
 		c.endRound()
 	}
 }

@@ -217,3 +217,5 @@ func (n *node) appendEntries(entries []entry, b record.Batch, from kafka.Offset)
 	}
 	return entries
 }
+
+func (*node) Posted() env.Message { return nil }

@@ -1,6 +1,7 @@
 package controller
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -54,6 +55,7 @@ func (d *Decision) alterUser(change userChange) *kafka.Error {
 			return nil
 		}
 	}
+	slices.SortFunc(user.Credentials, func(a, b auth.Credential) int { return cmp.Compare(a.Mechanism, b.Mechanism) })
 	switch err := user.Check(); {
 	case err != nil:
 		return err

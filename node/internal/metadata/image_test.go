@@ -208,9 +208,9 @@ func TestRecordsThatDoNotFitAreRefused(t *testing.T) {
 		t.Fatal(err)
 	}
 	for data, want := range map[string]string{
-		"\x02[]":                "version 2",
-		"\x01[{":                "unexpected end",
-		"\x01" + `[{"acl":{}}]`: "does not know",
+		"\x02[]":                  "version 2",
+		"\x01[{":                  "unexpected end",
+		"\x01" + `[{"spell":{}}]`: "does not know",
 		"\x01" + `[{"topic":{"name":"../x","id":"AAAAAAAAAAIAAAAAAAAAAA"}}]`:    "name is invalid",
 		"\x01" + `[{"topic":{"name":"a_b","id":"AAAAAAAAAAIAAAAAAAAAAA"}}]`:     "of another",
 		"\x01" + `[{"topic":{"name":"a.b","id":"AAAAAAAAAAEAAAAAAAAAAA"}}]`:     "loses partitions",

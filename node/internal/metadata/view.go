@@ -1,13 +1,16 @@
 package metadata
 
 import (
+	"cmp"
+	"slices"
+
 	"odradek/node/internal/kafka"
 	"odradek/node/view"
 )
 
 // View returns the image as plain data.
 func (img *Image) View() view.Cluster {
-	c := view.Cluster{ID: img.Cluster.ID, Position: int64(img.Position)}
+	c := view.Cluster{ID: img.Cluster.ID, Position: int64(img.Position), Access: img.entries()}
 	for _, b := range img.Brokers {
 		c.Brokers = append(c.Brokers, view.Broker{ID: int32(b.ID), Epoch: int64(b.Epoch), Fenced: b.Fenced})
 	}
@@ -28,4 +31,23 @@ func (img *Image) View() view.Cluster {
 		}
 	}
 	return c
+}
+
+func (a *Access) entries() (all []view.Entry) {
+	for _, r := range a.records() {
+		switch {
+		case r.User != nil:
+			all = append(all, view.Entry{Kind: view.Credential, Name: r.User.Name})
+		case r.ACL != nil:
+			for _, e := range r.ACL.Entries {
+				if all = append(all, view.Entry{Kind: view.Allowance, Name: e.Principal}); e.Deny {
+					all[len(all)-1].Kind = view.Denial
+				}
+			}
+		case r.Quota.ClientID.Text != "":
+			all = append(all, view.Entry{Kind: view.Quota, Name: r.Quota.ClientID.Text})
+		}
+	}
+	slices.SortFunc(all, func(a, b view.Entry) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name)) })
+	return slices.Compact(all)
 }

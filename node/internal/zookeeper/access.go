@@ -1,92 +1,113 @@
 package zookeeper
 
 import (
-	"crypto/sha256"
-	"fmt"
+	"path"
+	"slices"
+	"strings"
 
 	"odradek/node/env"
-	"odradek/node/internal/kafka"
+	"odradek/node/internal/frozen"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/quota"
 )
 
-// Each of these has a znode for an entity, which holds its record.
+// accessRoots are where Kafka keeps ACLs, users and quotas. They and all below them exist only while they are needed.
+var accessRoots = []string{literalACLsPath, path.Dir(prefixedACLsPath), usersPath, clientsPath, addressesPath}
+
+func isAccess(at string) bool {
+	return slices.ContainsFunc(accessRoots, func(root string) bool { return at == root || strings.HasPrefix(at, root+"/") })
+}
+
+// A use is what a znode below the roots is there for.
+type use uint8
+
 const (
-	aclsPath   = "/odradek/acls"
-	usersPath  = "/odradek/users"
-	quotasPath = "/odradek/quotas"
+	absent use = iota
+	parentOnly
+	holder
 )
 
-var accessPaths = []string{aclsPath, usersPath, quotasPath}
+// A shelf is those znodes, by path.
+type shelf struct{ uses frozen.Map[use] }
 
-// An entity is what a record of ACLs, of a user or of a quota is about.
-type entity struct {
-	path string
-	// exists is for an image before the record, and remains for one after it.
-	exists, remains bool
+func (s *shelf) mark(at string, u use) { s.uses = s.uses.With(at, u, u != absent) }
+
+func (s *shelf) hasChildren(at string) bool {
+	last, _, _ := s.uses.Floor(at + "/\xff")
+	return strings.HasPrefix(last, at+"/")
 }
 
-// entityOf returns no path for a record of another kind. A znode is named by a hash, since
-// names are any text, and ZooKeeper must list them all in one reply.
-func entityOf(image *metadata.Image, r metadata.Record) entity {
-	hashed := func(parent, key string) string {
-		sum := sha256.Sum256([]byte(key))
-		return child(parent, kafka.UUID(sum[:]).String())
+// store returns the writes that give a znode its data, or with nil take that away.
+func (s *shelf) store(at string, data []byte) (writes []env.ZnodeWrite) {
+	switch exists := s.uses.Get(at) != absent; {
+	case data != nil:
+		writes = append(s.makeParents(at), put(exists, at, data))
+		s.mark(at, holder)
+	case exists && s.hasChildren(at):
+		writes = append(writes, set(at, nil))
+		s.mark(at, parentOnly)
+	case exists:
+		for s.mark(at, parentOnly); s.uses.Get(at) == parentOnly && !s.hasChildren(at); at = path.Dir(at) {
+			writes = append(writes, remove(at))
+			s.mark(at, absent)
+		}
 	}
-	switch {
-	case r.ACL != nil && r.ACL.Check() == nil:
-		return entity{hashed(aclsPath, fmt.Sprintf("%d,%d,%s", r.ACL.Kind, r.ACL.Type(), r.ACL.Name)), image.ACLs.Entries(r.ACL.Pattern) != nil, len(r.ACL.Entries) > 0}
-	case r.User != nil:
-		return entity{hashed(usersPath, r.User.Name), image.Users.Get(r.User.Name) != nil, len(r.User.Credentials) > 0}
-	case r.Quota != nil:
-		return entity{hashed(quotasPath, r.Quota.Key()), image.Quotas.Rates(r.Quota.Entity) != nil, len(r.Quota.Rates) > 0}
-	}
-	return entity{}
+	return writes
 }
 
+func (s *shelf) makeParents(at string) (writes []env.ZnodeWrite) {
+	if parent := path.Dir(at); isAccess(parent) && s.uses.Get(parent) == absent {
+		writes = append(s.makeParents(parent), create(parent, nil))
+		s.mark(parent, parentOnly)
+	}
+	return writes
+}
+
+// accessWrites puts a user's credentials and its quota into one znode, as Kafka does.
 func (s *scribe) accessWrites(r metadata.Record) []env.ZnodeWrite {
-	switch e := entityOf(s.image, r); {
-	case e.remains:
-		return []env.ZnodeWrite{put(e.exists, e.path, marshal(r))}
-	case e.exists:
-		return []env.ZnodeWrite{remove(e.path)}
+	switch {
+	case r.ACL != nil:
+		return s.shelf.store(aclPath(r.ACL.Pattern), encodeACLs(r.ACL))
+	case r.User != nil:
+		entity := quota.Entity{User: quota.Name{Text: r.User.Name}}
+		return s.shelf.store(entityPath(entity), encodeEntity(r.User, s.image.Quotas.Rates(entity)))
+	case r.Quota == nil:
+		return nil
+	case r.Quota.Entity == quota.Entity{User: r.Quota.User}:
+		return s.shelf.store(entityPath(r.Quota.Entity), encodeEntity(s.image.Users.Get(r.Quota.User.Text), r.Quota.Rates))
 	}
-	return nil
+	return s.shelf.store(entityPath(r.Quota.Entity), encodeEntity(nil, r.Quota.Rates))
 }
 
-// access gives a tree the parents that the release which founded it did not have. It takes
-// all three or none for that: one alone was deleted, and may have had an ACL that denies.
 func (f *finding) access() error {
-	founded := f.tree[aclsPath].Exists || f.tree[usersPath].Exists || f.tree[quotasPath].Exists
-	var creations []env.ZnodeWrite
-	for _, parent := range accessPaths {
-		if !founded {
-			creations = append(creations, create(parent, nil))
-		} else if !f.tree[parent].Exists {
-			return missing(parent)
+	for _, root := range accessRoots {
+		if err := f.shelve(root); err != nil {
+			return err
 		}
-		for _, name := range f.tree[parent].Children {
-			if err := f.entity(child(parent, name)); err != nil {
-				return err
-			}
-		}
-	}
-	if !founded {
-		f.sweeping = append(f.sweeping, step{writes: creations})
 	}
 	return nil
 }
 
-func (f *finding) entity(path string) error {
-	r, err := get[metadata.Record](f.tree, path)
-	if err != nil {
-		return err
+// shelve passes over nothing that has data, since that might be an ACL which denies.
+func (f *finding) shelve(at string) error {
+	z := f.tree[at]
+	if !z.Exists {
+		return nil
 	}
-	r = metadata.Record{ACL: r.ACL, User: r.User, Quota: r.Quota}
-	if e := entityOf(f.Image, r); e.path != path || !e.remains {
-		return damaged(path, "it holds nothing, or what belongs elsewhere")
+	if f.shelf.mark(at, parentOnly); len(z.Data) > 0 {
+		f.shelf.mark(at, holder)
+		records, err := decodeAccess(at, z.Data)
+		for i := 0; i < len(records) && err == nil; i++ {
+			err = f.Apply(records[i])
+		}
+		if err != nil {
+			return damaged(at, "%v", err)
+		}
 	}
-	if err := f.Apply(r); err != nil {
-		return damaged(path, "%v", err)
+	for _, name := range z.Children {
+		if err := f.shelve(child(at, name)); err != nil {
+			return err
+		}
 	}
 	return nil
 }

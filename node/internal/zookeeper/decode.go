@@ -17,6 +17,7 @@ import (
 type finding struct {
 	*metadata.Draft
 	tree     tree
+	shelf    shelf
 	graves   []grave
 	strays   []string
 	born     map[string]int // by topic

@@ -50,7 +50,7 @@ func (s *Store) newTree() []env.ZnodeWrite {
 	tree := []env.ZnodeWrite{create(formatPath, marshal(formatZnode{format}))}
 	for _, empty := range []string{
 		path.Dir(presentPath), presentPath, topicsPath, path.Dir(topicConfigsPath), topicConfigsPath, brokerConfigsPath, groupConfigsPath,
-		path.Dir(clusterIDPath), producerIDsPath, brokersPath, deletedPath, lastWritePath, aclsPath, usersPath, quotasPath,
+		path.Dir(clusterIDPath), producerIDsPath, brokersPath, deletedPath, lastWritePath,
 	} {
 		tree = append(tree, create(empty, nil))
 	}

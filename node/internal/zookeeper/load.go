@@ -2,7 +2,6 @@ package zookeeper
 
 import (
 	"path"
-	"slices"
 
 	"odradek/node/env"
 )
@@ -10,7 +9,7 @@ import (
 // maxReads bounds what a lost connection costs a load, and how long a watch waits behind it.
 const maxReads = 4096
 
-// A tree is a copy of the persistent znodes, by path. It has the data or the children of each.
+// A tree is a copy of the persistent znodes, by path. It has the data of each, or its children, or both.
 type tree map[string]env.Znode
 
 // A loader copies the tree level by level, so that a load takes few round trips
@@ -22,7 +21,7 @@ type loader struct {
 
 func newLoader() *loader {
 	l := &loader{tree: tree{}}
-	for _, path := range []string{topicsPath, topicConfigsPath, brokerConfigsPath, groupConfigsPath, brokersPath, deletedPath, aclsPath, usersPath, quotasPath} {
+	for _, path := range append([]string{topicsPath, topicConfigsPath, brokerConfigsPath, groupConfigsPath, brokersPath, deletedPath}, accessRoots...) {
 		l.unread = append(l.unread, env.ZnodeRead{Path: path, Children: true})
 	}
 	for _, path := range []string{featuresPath, producerIDsPath, lastWritePath} {
@@ -38,8 +37,11 @@ func (l *loader) next() *request {
 	return read(func(znodes []env.Znode) error {
 		l.unread = l.unread[len(reads):]
 		for i, z := range znodes {
-			l.tree[reads[i].Path] = z
-			l.descend(reads[i].Path, z)
+			at := reads[i].Path
+			if l.descend(at, z); !reads[i].Children {
+				z.Children = l.tree[at].Children
+			}
+			l.tree[at] = z
 		}
 		return nil
 	}, reads...)
@@ -49,7 +51,11 @@ func (l *loader) descend(at string, z env.Znode) {
 	switch {
 	case path.Dir(at) == topicsPath:
 		l.descendTopic(path.Base(at), z.Data)
-	case at == topicsPath || at == brokersPath || at == brokerConfigsPath || at == groupConfigsPath || slices.Contains(accessPaths, at):
+	case isAccess(at):
+		for _, name := range z.Children {
+			l.unread = append(l.unread, env.ZnodeRead{Path: child(at, name), Children: true}, env.ZnodeRead{Path: child(at, name)})
+		}
+	case at == topicsPath || at == brokersPath || at == brokerConfigsPath || at == groupConfigsPath:
 		for _, name := range z.Children {
 			l.unread = append(l.unread, env.ZnodeRead{Path: child(at, name)})
 		}

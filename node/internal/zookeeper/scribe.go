@@ -15,6 +15,7 @@ type scribe struct {
 	image      *metadata.Image // what the tree will hold once the queue is written
 	controller kafka.BrokerID
 	epoch      int32
+	shelf      shelf
 	graves     []grave  // oldest first
 	strays     []string // names under which the tree has something that is no topic
 }

@@ -181,7 +181,7 @@ func (s *Store) takeOver() error {
 		s.env.Log.Warn("ignoring a topic that was not created through a broker; delete its znodes", "topic", name)
 	}
 	t.loader, t.queue = nil, found.sweeping
-	t.scribe = &scribe{image: found.Finish(t.decided), controller: self, epoch: t.Epoch, graves: found.graves, strays: found.strays}
+	t.scribe = &scribe{image: found.Finish(t.decided), controller: self, epoch: t.Epoch, shelf: found.shelf, graves: found.graves, strays: found.strays}
 	s.state.Reset(t.scribe.image)
 	return nil
 }

@@ -95,7 +95,7 @@ func (b *bench) mustLoad() *finding {
 
 func (b *bench) takeOver() {
 	found := b.mustLoad()
-	b.scribe = &scribe{image: found.Finish(0), graves: found.graves, strays: found.strays}
+	b.scribe = &scribe{image: found.Finish(0), shelf: found.shelf, graves: found.graves, strays: found.strays}
 	b.write(found.sweeping...)
 	b.commit((*controller.Decision).Resume)
 }
@@ -155,7 +155,86 @@ func anyDecision(t *rapid.T) func(*controller.Decision) {
 			}})
 		},
 	}
+	decisions = append(decisions, accessDecisions(t)...)
 	return decisions[rapid.IntRange(0, len(decisions)-1).Draw(t, "decision")]
+}
+
+// accessDecisions draw names that could be taken for a path, for the default, or for each other.
+func accessDecisions(t *rapid.T) []func(*controller.Decision) {
+	names := rapid.SampledFrom([]string{"a", "a.b", "..", "*", "%2A", "<default>", "a/clients", "é +\x01"})
+	name, other, add, number := names.Draw(t, "name"), names.Draw(t, "other"), rapid.Bool().Draw(t, "add"), rapid.IntRange(0, 11).Draw(t, "number")
+	c := kmsg.CreateACLsRequestCreation{
+		ResourceType: kmsg.ACLResourceType(2 + number%6), ResourceName: name, ResourcePatternType: kmsg.ACLResourcePatternType(3 + number%2),
+		Principal: "User:" + other, Host: "*", Operation: kmsg.ACLOperation(3 + number), PermissionType: kmsg.ACLPermissionType(2 + number/6),
+	}
+	entities := [][]kmsg.AlterClientQuotasRequestEntryEntity{
+		{{Type: "user", Name: &name}}, {{Type: "user", Name: &name}, {Type: "client-id", Name: &other}}, {{Type: "user"}, {Type: "client-id"}},
+		{{Type: "client-id", Name: &name}}, {{Type: "ip", Name: new("::1")}}, {{Type: "ip"}},
+	}
+	entity, meter, mechanism := entities[number%6], "producer_byte_rate", int8(1+number%2)
+	if entity[0].Type == "ip" {
+		meter = "connection_creation_rate"
+	}
+	return []func(*controller.Decision){
+		func(d *controller.Decision) {
+			d.CreateACLs(&kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{c}})
+		},
+		func(d *controller.Decision) {
+			d.DeleteACLs(&kmsg.DeleteACLsRequest{Filters: []kmsg.DeleteACLsRequestFilter{{ResourceType: 1, ResourcePatternType: 1, Principal: &c.Principal, Operation: 1, PermissionType: 1}}})
+		},
+		func(d *controller.Decision) {
+			d.AlterQuotas(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{
+				{Entity: entity, Ops: []kmsg.AlterClientQuotasRequestEntryOp{{Key: meter, Value: 5, Remove: !add}}},
+			}})
+		},
+		func(d *controller.Decision) {
+			req := &kmsg.AlterUserSCRAMCredentialsRequest{Deletions: []kmsg.AlterUserSCRAMCredentialsRequestDeletion{{Name: name, Mechanism: mechanism}}}
+			if add {
+				req.Deletions, req.Upsertions = nil, []kmsg.AlterUserSCRAMCredentialsRequestUpsertion{{Name: name, Mechanism: mechanism, Iterations: 4096, Salt: []byte(other)}}
+			}
+			d.AlterUsers(req)
+		},
+	}
+}
+
+func TestAccessIsKeptAsKafkaKeepsIt(t *testing.T) {
+	b := newBench(t)
+	bare := slices.Sorted(maps.Keys(b.znodes))
+	quota := kmsg.AlterClientQuotasRequestEntry{
+		Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "user", Name: new("CN=a b")}, {Type: "client-id"}},
+		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "producer_byte_rate", Value: 1024}},
+	}
+	b.commit(func(d *controller.Decision) {
+		d.CreateACLs(&kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{{
+			ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: "*", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral,
+			Principal: "User:a", Host: "*", Operation: kmsg.ACLOperationDescribeConfigs, PermissionType: kmsg.ACLPermissionTypeDeny,
+		}}})
+		d.AlterQuotas(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{quota}})
+	})
+	for path, want := range map[string]string{
+		"/kafka-acl/Topic/*":                         `{"version":1,"acls":[{"principal":"User:a","permissionType":"Deny","operation":"DescribeConfigs","host":"*"}]}`,
+		"/config/users/CN%3Da%20b/clients/<default>": `{"version":1,"config":{"producer_byte_rate":"1024"}}`,
+	} {
+		if got := string(b.znodes[path].Data); got != want {
+			t.Errorf("%s has %s, want %s", path, got, want)
+		}
+		for _, damage := range []string{"{", strings.NewReplacer("Deny", "deny", "1024", "many").Replace(want)} {
+			b.write(step{writes: []env.ZnodeWrite{set(path, []byte(damage))}})
+			if _, err := b.load(); err == nil || !strings.Contains(err.Error(), path) {
+				t.Errorf("%s set to %q: got %v", path, damage, err)
+			}
+		}
+		b.write(step{writes: []env.ZnodeWrite{set(path, []byte(want))}})
+	}
+	quota.Ops[0].Remove = true
+	b.commit(func(d *controller.Decision) {
+		d.DeleteACLs(&kmsg.DeleteACLsRequest{Filters: []kmsg.DeleteACLsRequestFilter{{ResourceType: 1, ResourcePatternType: 1, Operation: 1, PermissionType: 1}}})
+		d.AlterQuotas(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{quota}})
+	})
+	maps.DeleteFunc(b.znodes, func(_ string, z env.Znode) bool { return !z.Exists })
+	if diff := cmp.Diff(bare, slices.Sorted(maps.Keys(b.znodes))); diff != "" {
+		t.Errorf("deletions have left znodes behind: %s", diff)
+	}
 }
 
 func TestTheTreeIsTheImageAndEachPrefixIsSound(t *testing.T) {

@@ -169,7 +169,7 @@ type (
 
 type content interface {
 	formatZnode | clusterZnode | featuresZnode | presenceZnode | controllerZnode | topicZnode |
-		stateZnode | configZnode | producerIDsZnode | lastWriteZnode | metadata.Broker | metadata.Record
+		stateZnode | configZnode | producerIDsZnode | lastWriteZnode | aclsZnode | entityZnode | metadata.Broker
 }
 
 func marshal[C content](value C) []byte {

@@ -30,6 +30,7 @@ var (
 	KafkaJS        = Peer{name: "KafkaJS", program: "node", dir: "kafkajs"}
 	Kcat           = Peer{name: "kcat", program: "kcat"}
 	Chromium       = Peer{name: "Chromium", program: "chromium"}
+	OpenSSL        = Peer{name: "OpenSSL", program: "openssl"}
 	Strace         = Peer{name: "strace", program: "strace"}
 	ZooKeeper      = Peer{name: "Apache ZooKeeper", program: "java", file: zooKeeperJar}
 )

@@ -34,7 +34,7 @@ func (n *Node) seeHolder(holder view.Holder, before int64) int64 {
 }
 
 func sameCluster(a, b *view.Cluster) bool {
-	return a.ID == b.ID && slices.Equal(a.Brokers, b.Brokers) && slices.EqualFunc(a.Partitions, b.Partitions, samePartition)
+	return a.ID == b.ID && slices.Equal(a.Access, b.Access) && slices.Equal(a.Brokers, b.Brokers) && slices.EqualFunc(a.Partitions, b.Partitions, samePartition)
 }
 
 func samePartition(a, b view.Partition) bool {
@@ -63,6 +63,7 @@ func (o *Oracle) adopt(image view.Cluster) {
 	if o.newest = image; old.ID != "" && old.ID != image.ID {
 		o.world.Fail(badMetadata, "the cluster %s has become %s", old.ID, image.ID)
 	}
+	o.adoptAccess(old.Access, image.Access)
 	for _, was := range old.Brokers {
 		is, _ := brokerOf(&image, was.ID)
 		if is != was {

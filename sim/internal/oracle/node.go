@@ -33,11 +33,12 @@ type Node struct {
 	byDir     map[string]*replica
 	voter     voter
 	contender contender
+	sightings map[view.Entry]Sighting
 }
 
 // AddNode adds the node with the next id. All are added before any starts.
 func (o *Oracle) AddNode(host *world.Host) *Node {
-	n := &Node{Oracle: o, id: int32(len(o.nodes) + 1), host: host, byID: map[view.PartitionID]*replica{}, byDir: map[string]*replica{}}
+	n := &Node{Oracle: o, id: int32(len(o.nodes) + 1), host: host, byID: map[view.PartitionID]*replica{}, byDir: map[string]*replica{}, sightings: map[view.Entry]Sighting{}}
 	o.nodes = append(o.nodes, n)
 	return n
 }
@@ -77,8 +78,10 @@ func (n *Node) Watch(machine env.Machine) (ran func()) {
 		} else if contends {
 			n.seeContender(contending.Contender())
 		}
-		if position = n.seeHolder(holder, position); !votes && !contends {
-			n.position = position
+		if position = n.seeHolder(holder, position); !votes && !contends && position != n.position {
+			if n.position = position; len(n.rights) > 0 {
+				n.seeAccess(new(n.images[position]))
+			}
 		}
 		if n.beganServing {
 			n.beganServing = false

@@ -24,6 +24,9 @@ type Oracle struct {
 	OnOpening func(Opening)
 	// OnDecision is told of each transaction that a coordinator ends.
 	OnDecision func(Decision)
+	// OnGranted is told of each entry that is committed, and OnSighting of each broker whose metadata has changed since the first.
+	OnGranted  func(view.Entry)
+	OnSighting func(node int32)
 	// Changes counts those of the metadata and of the replicas.
 	Changes int
 
@@ -42,6 +45,8 @@ type Oracle struct {
 	doomed     []client.TopicID   // somebody has asked to delete them
 	unclean    []client.Partition // or for an unclean election in them
 
+	rights map[view.Entry]*right
+
 	quorum
 	store       *store // nil unless the metadata is in ZooKeeper
 	everDamaged bool
@@ -52,7 +57,7 @@ type Oracle struct {
 func New(w *world.World, p *plan.Plan) *Oracle {
 	return &Oracle{
 		Situations: map[plan.Situation]int{}, world: w, plan: p, ledgers: map[*era]*ledger{}, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(), transacts: p.Transacts(),
-		images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
+		rights: map[view.Entry]*right{}, images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
 	}
 }
 

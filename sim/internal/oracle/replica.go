@@ -22,6 +22,7 @@ type replica struct {
 
 	removed  bool  // its directory is gone, or never was
 	powerCut bool  // since it was last shown
+	peak     int64 // the highest end that it has shown
 	safeEnd  int64 // what no power cut may take
 	rewound  bool  // it has truncated, which a power cut may undo
 	// lossy says that it has lost records that it may have vouched for, and has not caught up since.
@@ -70,7 +71,7 @@ func (r *replica) see(state *view.Replica) {
 		return
 	}
 	was, first, stored, end := r.state, !r.shown, r.log.stored, endOf(r.log.batches)
-	r.state, r.shown, r.seen = *state, true, true
+	r.state, r.shown, r.seen, r.peak = *state, true, true, max(r.peak, state.End)
 	r.Changes++
 	r.state.MaximalISR = slices.Clone(state.MaximalISR)
 	if r.world.Tracing() {

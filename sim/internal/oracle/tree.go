@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ type tree struct {
 	registrations map[int32]registration
 	topics        map[string]*storedTopic
 	buried        map[topicID]bool
+	access        map[string][]view.Entry // by znode
 }
 
 type registration struct {
@@ -78,6 +80,9 @@ func (t *tree) put(name string, z *env.Znode) (matters bool, err error) {
 	if rest, ok := strings.CutPrefix(name, topicsPath+"/"); ok {
 		return t.putOfTopic(strings.Split(rest, "/"), z)
 	}
+	if strings.HasPrefix(name, "/kafka-acl") || path.Dir(name) == "/config/users" || path.Dir(name) == "/config/clients" {
+		return true, t.putAccess(name, z)
+	}
 	if z == nil {
 		return false, nil
 	}
@@ -130,7 +135,7 @@ func (t *tree) putOfTopic(parts []string, z *env.Znode) (matters bool, err error
 
 // image leaves out the partitions that have no state yet.
 func (t *tree) image() view.Cluster {
-	c := view.Cluster{ID: t.clusterID}
+	c := view.Cluster{ID: t.clusterID, Access: t.entries()}
 	for _, id := range slices.Sorted(maps.Keys(t.registrations)) {
 		c.Brokers = append(c.Brokers, view.Broker{ID: id, Epoch: t.registrations[id].Epoch, Fenced: t.registrations[id].Fenced})
 	}

@@ -52,7 +52,7 @@ type signature struct {
 func (o *Oracle) WatchZooKeeper(e *zookeeper.Ensemble) {
 	o.store = &store{
 		ensemble: e, states: []view.Cluster{{}}, presences: map[int64]presence{}, outageSince: env.Never,
-		tree: tree{registrations: map[int32]registration{}, topics: map[string]*storedTopic{}, buried: map[topicID]bool{}},
+		tree: tree{registrations: map[int32]registration{}, topics: map[string]*storedTopic{}, buried: map[topicID]bool{}, access: map[string][]view.Entry{}},
 	}
 	e.OnCommit = o.committed
 	o.patrol()

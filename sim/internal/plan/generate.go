@@ -39,6 +39,7 @@ type generator struct {
 	cleans    bool          // whatever it draws
 	grouped   bool          // every run has consumer groups
 	transacts bool          // or transactions
+	secured   bool          // or logins, ACLs and quotas
 	exact     bool          // a fault is aimed at a time that no setting moves
 }
 

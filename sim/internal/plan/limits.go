@@ -13,7 +13,7 @@ const (
 	MaxTextBytes = 1 << 20
 
 	maxTopics, maxPartitions = 100, 2000
-	maxClients               = 100 // of producers, and of fetchers
+	maxClients               = 100 // of each kind
 	maxSteps                 = 1000
 	maxBurstBytes            = 256 << 20
 	maxTrafficBytes          = 1 << 30
@@ -33,8 +33,8 @@ func (p *Plan) checkLimits() error {
 	switch {
 	case len(p.Topics) > maxTopics || partitions > maxPartitions:
 		return fmt.Errorf("a plan has at most %d topics, with %d partitions in all", maxTopics, maxPartitions)
-	case max(len(p.Producers), len(p.Fetchers)) > maxClients:
-		return fmt.Errorf("a plan has at most %d producers and as many fetchers", maxClients)
+	case max(len(p.Producers), len(p.Fetchers), len(p.Tenants), len(p.Hogs)) > maxClients:
+		return fmt.Errorf("a plan has at most %d producers, and as many of each other kind of client", maxClients)
 	case len(p.Steps) > maxSteps:
 		return fmt.Errorf("a plan has at most %d steps", maxSteps)
 	}
@@ -68,6 +68,11 @@ func (p *Plan) checkWhole(origins map[string][]string) error {
 		// Each of the three factors is drawn, and is half of its bound on average.
 		if traffic += burst / 8 * int64(p.Length/s.Every); traffic > maxTrafficBytes {
 			return fmt.Errorf("%s: the clients would write about %d MiB in %v, and the limit is %d MiB; shorten the plan, or write less", origin, traffic>>20, p.Length, maxTrafficBytes>>20)
+		}
+	}
+	for i, h := range p.Hogs {
+		if traffic += int64(h.Quota) * int64(p.Length/sec); traffic > maxTrafficBytes {
+			return fmt.Errorf("%s: the clients would move more than %d MiB in %v; shorten the plan, or lower the quota", origins["hog"][i], maxTrafficBytes>>20, p.Length)
 		}
 	}
 	return nil

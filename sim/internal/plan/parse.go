@@ -95,6 +95,13 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 			p.ZooKeeper = defaultZooKeeper()
 		}
 		return assignAll(p.ZooKeeper.fields(), words)
+	case "security":
+		if !p.Secured() {
+			p.Security = defaultSecurity()
+		}
+		return assignAll(p.Security.fields(), words)
+	case "tenant", "hog":
+		return p.parseSharer(directive, words)
 	case "node":
 		return p.parseNode(words)
 	case "set":

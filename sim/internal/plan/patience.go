@@ -16,7 +16,7 @@ const patience = 5
 // production, where a timeout is thousands of round trips. In the others it can be
 // ten, which is where a slow answer races with giving up on it.
 func (g *generator) bePatient() {
-	stretch(&g.Length, &g.ZooKeeper.Tick)
+	stretch(&g.Length, &g.ZooKeeper.Tick, &g.Security.Reauth)
 	for i, s := range g.Settings {
 		g.Settings[i].Value = stretched(s.Key, s.Value)
 	}
@@ -68,6 +68,12 @@ func (g *generator) stretchClients() {
 		w := &g.Writers[i]
 		all = append(all, &w.Client)
 		stretch(&w.Delivery, &w.Expiry)
+	}
+	for i := range g.Tenants {
+		all = append(all, &g.Tenants[i].Client)
+	}
+	for i := range g.Hogs {
+		all = append(all, &g.Hogs[i].Client)
 	}
 	for _, c := range all {
 		stretch(&c.Every, &c.Timeout, &c.Backoff)

@@ -23,6 +23,7 @@ type Plan struct {
 	Settings []config.Property // of every node
 
 	ZooKeeper ZooKeeper
+	Security  Security
 
 	Topics    []Topic
 	Admin     Client
@@ -30,6 +31,8 @@ type Plan struct {
 	Fetchers  []Fetcher
 	Members   []Member
 	Writers   []Writer
+	Tenants   []Tenant
+	Hogs      []Hog
 
 	Steps  []Step
 	Expect []Situation

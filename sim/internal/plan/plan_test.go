@@ -79,7 +79,7 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 func TestTheLineThatGoesTooFarIsNamed(t *testing.T) {
 	for lines, want := range map[string]string{
 		"topic a partitions=1000 grow=1000\ntopic b": "my.plan:3: a plan has at most 100 topics, with 2000 partitions in all",
-		strings.Repeat("fetcher\n", 200):             "my.plan:102: a plan has at most 100 producers and as many fetchers",
+		strings.Repeat("fetcher\n", 200):             "my.plan:102: a plan has at most 100 producers, and as many of each other kind of client",
 		strings.Repeat("at 1s wait\n", 2000):         "my.plan:1002: a plan has at most 1000 steps",
 		strings.Repeat("#", MaxTextBytes):            "my.plan: a plan has at most 1048576 bytes",
 	} {

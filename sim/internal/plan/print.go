@@ -20,6 +20,9 @@ func (p *Plan) String() string {
 	if p.OnZooKeeper() {
 		fmt.Fprintf(&text, "zookeeper%s\n", differences("=", p.ZooKeeper.fields(), new(defaultZooKeeper()).fields()))
 	}
+	if p.Secured() {
+		fmt.Fprintf(&text, "security%s\n", differences("=", p.Security.fields(), new(defaultSecurity()).fields()))
+	}
 	for i, n := range p.Nodes {
 		fmt.Fprintf(&text, "node %d%s\n", i+1, differences("=", n.fields(), new(defaultNode()).fields()))
 	}
@@ -46,6 +49,12 @@ func (p *Plan) String() string {
 	}
 	for _, w := range p.Writers {
 		fmt.Fprintln(&text, w)
+	}
+	for _, t := range p.Tenants {
+		fmt.Fprintf(&text, "tenant%s\n", differences("=", t.fields(), new(defaultTenant()).fields()))
+	}
+	for _, h := range p.Hogs {
+		fmt.Fprintf(&text, "hog%s\n", differences("=", h.fields(), new(defaultHog()).fields()))
 	}
 	text.WriteString("\n")
 	for _, s := range p.Steps {

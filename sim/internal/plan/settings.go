@@ -51,7 +51,7 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 	for i := range node.Dirs {
 		dirs = append(dirs, "/disk"+strconv.Itoa(i+1)+"/data")
 	}
-	fixed := append(p.wiring(node),
+	fixed := append(slices.Concat(p.wiring(node), p.Security.wiring()),
 		config.Property{Key: "node.id", Value: strconv.Itoa(int(id))},
 		config.Property{Key: "log.dirs", Value: strings.Join(dirs, ",")},
 		config.Property{Key: "num.io.threads", Value: strconv.Itoa(node.Shards)},

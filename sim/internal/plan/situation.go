@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // A Situation is something that a run can get into. A plan can expect it, and a
 // step can wait for it. Most are about a node, which the comments name first.
 type Situation string
@@ -118,5 +120,5 @@ func Situations() []Situation {
 		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
 		SessionExpired, BrokerRenewed, StaleEphemeral, BidLost, ZombieRefused, WriteUnsure, RepeatRefused,
 		HalfCreated, HalfDeleted, CreationInherited, DeletionInherited, EnsembleDown, ServedInOutage, GaveUp,
-	}, append(groupSituations(), transactionSituations()...)...)
+	}, slices.Concat(groupSituations(), transactionSituations(), securitySituations())...)
 }

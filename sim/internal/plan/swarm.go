@@ -31,7 +31,7 @@ func swarm(share store, sizes ...int) func(*generator) {
 		if g.cleans || g.oneIn(4) || g.transacts && g.oneIn(4) {
 			g.cleanup()
 		}
-		// Groups and transactions have dice of their own, so that they leave the rest of a plan as it is.
+		// Groups, transactions and security have dice of their own, so that they leave the rest of a plan as it is.
 		if g.grouped || world.Random(g.Seed, "grouped").IntN(4) == 0 {
 			g.Rand = world.Random(g.Seed, "groups")
 			g.groups()
@@ -39,6 +39,10 @@ func swarm(share store, sizes ...int) func(*generator) {
 		if g.transacts || world.Random(g.Seed, "transacting").IntN(4) == 0 {
 			g.Rand = world.Random(g.Seed, "transactions")
 			g.transactions()
+		}
+		if g.secured || world.Random(g.Seed, "secured").IntN(6) == 0 {
+			g.Rand = world.Random(g.Seed, "security")
+			g.security()
 		}
 		if (size > 1 || onZooKeeper) && !g.exact && world.Random(g.Seed, "patient").IntN(3) > 0 {
 			g.bePatient()

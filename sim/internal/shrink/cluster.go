@@ -38,6 +38,16 @@ var clients = byEdit(func(p *plan.Plan) int { return len(p.Writers) + len(p.Memb
 	}
 })
 
+var sharers = byEdit(func(p *plan.Plan) int { return len(p.Hogs) + len(p.Tenants) }, func(p *plan.Plan, i int) {
+	if tenant := i - len(p.Hogs); tenant >= 0 {
+		p.Tenants = slices.Delete(p.Tenants, tenant, tenant+1)
+	} else {
+		p.Hogs = slices.Delete(p.Hogs, i, i+1)
+	}
+})
+
+var security = byEdit(func(p *plan.Plan) int { return min(len(p.Security.Mechanism), 1) }, func(p *plan.Plan, _ int) { p.Security = plan.Security{} })
+
 // renumber takes a number out of a list, and closes the gap.
 func renumber(numbers []int32, gone int32) (left []int32) {
 	for _, n := range numbers {

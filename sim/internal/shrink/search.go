@@ -102,7 +102,7 @@ func (s *Search) simplify() {
 
 func (s *Search) simplifyShape() {
 	if !s.OnlyFaults {
-		for _, p := range []part{clients, topics, nodes} {
+		for _, p := range []part{sharers, security, clients, topics, nodes} {
 			s.reduce(p)
 		}
 	}

@@ -38,7 +38,9 @@ type agent struct {
 	env     *env.Env
 	random  *rand.Rand
 	client  *client.Client
+	others  []*client.Client // that log in as somebody else
 	nextAct env.Time
+	todo    []func()
 
 	sent       int // values, to make each unique
 	unanswered int // batches
@@ -61,6 +63,9 @@ func (l *Workload) addAgent(name string, settings plan.Client, options client.Op
 	}
 	options.ID, options.MaxVersions = name, settings.Versions
 	options.RequestTimeout, options.RetryBackoff = settings.Timeout, settings.Backoff
+	if l.plan.Secured() {
+		options.Login = plan.Root
+	}
 	a.options = options
 	return a
 }
@@ -90,9 +95,23 @@ func (a *agent) Step(event *env.Event) {
 	} else {
 		a.client.Step(event)
 	}
+	for _, other := range a.others {
+		other.Step(event)
+	}
+}
+
+// soon has something done in the agent's next run.
+func (a *agent) soon(do func()) {
+	a.todo = append(a.todo, do)
+	a.host.Poke()
 }
 
 func (a *agent) Flush() {
+	todo := a.todo
+	a.todo = nil
+	for _, do := range todo {
+		do()
+	}
 	if now := a.env.Clock.Now(); now >= a.nextAct {
 		a.nextAct = now.Add(1 + time.Duration(a.random.Int64N(int64(2*a.every))))
 		a.role.act()
@@ -100,10 +119,19 @@ func (a *agent) Flush() {
 	if a.client.Flush(); a.transactor != nil {
 		a.transactor.tap.flush(a.client)
 	}
+	for _, other := range a.others {
+		other.Flush()
+	}
 }
 
 func (a *agent) Deadline() env.Time {
 	deadline := min(a.nextAct, a.client.Deadline())
+	if len(a.todo) > 0 {
+		return 0
+	}
+	for _, other := range a.others {
+		deadline = min(deadline, other.Deadline())
+	}
 	if a.transactor != nil {
 		return min(deadline, a.transactor.tap.deadline())
 	}

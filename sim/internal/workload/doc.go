@@ -1,11 +1,11 @@
 // Package workload is the clients of a simulated run: an administrator, an operator,
-// producers, fetchers, members of groups, transactional writers, a churner for each topic that churns, and the
-// auditor that reads everything back. Each is a process on a host of its own, and
+// producers, fetchers, members of groups, transactional writers, tenants, hogs,
+// a churner for each topic that churns, and the auditor that reads everything back. Each is a process on a host of its own, and
 // speaks real bytes through package client.
 //
 // They share one [Workload], as the threads of a test harness would. It keeps
 // the history for package checker, and never touches a node. Only to tell a
 // fresh answer from a stale one, or an allowed loss from another, does it ask the oracle.
 //
-// The package is pure. Of Odradek it imports env, client, netsim, checker, plan, oracle and world.
+// The package is pure. Of Odradek it imports env, config, view, client, netsim, checker, plan, oracle and world.
 package workload

@@ -20,7 +20,6 @@ const operatorAttempts = 6
 // where its log ends, at the one time when that leader could be wrong.
 type operator struct {
 	*agent
-	todo []func()
 	open int
 }
 
@@ -36,18 +35,7 @@ func (l *Workload) startOperator() {
 	}
 }
 
-func (o *operator) soon(do func()) {
-	o.todo, o.nextAct = append(o.todo, do), 0
-	o.host.Poke()
-}
-
-func (o *operator) act() {
-	todo := o.todo
-	o.todo = nil
-	for _, do := range todo {
-		do()
-	}
-}
+func (*operator) act() {}
 
 func (o *operator) waiting() string {
 	if o.open > 0 {

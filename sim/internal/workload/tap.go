@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"odradek/node/client"
 	"odradek/node/env"
 )
@@ -32,6 +34,7 @@ type tappedConn struct {
 	env.Conn
 	tap     *tap
 	address string
+	login   []byte // its last, which a late request repeats
 	broken  bool
 }
 
@@ -46,9 +49,16 @@ func (c *tappedConn) Send(spans ...env.Span) {
 	frames, passed := spans[0].Bytes, 0
 	for passed < len(frames) && !c.broken {
 		frame := frames[passed : passed+4+int(binary.BigEndian.Uint32(frames[passed:]))]
+		switch kmsg.Key(binary.BigEndian.Uint16(frame[4:])) {
+		case kmsg.SASLHandshake:
+			c.login = slices.Clone(frame)
+		case kmsg.SASLAuthenticate:
+			c.login = append(c.login, frame...)
+		default:
+		}
 		delay, released := c.tap.inspect(frame)
 		if c.broken = delay > 0; c.broken {
-			c.tap.held = append(c.tap.held, heldRequest{c.address, slices.Clone(frame), c.tap.clock.Now().Add(delay), released})
+			c.tap.held = append(c.tap.held, heldRequest{c.address, slices.Concat(c.login, frame), c.tap.clock.Now().Add(delay), released})
 		} else {
 			passed += len(frame)
 		}
@@ -73,7 +83,17 @@ func (t *tap) step(c *client.Client, event *env.Event) {
 	if i := slices.IndexFunc(t.conns, func(k *tappedConn) bool { return k.Conn == event.Conn }); i >= 0 {
 		c.Step(&env.Event{Kind: event.Kind, Conn: t.conns[i]})
 	} else if event.Kind == env.Readable {
-		event.Conn.Close()
+		discard(event.Conn)
+	}
+}
+
+// discard does not hang up, since the answer to a login comes before the request has been read.
+func discard(conn env.Conn) {
+	var answer [256]byte
+	for n, err := 1, error(nil); n > 0; {
+		if n, err = conn.Read(answer[:]); err != nil {
+			conn.Close()
+		}
 	}
 }
 

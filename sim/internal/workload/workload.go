@@ -8,6 +8,7 @@ import (
 	"odradek/checker"
 	"odradek/netsim"
 	"odradek/node/client"
+	"odradek/node/view"
 	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/world"
@@ -28,6 +29,7 @@ type Workload struct {
 	members  []*member
 	groups   []*group
 	writers  []*writer
+	tenants  []*tenant
 
 	transactions []*transaction
 	openings     int
@@ -67,7 +69,30 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 	for i, settings := range p.Writers {
 		l.startWriter(i+1, settings)
 	}
+	if p.Secured() {
+		w.Network().Publish(plan.KeySetURL, keySet())
+	}
+	for i, settings := range p.Tenants {
+		l.startTenant("tenant"+strconv.Itoa(i+1), settings)
+	}
+	for i, settings := range p.Hogs {
+		l.startHog("hog"+strconv.Itoa(i+1), settings)
+	}
 	return l
+}
+
+// SeeGrant tells the tenants of an entry that has been committed.
+func (l *Workload) SeeGrant(e view.Entry) {
+	for _, t := range l.tenants {
+		t.granted(e)
+	}
+}
+
+// SeeSighting tells them that a broker has other metadata.
+func (l *Workload) SeeSighting(broker int32) {
+	for _, t := range l.tenants {
+		t.sighted(broker)
+	}
 }
 
 // WindDown makes the clients finish what they have begun, and begin nothing more.
