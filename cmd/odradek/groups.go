@@ -12,6 +12,7 @@ import (
 
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/groups"
+	"odradek/cmd/odradek/internal/properties"
 )
 
 var groupsActions = actions{
@@ -81,7 +82,7 @@ func (f *groupsFlags) run(command *cobra.Command, args []string) error {
 	case err != nil:
 		return err
 	case chosen != "list" && len(args) > 0:
-		return usagef("unexpected argument %q", args[0])
+		return usagef("unexpected argument %s", properties.Cite(args[0]))
 	case chosen != "list" && (len(f.ids) > 0) == f.all:
 		return usagef("give either --group or --all-groups")
 	}

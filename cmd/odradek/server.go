@@ -77,7 +77,7 @@ func parsePairs(flag string, overrides []string) (given []config.Property, err e
 	for _, override := range overrides {
 		key, value, ok := strings.Cut(override, "=")
 		if key = strings.TrimSpace(key); !ok || key == "" {
-			return nil, usagef("%s %q is not key=value", flag, override)
+			return nil, usagef("%s %s is not key=value", flag, properties.Cite(override))
 		}
 		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: flag})
 	}

@@ -79,13 +79,17 @@ func DeleteOffsets(ctx context.Context, s client.Session, id string, selection S
 	if err != nil {
 		return about(id, err)
 	}
+	var denial error
 	t := table.New("TOPIC PARTITION STATUS")
 	for _, p := range partitions {
 		status := "Successful"
 		if failure := results[p.Topic][p.Index]; failure != nil {
 			status, err = "Error: "+failure.Error(), fmt.Errorf("some offsets of group %q were not deleted", id)
+			if client.Denied(failure) {
+				denial = fmt.Errorf("%w: %w", err, failure)
+			}
 		}
 		t = append(t, []string{p.Topic, fmt.Sprint(p.Index), status})
 	}
-	return cmp.Or(t.Print(s.Out), err)
+	return cmp.Or(t.Print(s.Out), denial, err)
 }

@@ -44,7 +44,7 @@ func find(ctx context.Context, s client.Session, id string) (*group, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(response.Groups) != 1 || response.Groups[0].State == "Dead" {
+	if len(response.Groups) != 1 || response.Groups[0].State == "Dead" && response.Groups[0].ErrorCode != kerr.GroupAuthorizationFailed.Code {
 		return nil, kerr.GroupIDNotFound
 	}
 	row := &response.Groups[0]

@@ -13,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"go.uber.org/multierr"
+
+	"odradek/cmd/odradek/internal/client"
 )
 
 var errStopped = errors.New("stopped before the end of the input")
@@ -142,6 +144,7 @@ type receipts struct {
 	mu            sync.Mutex
 	total, failed int
 	stuck         *kgo.Record // the first that has timed out
+	denial        error       // the first for want of a right
 }
 
 func (r *receipts) note(line int, record *kgo.Record, err error) {
@@ -153,6 +156,9 @@ func (r *receipts) note(line int, record *kgo.Record, err error) {
 	}
 	if r.stuck == nil && errors.Is(err, kgo.ErrRecordTimeout) {
 		r.stuck = record
+	}
+	if r.denial == nil && client.Denied(err) {
+		r.denial = err
 	}
 	if record.Key == nil && errors.Is(err, kerr.InvalidRecord) { // franz-go drops the broker's own words
 		err = fmt.Errorf("%w It has no key, which a compacted topic needs: see parse.key", err)
@@ -176,6 +182,9 @@ func (r *receipts) timedOut() *kgo.Record {
 func (r *receipts) verdict() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.denial != nil {
+		return fmt.Errorf("%d of %d records were not acknowledged: %w", r.failed, r.total, r.denial)
+	}
 	if r.failed > 0 {
 		return fmt.Errorf("%d of %d records were not acknowledged", r.failed, r.total)
 	}

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -20,21 +21,22 @@ import (
 // returns its fallback and leaves the complaint to [Set.Finish].
 type Set struct {
 	values   map[string]string
+	origins  map[string]string // of those from a file
 	read     map[string]bool
 	problems error
 }
 
 // Gather reads a properties file, unless its name is empty, and lays key=value pairs over it.
 func Gather(file string, pairs []string) *Set {
-	s := &Set{values: map[string]string{}, read: map[string]bool{}}
+	s := &Set{values: map[string]string{}, origins: map[string]string{}, read: map[string]bool{}}
 	if file != "" {
 		s.problems = s.readFile(file)
 	}
-	for _, pair := range pairs {
+	for i, pair := range pairs {
 		if key, value, ok := strings.Cut(pair, "="); ok {
 			s.Put(strings.TrimSpace(key), value)
 		} else {
-			s.Refuse(pair, "a property is written as key=value")
+			s.Refuse(fmt.Sprintf("property %d of the command line", i+1), "a property is written as key=value")
 		}
 	}
 	return s
@@ -44,6 +46,7 @@ func (s *Set) readFile(name string) error {
 	properties, err := ReadFile(name)
 	for _, p := range properties {
 		s.Put(p.Key, p.Value)
+		s.origins[p.Key] = p.Origin
 	}
 	return err
 }
@@ -53,8 +56,11 @@ func (s *Set) Put(key, value string) { s.values[key] = value }
 
 // Refuse records a problem with a key.
 func (s *Set) Refuse(key, format string, args ...any) {
-	s.problems = multierr.Append(s.problems, fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
+	s.Fail(fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
 }
+
+// Fail records a problem that names its own key. Nil is none.
+func (s *Set) Fail(err error) { s.problems = multierr.Append(s.problems, err) }
 
 // Lookup returns a value as it was written, blanks and all, as a separator needs.
 func (s *Set) Lookup(key string) (string, bool) {
@@ -110,6 +116,11 @@ func (s *Set) Millis(key string, fallback, least time.Duration) time.Duration {
 // Finish returns every problem, and warns of the keys that nothing has read.
 func (s *Set) Finish(warnings io.Writer) error {
 	unread := slices.DeleteFunc(slices.Sorted(maps.Keys(s.values)), func(key string) bool { return s.read[key] })
+	for i, key := range unread {
+		if !isName(key) || s.values[key] == "" && !strings.Contains(key, ".") {
+			unread[i] = cmp.Or(s.origins[key], "one on the command line")
+		}
+	}
 	if len(unread) > 0 {
 		fmt.Fprintf(warnings, "warning: these properties have no effect here: %s\n", strings.Join(unread, ", "))
 	}

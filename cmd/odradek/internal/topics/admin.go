@@ -36,6 +36,8 @@ func (s Selection) picks(topic kadm.TopicDetail) bool {
 
 func topicID(topic kadm.TopicDetail) string { return base64.RawURLEncoding.EncodeToString(topic.ID[:]) }
 
+var plainName = regexp.MustCompile(`^[\w.-]+$`)
+
 // find returns the selected topics by name.
 func (a Admin) find(ctx context.Context, s Selection) ([]kadm.TopicDetail, error) {
 	all, err := kadm.NewClient(a.Client).ListTopicsWithInternal(ctx)
@@ -44,6 +46,12 @@ func (a Admin) find(ctx context.Context, s Selection) ([]kadm.TopicDetail, error
 	}
 	found := slices.DeleteFunc(all.Sorted(), func(topic kadm.TopicDetail) bool { return !s.picks(topic) })
 	if len(found) == 0 && s.MustExist {
+		// A listing leaves out what the user may not see. Only asking by name tells that apart.
+		if s.ID == "" && plainName.MatchString(s.Name) {
+			if _, err := kadm.NewClient(a.Client).Metadata(ctx, s.Name); client.Denied(err) {
+				return nil, fmt.Errorf("topic %q: %w", s.Name, err)
+			}
+		}
 		return nil, fmt.Errorf("topic %q does not exist", s.Name)
 	}
 	return found, nil
