@@ -8,8 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
+
+	"odradek/cmd/odradek/internal/properties"
 )
 
 func commands() []*cobra.Command {
@@ -20,6 +23,7 @@ func commands() []*cobra.Command {
 		newGroupsCommand(),
 		newTransactionsCommand(),
 		newConfigsCommand(),
+		newACLsCommand(),
 		newReassignCommand(),
 		newElectionCommand(),
 		newProduceCommand(),
@@ -63,11 +67,15 @@ func run(args []string) int {
 	switch {
 	case err == nil:
 		return 0
+	case !started && slices.ContainsFunc(command.Flags().Args(), properties.Secretive):
+		// Cobra would cite the argument.
+		fmt.Fprintf(os.Stderr, "%s: an argument belongs to no flag; put a value that has spaces in quotes\n", command.CommandPath())
+		return 2
 	case !started || errors.As(err, new(usageError)):
 		fmt.Fprintf(os.Stderr, "%s: %v\nSee '%[1]s --help'.\n", command.CommandPath(), err)
 		return 2
 	default:
-		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
+		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), rightsOf(command).explain(err))
 		return 1
 	}
 }

@@ -1,0 +1,84 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"github.com/twmb/franz-go/pkg/kerr"
+)
+
+// rights are the operations that a job needs on each kind of resource. Most
+// replies of the protocol say only on which kind one was lacking.
+type rights struct{ topic, group, cluster, transactionalID string }
+
+// rightsByJob has a command, with its action or subcommand if that matters.
+var rightsByJob = map[string]rights{
+	"produce": {topic: "Write", cluster: "IdempotentWrite"},
+	"consume": {topic: "Read", group: "Read"},
+	"verify":  {topic: "Create, Write, Read and Delete", cluster: "IdempotentWrite"},
+
+	"topics --create":   {topic: "Create"},
+	"topics --describe": {topic: "Describe and DescribeConfigs", cluster: "Describe"},
+	"topics --alter":    {topic: "Alter"},
+	"topics --delete":   {topic: "Delete"},
+
+	"groups --list":           {cluster: "Describe"},
+	"groups --describe":       {group: "Describe", topic: "Describe"},
+	"groups --delete":         {group: "Delete"},
+	"groups --delete-offsets": {group: "Delete", topic: "Read"},
+	"groups --reset-offsets":  {group: "Read", topic: "Read"},
+
+	"transactions describe":           {transactionalID: "Describe"},
+	"transactions describe-producers": {topic: "Read"},
+	"transactions find-hanging":       {topic: "Read", transactionalID: "Describe"},
+	"transactions abort":              {topic: "Read", transactionalID: "Describe", cluster: "Alter"},
+	"transactions force-terminate":    {transactionalID: "Write"},
+
+	"configs --describe": {topic: "DescribeConfigs", group: "DescribeConfigs", cluster: "DescribeConfigs (and for users Describe)"},
+	"configs --alter":    {topic: "AlterConfigs", group: "AlterConfigs", cluster: "AlterConfigs (or for SCRAM credentials Alter)"},
+
+	"acls --list":   {cluster: "Describe"},
+	"acls --add":    {cluster: "Alter"},
+	"acls --remove": {cluster: "Alter"},
+
+	"reassign --list":     {cluster: "Describe"},
+	"reassign --generate": {topic: "Describe"},
+	"reassign --execute":  {cluster: "Alter (and for a throttle AlterConfigs)", topic: "Describe (and for a throttle AlterConfigs)"},
+	"reassign --verify":   {cluster: "Describe (and to clear throttles AlterConfigs)", topic: "Describe (and to clear throttles AlterConfigs)"},
+	"reassign --cancel":   {cluster: "Alter (and to clear throttles AlterConfigs)", topic: "AlterConfigs"},
+
+	"leader-election": {cluster: "Alter", topic: "Describe"},
+}
+
+func rightsOf(command *cobra.Command) rights {
+	job := strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" ")
+	needed := rightsByJob[job]
+	command.Flags().Visit(func(flag *pflag.Flag) {
+		if ofAction, isAction := rightsByJob[job+" --"+flag.Name]; isAction {
+			needed = ofAction
+		}
+	})
+	return needed
+}
+
+// explain adds to a denial the ACL that would lift it.
+func (r rights) explain(err error) error {
+	explained := err
+	for _, kind := range []struct {
+		denial           *kerr.Error
+		name, operations string
+	}{
+		{kerr.TopicAuthorizationFailed, "topic", r.topic},
+		{kerr.GroupAuthorizationFailed, "group", r.group},
+		{kerr.ClusterAuthorizationFailed, "cluster", r.cluster},
+		{kerr.TransactionalIDAuthorizationFailed, "transactional id", r.transactionalID},
+	} {
+		if kind.operations != "" && errors.Is(err, kind.denial) {
+			explained = fmt.Errorf("%w\nThe user needs %s on the %s.", explained, kind.operations, kind.name) //nolint:revive,staticcheck // it is printed, and not wrapped again
+		}
+	}
+	return explained
+}
