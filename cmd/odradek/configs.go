@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -9,6 +10,7 @@ import (
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/configs"
 	"odradek/cmd/odradek/internal/properties"
+	"odradek/cmd/odradek/internal/quotas"
 )
 
 var configsActions = actions{
@@ -18,31 +20,26 @@ var configsActions = actions{
 
 type configsFlags struct {
 	*pflag.FlagSet
-	kind, name, topic, broker, group string
-	entityDefault, brokerDefaults    bool
-	all                              bool
-	added, deleted                   []string
-	file                             string
-	client                           *propertyFlags
+	entities       entityFlags
+	all            bool
+	added, deleted []string
+	file           string
+	client         *propertyFlags
 }
 
 func newConfigsCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "configs (--describe | --alter)",
-		Short: "Show and change the settings of topics, brokers and groups",
+		Short: "Show and change the settings of topics, brokers and groups, quotas, and SCRAM users",
 		Example: `  odradek configs --alter --topic orders --add-config min.insync.replicas=2
-  odradek configs --describe --entity-type brokers --entity-name 1 --all`,
+  odradek configs --describe --entity-type brokers --entity-name 1 --all
+  odradek configs --alter --user alice --add-config 'SCRAM-SHA-512=[iterations=8192,password=secret]'
+  odradek configs --alter --user alice --client-defaults --add-config producer_byte_rate=1048576`,
 		Args: cobra.NoArgs,
 	}
 	f := &configsFlags{FlagSet: command.Flags()}
 	configsActions.addTo(f.FlagSet)
-	f.StringVar(&f.kind, "entity-type", "", "the `type`: topics, brokers or groups")
-	f.StringVar(&f.name, "entity-name", "", "a topic's `name` or a broker's or a group's id; without it, --describe shows all of the type")
-	f.BoolVar(&f.entityDefault, "entity-default", false, "the default of all brokers")
-	f.StringVar(&f.topic, "topic", "", "short for --entity-type topics --entity-name `name`")
-	f.StringVar(&f.broker, "broker", "", "short for --entity-type brokers --entity-name `id`")
-	f.StringVar(&f.group, "group", "", "short for --entity-type groups --entity-name `id`")
-	f.BoolVar(&f.brokerDefaults, "broker-defaults", false, "short for --entity-type brokers --entity-default")
+	f.entities.addTo(f.FlagSet)
 	f.BoolVar(&f.all, "all", false, "show inherited settings too")
 	f.StringArrayVar(&f.added, "add-config", nil, "`settings` to give, as in a=1,b=[x,y]")
 	f.StringVar(&f.file, "add-config-file", "", "a properties `file` of settings to give")
@@ -57,7 +54,18 @@ func (f *configsFlags) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	entity, single, err := f.entity()
+	named, err := f.entities.named(f.FlagSet)
+	if err != nil {
+		return err
+	}
+	single := !slices.ContainsFunc(named, func(e namedEntity) bool { return e.name == nil })
+	if chosen == "alter" && !single {
+		return usagef("--alter needs --entity-name or --entity-default for each --entity-type")
+	}
+	if who := asClients(named); who != nil {
+		return f.runOnClients(command, chosen, who)
+	}
+	entity, err := named[0].asResource()
 	if err != nil {
 		return err
 	}
@@ -72,9 +80,6 @@ func (f *configsFlags) run(command *cobra.Command, _ []string) error {
 			return configs.Describe(ctx, s, entities, f.all)
 		})
 	}
-	if !single {
-		return usagef("--alter needs --entity-name or --entity-default")
-	}
 	changes, err := f.changes()
 	if err != nil {
 		return err
@@ -84,52 +89,20 @@ func (f *configsFlags) run(command *cobra.Command, _ []string) error {
 	})
 }
 
-// entity returns the one that was named, or only its kind if single is false.
-func (f *configsFlags) entity() (e configs.Entity, single bool, err error) {
-	named, isDefault := f.Changed("entity-name"), f.entityDefault
-	switch {
-	case count(f.Changed("entity-type"), f.Changed("topic"), f.Changed("broker"), f.Changed("group"), f.brokerDefaults) != 1:
-		return e, false, usagef("give exactly one of --entity-type, --topic, --broker, --group and --broker-defaults")
-	case (named || isDefault) && !f.Changed("entity-type"):
-		return e, false, usagef("--entity-name and --entity-default go with --entity-type")
-	case named && isDefault:
-		return e, false, usagef("--entity-name and --entity-default exclude each other")
-	case f.Changed("topic"):
-		e, named = configs.Entity{Kind: configs.Topic, Name: f.topic}, true
-	case f.Changed("broker"):
-		e, named = configs.Entity{Kind: configs.Broker, Name: f.broker}, true
-	case f.Changed("group"):
-		e, named = configs.Entity{Kind: configs.Group, Name: f.group}, true
-	case f.brokerDefaults:
-		e.Kind, isDefault = configs.Broker, true
-	case f.kind == "topics":
-		e = configs.Entity{Kind: configs.Topic, Name: f.name}
-	case f.kind == "brokers":
-		e = configs.Entity{Kind: configs.Broker, Name: f.name}
-	case f.kind == "groups":
-		e = configs.Entity{Kind: configs.Group, Name: f.name}
-	default:
-		return e, false, usagef("--entity-type is %q, and this release has only topics, brokers and groups", f.kind)
+// runOnClients is for users, client ids and addresses, which have quotas and credentials in place of settings.
+func (f *configsFlags) runOnClients(command *cobra.Command, chosen string, who quotas.Entity) error {
+	if chosen == "describe" {
+		return f.client.administer(command, func(ctx context.Context, s client.Session) error { return quotas.Describe(ctx, s, who) })
 	}
-	e.Name, err = entityName(e, named, isDefault)
-	return e, named || isDefault, err
-}
-
-// entityName keeps an empty name, as from an unset shell variable, from meaning all brokers.
-func entityName(e configs.Entity, named, isDefault bool) (string, error) {
-	switch {
-	case e.Kind != configs.Broker && isDefault:
-		return "", usagef("%ss have no --entity-default: they inherit from the brokers", e.Kind)
-	case named && e.Name == "":
-		return "", usagef("the name of the %s is empty", e.Kind)
-	case named && e.Kind == configs.Broker:
-		id, err := client.ParseBroker(e.Name)
-		if err != nil {
-			return "", usageError{err}
-		}
-		return client.JoinBrokers(id), nil
+	changes, err := f.changes()
+	if err != nil {
+		return err
 	}
-	return e.Name, nil
+	alteration, err := quotas.Parse(who, changes)
+	if err != nil {
+		return usageError{err}
+	}
+	return f.client.administer(command, alteration.Apply)
 }
 
 func (f *configsFlags) changes() (configs.Changes, error) {

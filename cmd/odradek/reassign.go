@@ -14,18 +14,18 @@ const planFlag = "reassignment-json-file"
 
 var reassignActions = actions{
 	{"generate", "propose a plan, and change nothing", []string{"topics-to-move-json-file", "broker-list"}, []string{"disable-rack-aware"}},
-	{"execute", "start a plan", []string{planFlag}, []string{"additional", "disallow-replication-factor-change"}},
+	{"execute", "start a plan", []string{planFlag}, []string{"additional", "disallow-replication-factor-change", "throttle"}},
 	{"verify", "show how far a plan is", []string{planFlag}, []string{"preserve-throttles"}},
 	{"cancel", "undo the moves of a plan that are still under way", []string{planFlag}, []string{"preserve-throttles"}},
 	{"list", "show the moves that are under way", nil, nil},
 }
 
-// throttleFlags are known only to be refused with a reason.
-var throttleFlags = []string{"throttle", "replica-alter-log-dirs-throttle"}
+// dirThrottleFlag is known only to be refused with a reason.
+const dirThrottleFlag = "replica-alter-log-dirs-throttle"
 
 type reassignFlags struct {
 	planFile, topicsFile, brokers string
-	ignoreRacks                   bool
+	ignoreRacks, keepThrottles    bool
 	limits                        reassign.Limits
 	client                        *propertyFlags
 }
@@ -49,20 +49,17 @@ func newReassignCommand() *cobra.Command {
 	flags.BoolVar(&f.ignoreRacks, "disable-rack-aware", false, "propose without regard to broker.rack")
 	flags.BoolVar(&f.limits.Additional, "additional", false, "start even if other moves are under way")
 	flags.BoolVar(&f.limits.KeepReplicationFactor, "disallow-replication-factor-change", false, "refuse to change a partition's number of replicas")
-	flags.Bool("preserve-throttles", false, "no effect, as this command never changes a throttle")
-	for _, name := range throttleFlags {
-		flags.Int64(name, -1, "")
-		flags.Lookup(name).Hidden = true
-	}
+	flags.Int64Var(&f.limits.BytesPerSecond, "throttle", -1, "the most `bytes` a second that each broker sends, and fetches, for the moves")
+	flags.BoolVar(&f.keepThrottles, "preserve-throttles", false, "leave the throttles of the brokers and the plan's topics as they are")
+	flags.Int64(dirThrottleFlag, -1, "")
+	flags.Lookup(dirThrottleFlag).Hidden = true
 	f.client = newClientFlags(flags)
 	return command
 }
 
 func (f *reassignFlags) run(command *cobra.Command, _ []string) error {
-	for _, name := range throttleFlags {
-		if rate, _ := command.Flags().GetInt64(name); rate >= 0 {
-			return usagef("--%s: this release has no replication throttles; to limit the load, move a few partitions at a time", name)
-		}
+	if rate, _ := command.Flags().GetInt64(dirThrottleFlag); rate >= 0 {
+		return usagef("--%s: this release moves nothing between log directories; --throttle is for moves between brokers", dirThrottleFlag)
 	}
 	chosen, err := reassignActions.chosen(command.Flags())
 	switch {
@@ -82,9 +79,9 @@ func (f *reassignFlags) run(command *cobra.Command, _ []string) error {
 		case "execute":
 			return reassign.Execute(ctx, s, plan, f.limits)
 		case "verify":
-			return reassign.Verify(ctx, s, plan)
+			return reassign.Verify(ctx, s, plan, f.keepThrottles)
 		default:
-			return reassign.Cancel(ctx, s, plan)
+			return reassign.Cancel(ctx, s, plan, f.keepThrottles)
 		}
 	})
 }

@@ -15,7 +15,7 @@ import (
 // A Kind is what has settings.
 type Kind string
 
-// The kinds. Kafka's others come with quotas and users.
+// The kinds.
 const (
 	Topic  Kind = "topic"
 	Broker Kind = "broker"

@@ -17,6 +17,8 @@ type Limits struct {
 	Additional bool
 	// KeepReplicationFactor refuses a partition whose number of replicas would change.
 	KeepReplicationFactor bool
+	// BytesPerSecond throttles all moves, those under way too, unless it is negative.
+	BytesPerSecond int64
 }
 
 // Execute starts a plan, after printing the one that would undo it.
@@ -33,15 +35,20 @@ func Execute(ctx context.Context, s client.Session, plan Plan, limits Limits) er
 		return err
 	}
 	fmt.Fprintf(s.Out, "Current partition replica assignment\n\n%s\n\nSave this to use as the --reassignment-json-file option during rollback\n", current)
+	if limits.BytesPerSecond >= 0 {
+		if err := throttle(ctx, s, movesOf(plan, current, moving), limits.BytesPerSecond); err != nil {
+			return err
+		}
+	}
 	started, err := alter(ctx, s, plan, !limits.KeepReplicationFactor)
 	if len(started) > 0 {
-		fmt.Fprintf(s.Out, "Successfully started partition %s for %s\n", noun(started), client.JoinPartitions(started, ","))
+		fmt.Fprintf(s.Out, "Successfully started partition %s for %s\n", plural("reassignment", len(started)), client.JoinPartitions(started, ","))
 	}
 	return err
 }
 
 // Cancel sends the partitions of a plan that are still moving back to where they were.
-func Cancel(ctx context.Context, s client.Session, plan Plan) error {
+func Cancel(ctx context.Context, s client.Session, plan Plan, keepThrottles bool) error {
 	moving, err := s.Reassignments(ctx)
 	if err != nil {
 		return err
@@ -57,11 +64,14 @@ func Cancel(ctx context.Context, s client.Session, plan Plan) error {
 		cancelled, err = alter(ctx, s, undo, true)
 	}
 	if len(cancelled) > 0 {
-		fmt.Fprintf(s.Out, "Successfully cancelled partition %s for: %s\n", noun(cancelled), client.JoinPartitions(cancelled, ","))
+		fmt.Fprintf(s.Out, "Successfully cancelled partition %s for: %s\n", plural("reassignment", len(cancelled)), client.JoinPartitions(cancelled, ","))
 	} else if err == nil {
 		fmt.Fprintln(s.Out, "None of the specified partition reassignments are active.")
 	}
-	return err
+	if err != nil || keepThrottles {
+		return err
+	}
+	return clearThrottles(ctx, s, plan)
 }
 
 // alter returns the partitions that the controller took, and why it refused the others.
@@ -105,9 +115,9 @@ func alter(ctx context.Context, s client.Session, plan Plan, mayResize bool) (ta
 	return taken, errors.Join(refusals...)
 }
 
-func noun(partitions []client.Partition) string {
-	if len(partitions) == 1 {
-		return "reassignment"
+func plural(noun string, count int) string {
+	if count == 1 {
+		return noun
 	}
-	return "reassignments"
+	return noun + "s"
 }

@@ -72,8 +72,9 @@ func List(ctx context.Context, s client.Session) error {
 	return nil
 }
 
-// Verify prints how far each partition of a plan is.
-func Verify(ctx context.Context, s client.Session, plan Plan) error {
+// Verify prints how far each partition of a plan is. It clears the throttles once
+// nothing moves in the whole cluster, as all moves share the brokers' rates.
+func Verify(ctx context.Context, s client.Session, plan Plan, keepThrottles bool) error {
 	moving, err := s.Reassignments(ctx)
 	if err != nil {
 		return err
@@ -94,5 +95,9 @@ func Verify(ctx context.Context, s client.Session, plan Plan) error {
 				p, client.JoinBrokers(current[p]...), client.JoinBrokers(plan[p]...))
 		}
 	}
-	return nil
+	if len(moving) > 0 || keepThrottles {
+		return nil
+	}
+	fmt.Fprintln(s.Out)
+	return clearThrottles(ctx, s, plan)
 }

@@ -48,6 +48,8 @@ func newTopic(admin *kgo.Client, timeout, patience time.Duration) topic {
 // A refusal is an answer that another attempt would not change.
 type refusal struct{ error }
 
+func (r refusal) Unwrap() error { return r.error }
+
 // answer is nil for no error, and for the one which says that the work is done already.
 func answer(code int16, message *string, done *kerr.Error) error {
 	switch err := client.Refusal(code, message); {
