@@ -21,6 +21,7 @@ const patience = 30 * time.Second
 type scriptState struct {
 	cluster *cluster.Cluster
 	dev     *exec.Cmd
+	serving *identity // a certificate for loopback
 }
 
 func setUpState(e *testscript.Env) error {

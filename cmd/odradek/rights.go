@@ -14,11 +14,14 @@ import (
 // replies of the protocol say only on which kind one was lacking.
 type rights struct{ topic, group, cluster, transactionalID string }
 
+// forProducerID is for the denial that a producer meets first, if it may write to no topic at all (KIP-679).
+const forProducerID = "Write on the topic, and before Kafka 2.8 IdempotentWrite"
+
 // rightsByJob has a command, with its action or subcommand if that matters.
 var rightsByJob = map[string]rights{
-	"produce": {topic: "Write", cluster: "IdempotentWrite"},
+	"produce": {topic: "Write", cluster: forProducerID},
 	"consume": {topic: "Read", group: "Read"},
-	"verify":  {topic: "Create, Write, Read and Delete", cluster: "IdempotentWrite"},
+	"verify":  {topic: "Create, Write, Read and Delete", cluster: forProducerID},
 
 	"topics --create":   {topic: "Create"},
 	"topics --describe": {topic: "Describe and DescribeConfigs", cluster: "Describe"},

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"io"
 	"net"
+	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -25,15 +27,18 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"node": startNode, "deadend": deadEnd, "exits": exits, "text": writeText,
 			"cluster": startCluster, "broker": switchBroker, "eventually": eventually, "dev": startDev, "interrupt": interruptDev,
-			"begin": beginTransaction,
+			"begin": beginTransaction, "certify": certify, "issuer": startIssuer, "windows": saveAsWindows,
 		},
 	})
 }
 
-// node [key=value]... starts a node for the rest of the script, and sets $NODE
-// to the flag that reaches it.
+// node [FILE] [key=value]... starts a node for the rest of the script. It sets
+// $NODE to the flag that reaches its first listener, and $NAME to each one's address.
 func startNode(ts *testscript.TestScript, _ bool, properties []string) {
 	server := exec.Command("odradek", "server", "--override", "listeners=PLAINTEXT://127.0.0.1:0")
+	if len(properties) > 0 && !strings.Contains(properties[0], "=") {
+		server, properties = exec.Command("odradek", "server", properties[0]), properties[1:]
+	}
 	for _, property := range properties {
 		server.Args = append(server.Args, "--override", property)
 	}
@@ -46,8 +51,12 @@ func startNode(ts *testscript.TestScript, _ bool, properties []string) {
 		ts.Check(server.Wait())
 	})
 	for lines := bufio.NewScanner(log); lines.Scan(); ts.Logf("%s", lines.Text()) {
-		if _, address, serving := strings.Cut(lines.Text(), " listeners=PLAINTEXT://"); serving {
-			ts.Setenv("NODE", "--bootstrap-server="+strings.Fields(address)[0])
+		if _, bound, serving := strings.Cut(lines.Text(), " listeners="); serving {
+			for _, listener := range slices.Backward(strings.Split(strings.Fields(bound)[0], ",")) {
+				name, address, _ := strings.Cut(listener, "://")
+				ts.Setenv(name, address)
+				ts.Setenv("NODE", "--bootstrap-server="+address)
+			}
 			go io.Copy(io.Discard, log) //nolint:errcheck // it only keeps the pipe from filling
 			return
 		}
@@ -86,4 +95,9 @@ func writeText(ts *testscript.TestScript, _ bool, args []string) {
 		_, err = io.WriteString(ts.Stdout(), strings.Repeat(text, count))
 		ts.Check(err)
 	}
+}
+
+// windows FROM TO copies a file as Notepad would save it, with a byte order mark and CRLF.
+func saveAsWindows(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte("\uFEFF"+strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n")), 0o600))
 }
