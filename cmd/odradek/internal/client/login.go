@@ -2,9 +2,14 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"strings"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
@@ -57,9 +62,29 @@ func (l *login) prepare(ctx context.Context) (err error) {
 	return err
 }
 
-func (l *login) String() string {
+// refusal says whose login has failed, and why in the broker's words.
+func (l *login) refusal(err error) error {
+	words := strings.TrimPrefix(err.Error(), kerr.SaslAuthenticationFailed.Error()+": ")
 	if l.user == "" {
-		return "the token"
+		return fmt.Errorf("the token is refused: %s", words)
 	}
-	return fmt.Sprintf("the %s login of %q", l.mechanism.Name(), l.user)
+	return fmt.Errorf("the %s login of %q is refused: %s", l.mechanism.Name(), l.user, words)
+}
+
+// OnLoginRefused has a client report each refusal, as when its credential is deleted
+// while it runs. franz-go itself keeps trying, in silence.
+func (c Config) OnLoginRefused(report func(error)) kgo.Opt {
+	return kgo.WithHooks(loginWatch{c.login, report})
+}
+
+type loginWatch struct {
+	login  *login
+	report func(error)
+}
+
+// OnBrokerConnect implements [kgo.HookBrokerConnect].
+func (w loginWatch) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
+	if errors.Is(err, kerr.SaslAuthenticationFailed) {
+		w.report(w.login.refusal(err))
+	}
 }

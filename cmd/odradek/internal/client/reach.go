@@ -77,8 +77,7 @@ func (c Config) diagnose(ctx context.Context, address string, err error) error {
 	case strings.Contains(err.Error(), "tls alert"): // franz-go has no type for it
 		return fmt.Errorf("it speaks TLS, and security.protocol is %s: set that to SSL or SASL_SSL", c.protocol)
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		words := strings.TrimPrefix(err.Error(), kerr.SaslAuthenticationFailed.Error()+": ")
-		return loginError{fmt.Errorf("%s is refused: %s", c.login, words)}
+		return loginError{c.login.refusal(err)}
 	case errors.Is(err, kerr.IllegalSaslState):
 		return fmt.Errorf("it takes no login, and security.protocol is %s: set that to %s", c.protocol, c.protocolWith(false))
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):

@@ -101,7 +101,9 @@ func (c *Consumer) Run(ctx context.Context, out, warnings io.Writer) error {
 			return err
 		}
 	}
-	consumer, err := c.cluster.Connect(ctx, append(c.options, c.assignment()...)...)
+	admitted, shutOut := context.WithCancelCause(ctx)
+	defer shutOut(nil)
+	consumer, err := c.cluster.Connect(ctx, append(append(c.options, c.cluster.OnLoginRefused(shutOut)), c.assignment()...)...)
 	if err != nil {
 		return err
 	}
@@ -111,8 +113,10 @@ func (c *Consumer) Run(ctx context.Context, out, warnings io.Writer) error {
 	count := 0
 	defer func() { fmt.Fprintf(warnings, "Processed a total of %d messages\n", count) }()
 	for count != c.MaxRecords {
-		records, err := c.poll(ctx, consumer, warnings)
-		if len(records) == 0 {
+		records, err := c.poll(admitted, consumer, warnings)
+		if len(records) == 0 && ctx.Err() == nil {
+			return cmp.Or(context.Cause(admitted), err)
+		} else if len(records) == 0 {
 			return err
 		}
 		if c.MaxRecords != Unlimited {
