@@ -75,7 +75,10 @@ func run(args []string) int {
 		fmt.Fprintf(os.Stderr, "%s: %v\nSee '%[1]s --help'.\n", command.CommandPath(), err)
 		return 2
 	default:
-		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), rightsOf(command).explain(err))
+		fmt.Fprintf(os.Stderr, "%s: %v\n", command.CommandPath(), err)
+		for _, line := range rightsOf(command).lacking(err) {
+			fmt.Fprintln(os.Stderr, line)
+		}
 		return 1
 	}
 }

@@ -67,9 +67,8 @@ func rightsOf(command *cobra.Command) rights {
 	return needed
 }
 
-// explain adds to a denial the ACL that would lift it.
-func (r rights) explain(err error) error {
-	explained := err
+// lacking has a line for each denial in an error, which names the ACL that would lift it.
+func (r rights) lacking(err error) (lines []string) {
 	for _, kind := range []struct {
 		denial           *kerr.Error
 		name, operations string
@@ -80,8 +79,8 @@ func (r rights) explain(err error) error {
 		{kerr.TransactionalIDAuthorizationFailed, "transactional id", r.transactionalID},
 	} {
 		if kind.operations != "" && errors.Is(err, kind.denial) {
-			explained = fmt.Errorf("%w\nThe user needs %s on the %s.", explained, kind.operations, kind.name) //nolint:revive,staticcheck // it is printed, and not wrapped again
+			lines = append(lines, fmt.Sprintf("The user needs %s on the %s.", kind.operations, kind.name))
 		}
 	}
-	return explained
+	return lines
 }
