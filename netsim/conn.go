@@ -3,7 +3,6 @@ package netsim
 import (
 	"io"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"odradek/node/env"
@@ -81,7 +80,7 @@ func (c *conn) Send(spans ...env.Span) {
 			panic("netsim: Send of a range with a pin and no bytes, or with bytes and no pin")
 		}
 		if size := int64(len(s.Bytes)) + s.Range.Size; size > 0 {
-			c.queue = append(c.queue, env.Span{Bytes: slices.Clone(s.Bytes), Range: s.Range})
+			c.queue = append(c.queue, env.Span{Bytes: append(c.host.network.allot(len(s.Bytes))[:0], s.Bytes...), Range: s.Range})
 			c.unsent += size
 		}
 		hasRange = hasRange || s.Range.Size > 0

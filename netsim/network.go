@@ -38,6 +38,8 @@ type Network struct {
 	hosts     map[string]*Host
 	documents map[string][]byte
 	checksum  uint32
+	parcels   []*parcel // that are idle
+	block     []byte    // what is left of one
 
 	obstacles   []*Obstacle
 	stalled     []*path

@@ -62,10 +62,10 @@ func (s *Sockets) Dial(address string) env.Conn {
 	c.sockets = s
 	local := h.name + ":" + strconv.Itoa(h.freePort())
 	if target == nil {
-		c.post(0, func() { c.fail(env.ErrRefused) })
+		c.signal(func() { c.fail(env.ErrRefused) })
 		return c
 	}
-	c.post(0, func() { target.receive(func() { target.connect(c, local, port) }) })
+	c.signal(func() { target.receive(func() { target.connect(c, local, port) }) })
 	return c
 }
 
@@ -129,7 +129,7 @@ func (h *Host) connect(client *conn, from string, port int) {
 	default:
 		server := h.newConn(from, client.host, client.out.port, client.random)
 		server.peer, client.peer, server.established = client, server, true
-		server.post(0, func() {
+		server.signal(func() {
 			client.established = true
 			client.transmit()
 		})

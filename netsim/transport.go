@@ -10,13 +10,60 @@ import (
 	"odradek/node/env"
 )
 
-// post sends a packet that a power cut of this host takes back.
-func (c *conn) post(sizeBytes int, arrive func()) {
-	c.out.send(packet{sizeBytes, func() {
+// signal sends a packet without bytes, which a power cut of this host takes back.
+func (c *conn) signal(arrive func()) {
+	c.out.send(packet{0, func() {
 		if !c.vanished {
 			arrive()
 		}
 	}})
+}
+
+// A parcel is a piece of a stream on its way, or with none its end, and is taken back likewise.
+// Parcels are used again, since a closure for each would be much of a run's garbage.
+type parcel struct {
+	from   *conn
+	piece  []byte
+	arrive func()
+}
+
+func (c *conn) post(piece []byte) {
+	var p *parcel
+	if n, last := c.host.network, len(c.host.network.parcels)-1; last >= 0 {
+		p, n.parcels = n.parcels[last], n.parcels[:last]
+	} else {
+		p = &parcel{}
+		p.arrive = p.open
+	}
+	p.from, p.piece = c, piece
+	c.out.send(packet{len(piece), p.arrive})
+}
+
+func (p *parcel) open() {
+	switch peer := p.from.peer; {
+	case p.from.vanished:
+	case p.piece != nil:
+		peer.arrive(p.piece)
+	case peer.err == nil:
+		peer.err = io.EOF
+		peer.wake()
+	}
+	n := p.from.host.network
+	n.parcels = append(n.parcels, p)
+}
+
+// allot returns memory for bytes in transit. Small pieces share a block.
+func (n *Network) allot(size int) []byte {
+	const blockBytes = 32 << 10
+	if size > blockBytes/8 {
+		return make([]byte, size)
+	}
+	if size > len(n.block) {
+		n.block = make([]byte, blockBytes)
+	}
+	bytes := n.block[:size:size]
+	n.block = n.block[size:]
+	return bytes
 }
 
 func (c *conn) transmitLater() {
@@ -48,7 +95,7 @@ func (c *conn) transmit() {
 	for len(bytes) > 0 {
 		piece := bytes[:c.packetSize(len(bytes))]
 		bytes = bytes[len(piece):]
-		c.post(len(piece), func() { c.peer.arrive(piece) })
+		c.post(piece)
 	}
 	switch {
 	case c.unsent > 0:
@@ -66,7 +113,7 @@ func (c *conn) dequeue(size int) ([]byte, error) {
 		c.queue = slices.Delete(c.queue, 0, 1)
 		return first.Bytes, nil
 	}
-	taken := make([]byte, size)
+	taken := c.host.network.allot(size)
 	for bytes := taken; len(bytes) > 0; {
 		span := &c.queue[0]
 		n := copy(bytes, span.Bytes)
@@ -123,12 +170,7 @@ func (c *conn) hangUp() {
 	case len(c.inbox) > 0:
 		c.refuse()
 	default:
-		c.post(0, func() {
-			if peer := c.peer; peer.err == nil {
-				peer.err = io.EOF
-				peer.wake()
-			}
-		})
+		c.post(nil)
 	}
 }
 

@@ -129,7 +129,8 @@ func (c *Client) Step(event *env.Event) {
 // Flush gives up on what is overdue and sends what is ready.
 func (c *Client) Flush() {
 	now := c.env.Clock.Now()
-	for _, k := range slices.Clone(c.connections) {
+	var few [16]*connection // for a copy, as callbacks open and close them
+	for _, k := range append(few[:0], c.connections...) {
 		if k.deadline() <= now {
 			k.fail(ErrTimeout)
 		}
@@ -142,7 +143,7 @@ func (c *Client) Flush() {
 		c.fetcher.flush()
 		c.flushLookups(now)
 		c.routes.flush(now)
-		for _, k := range slices.Clone(c.connections) {
+		for _, k := range append(few[:0], c.connections...) {
 			k.flush()
 		}
 	}

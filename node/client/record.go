@@ -56,7 +56,22 @@ func encode(memory env.Memory, codec Codec, records []Record) (record.Batch, err
 func Decode(memory env.Memory, data []byte) ([]Record, error) {
 	codecs := record.BorrowCodecs(memory)
 	defer memory.PutScratch(codecs)
-	var records []Record
+	count := 0
+	for batch := range record.Batches(data) {
+		count += min(max(int(batch.Count()), 0), len(batch)) // no header is trusted yet
+	}
+	records, block := slices.Grow([]Record(nil), count), make([]byte, 0, len(data))
+	keep := func(bytes []byte) []byte {
+		if bytes == nil {
+			return nil
+		}
+		if len(bytes) > cap(block) {
+			block = make([]byte, 0, max(len(bytes), len(data)))
+		}
+		kept := append(block, bytes...)
+		block = kept[len(kept):]
+		return slices.Clip(kept)
+	}
 	for batch := range record.Batches(data) {
 		if err := batch.CheckCRC(); err != nil {
 			return nil, fmt.Errorf("batch at offset %d: %w", batch.BaseOffset(), err)
@@ -68,9 +83,10 @@ func Decode(memory env.Memory, data []byte) ([]Record, error) {
 			if err != nil {
 				return nil, fmt.Errorf("batch at offset %d: %w", batch.BaseOffset(), err)
 			}
-			kept := Record{Offset: int64(r.Offset), TimestampMs: r.Timestamp, Key: slices.Clone(r.Key), Value: slices.Clone(r.Value)}
+			kept := Record{Offset: int64(r.Offset), TimestampMs: r.Timestamp, Key: keep(r.Key), Value: keep(r.Value)}
+			kept.Headers = slices.Grow(kept.Headers, len(r.Headers))
 			for _, h := range r.Headers {
-				kept.Headers = append(kept.Headers, Header{h.Key, slices.Clone(h.Value)})
+				kept.Headers = append(kept.Headers, Header{h.Key, keep(h.Value)})
 			}
 			records = append(records, kept)
 		}

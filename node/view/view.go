@@ -34,7 +34,7 @@ type Life interface {
 
 // A Shard is a machine that holds replicas.
 type Shard interface {
-	// AppendReplicas adds those that are open and recovered.
+	// AppendReplicas adds those that are open and recovered. It reuses all that the slice has held beyond its length.
 	AppendReplicas([]Replica) []Replica
 }
 

@@ -66,7 +66,12 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 		}
 		if p.leader != nil {
 			maximal, proposing := p.leader.Maximal()
-			v.MaximalISR, v.Proposing = kafka.Numbers(maximal), proposing
+			if v.Proposing = proposing; len(views) < cap(views) {
+				v.MaximalISR = views[:len(views)+1][len(views)].MaximalISR[:0]
+			}
+			for _, id := range maximal {
+				v.MaximalISR = append(v.MaximalISR, int32(id))
+			}
 		}
 		views = append(views, v)
 	}

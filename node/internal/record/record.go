@@ -139,6 +139,9 @@ func (l *layout) decode(b Batch, data []byte) Record {
 		r.Timestamp = b.MaxTimestamp()
 	}
 	at := l.headersAt
+	if l.headerCount > 0 { // parse has found them all
+		r.Headers = make([]Header, 0, l.headerCount)
+	}
 	for range l.headerCount {
 		var key, value span
 		key, value, at = parseHeader(data, at)

@@ -50,7 +50,9 @@ func (r *reader) take(f client.Fetched) {
 	if len(f.Records) == 0 && f.HighWatermark == r.highWatermark && f.Position == r.position {
 		return
 	}
-	a.world.Tracef(a.host.Name, "%s: %d records from %d, high watermark %d", r.history.Name, len(f.Records), r.position, f.HighWatermark)
+	if a.world.Tracing() {
+		a.world.Tracef(a.host.Name, "%s: %d records from %d, high watermark %d", r.history.Name, len(f.Records), r.position, f.HighWatermark)
+	}
 	if poll.Committed {
 		a.oracle.CheckStable(r.partition, r.position, f.Position)
 		if a.plan.Transacts() && len(f.Records) == 0 && f.Position > r.position {
@@ -61,6 +63,7 @@ func (r *reader) take(f client.Fetched) {
 	if len(f.Records) > 0 && f.FromFollower {
 		a.oracle.Note(plan.FollowerRead, 0)
 	}
+	poll.Entries = slices.Grow(poll.Entries, len(f.Records))
 	for _, record := range f.Records {
 		if !a.intact(r.partition.Topic, record) {
 			a.fail("altered-record", "%s: offset %d has key %q and headers %q", r.history.Name, record.Offset, record.Key, record.Headers)

@@ -13,8 +13,10 @@ import (
 // little out of order, as those of real producers are.
 func (a *agent) newRecord(topic string, maxBytes int) client.Record {
 	a.sent++
-	value := []byte(a.host.Name + "#" + strconv.Itoa(a.sent) + " ")
-	for size := a.random.IntN(maxBytes + 1); len(value) < size; {
+	const slack = 12 // for the number, or for the last step's excess
+	size := a.random.IntN(maxBytes + 1)
+	value := append(append(make([]byte, 0, max(size, len(a.host.Name))+slack), a.host.Name...), '#')
+	for value = append(strconv.AppendInt(value, int64(a.sent), 10), ' '); len(value) < size; {
 		value = strconv.AppendUint(value, a.random.Uint64N(1<<20), 36)
 	}
 	record := a.recordOf(topic, value)
@@ -42,7 +44,11 @@ func (l *Workload) recordOf(topic string, value []byte) client.Record {
 
 func (l *Workload) intact(topic string, got client.Record) bool {
 	same := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
-	want := l.recordOf(topic, []byte(oracle.Identity(got)))
+	identity := got.Value
+	if identity == nil {
+		identity = []byte(oracle.Identity(got))
+	}
+	want := l.recordOf(topic, identity)
 	return same(want.Key, got.Key) && same(want.Value, got.Value) &&
 		slices.EqualFunc(want.Headers, got.Headers, func(a, b client.Header) bool { return a.Key == b.Key && same(a.Value, b.Value) })
 }

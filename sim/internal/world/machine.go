@@ -41,6 +41,28 @@ type letter struct {
 	message env.Message
 }
 
+// A courier carries one letter after another, since a closure for each would be much of a run's garbage.
+type courier struct {
+	letter
+	deliver func()
+}
+
+// courier returns what delivers a letter, to be called once.
+func (w *World) courier(l letter) func() {
+	var c *courier
+	if last := len(w.couriers) - 1; last >= 0 {
+		c, w.couriers = w.couriers[last], w.couriers[:last]
+	} else {
+		c = &courier{}
+		c.deliver = func() {
+			c.to.Notify(env.Event{Kind: env.Mailed, Message: c.message})
+			w.couriers = append(w.couriers, c)
+		}
+	}
+	c.letter = l
+	return c.deliver
+}
+
 func (p *process) spawn(name string, program env.Program) *machine {
 	p.machines++
 	m := &machine{process: p, name: name, number: p.machines, armed: env.Never, lastMail: map[*machine]env.Time{}}
@@ -172,7 +194,7 @@ func (m *machine) finishRun() {
 	for _, l := range m.outbox {
 		arrival := max(m.lastMail[l.to], m.busyUntil.Add(UpTo(h.scheduleRandom, h.hardware.Jitter)))
 		m.lastMail[l.to] = arrival
-		w.After(arrival.Sub(w.now), func() { l.to.Notify(env.Event{Kind: env.Mailed, Message: l.message}) })
+		w.After(arrival.Sub(w.now), w.courier(l))
 	}
 	m.outbox = m.outbox[:0]
 

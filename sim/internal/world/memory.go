@@ -34,7 +34,11 @@ func (p *process) Buffer(size int) env.Buffer {
 	if p.host.memoryRandom.IntN(2) == 0 {
 		memory = memory[:size]
 	}
-	b := &buffer{process: p, taker: w.running, bytes: memory, holds: 1}
+	if len(w.blanks) == 0 {
+		w.blanks = make([]buffer, 128)
+	}
+	b := &w.blanks[0]
+	*b, w.blanks = buffer{process: p, taker: w.running, bytes: memory, holds: 1}, w.blanks[1:]
 	p.lent = append(p.lent, b)
 	return b
 }

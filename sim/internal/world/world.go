@@ -44,6 +44,8 @@ type World struct {
 	// Memory is shared by all processes, which cannot tell, to make runs cheap.
 	freeBuffers [bits.UintSize][][]byte
 	scratch     []env.Scratch
+	blanks      []buffer   // none is used twice, so that a late Release is noticed
+	couriers    []*courier // that are idle
 }
 
 // New returns a world without hosts. If trace is not nil, it gets a line for each event.
