@@ -16,7 +16,7 @@ import (
 
 func runBehaviours(t *testing.T, address string, kafka bool) {
 	for _, group := range []map[string]behaviour{connectionBehaviours, produceBehaviours, fetchBehaviours, offsetBehaviours, topicBehaviours, describeBehaviours, adminBehaviours,
-		classicBehaviours, commitBehaviours, consumerBehaviours, transactionBehaviours} {
+		classicBehaviours, commitBehaviours, consumerBehaviours, transactionBehaviours, unguardedBehaviours} {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			t.Run(name, func(t *testing.T) { group[name](connect(t, address, kafka)) })
 		}
@@ -126,5 +126,5 @@ func TestEachListenerAdvertisesItself(t *testing.T) {
 		expect(c, name, call[*kmsg.MetadataResponse](c, metadata(12)).Brokers, []kmsg.MetadataResponseBroker{want})
 	}
 	c := listener("CONTROLLER")
-	expect(c, "the controller's APIs", len(call[*kmsg.ApiVersionsResponse](c, apiVersions(3)).ApiKeys), 3)
+	expect(c, "the controller's APIs", len(call[*kmsg.ApiVersionsResponse](c, apiVersions(3)).ApiKeys), 5)
 }

@@ -23,7 +23,7 @@ const patience = time.Minute
 
 // A Conn is one connection to a broker. Write sends bytes as they are.
 type Conn struct {
-	*net.TCPConn
+	net.Conn
 	replies *bufio.Reader
 	frame   []byte
 }
@@ -34,8 +34,11 @@ func Dial(address string) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{TCPConn: conn.(*net.TCPConn), replies: bufio.NewReader(conn)}, nil
+	return Over(conn), nil
 }
+
+// Over speaks on a stream that is open, such as one with TLS.
+func Over(stream net.Conn) *Conn { return &Conn{Conn: stream, replies: bufio.NewReader(stream)} }
 
 // Frame encodes a request with its size and header. Its API key serves as the
 // correlation id, which is enough to notice a reply out of turn.

@@ -1,6 +1,7 @@
 package rig
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -20,6 +21,9 @@ type Layout struct {
 	// Ensemble takes the place of controllers. Its tree is then the cluster's below Chroot.
 	Ensemble *Ensemble
 	Chroot   string
+	// Protocol is that of all listeners, and the name of the brokers'. By default it is PLAINTEXT,
+	// and with any other the methods that ask the nodes something cannot get in.
+	Protocol string
 	// Properties, each key=value, win over the rig's.
 	Properties []string
 
@@ -67,14 +71,18 @@ func (c *Cluster) Twin(dir string, of *Broker) (*Broker, error) {
 }
 
 func (c *Cluster) prepare(b, rolesOf *Broker) error {
-	if e := c.layout.Ensemble; e != nil {
-		return b.beOdradek(append([]string{
-			"zookeeper.connect=" + e.Addresses() + c.layout.Chroot, "listeners=PLAINTEXT://" + b.Address, "broker.rack=" + b.Rack(),
-		}, c.layout.Properties...))
-	}
 	var roles, listeners, voters, properties []string
+	listener := cmp.Or(c.layout.Protocol, "PLAINTEXT") + "://" + b.Address
+	if p := c.layout.Protocol; p != "" {
+		properties = []string{"inter.broker.listener.name=" + p, fmt.Sprintf("listener.security.protocol.map=%s:%[1]s,CONTROLLER:%[1]s", p)}
+	}
+	if e := c.layout.Ensemble; e != nil {
+		return b.beOdradek(slices.Concat(properties, []string{
+			"zookeeper.connect=" + e.Addresses() + c.layout.Chroot, "listeners=" + listener, "broker.rack=" + b.Rack(),
+		}, c.layout.Properties))
+	}
 	if slices.Contains(c.Brokers, rolesOf) {
-		roles, listeners = append(roles, "broker"), append(listeners, "PLAINTEXT://"+b.Address)
+		roles, listeners = append(roles, "broker"), append(listeners, listener)
 		properties = append(properties, "broker.rack="+b.Rack())
 	}
 	if slices.Contains(c.Controllers, rolesOf) {
