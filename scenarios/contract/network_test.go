@@ -50,7 +50,7 @@ func TestSpansArriveInOrderAndThenTheEnd(t *testing.T) {
 	// Large enough to leave by sendfile.
 	large := bytes.Repeat([]byte("0123456789"), 4000)
 	want := "head" + string(large[1:]) + "middle" + "234" + "tail"
-	inBothWorlds(t, untilTheEnd(func(s *story, e *env.Env, c env.Conn) env.Machine {
+	onEveryNetwork(t, untilTheEnd(func(s *story, e *env.Env, c env.Conn) env.Machine {
 		return &script{start: func() {
 			f, head := s.create(e, "/a", string(large)), []byte("head")
 			c.Send(
@@ -69,13 +69,13 @@ func TestSpansArriveInOrderAndThenTheEnd(t *testing.T) {
 }
 
 func TestAnExitClosesBehindWhatWasSent(t *testing.T) {
-	inBothWorlds(t, untilTheEnd(func(_ *story, e *env.Env, c env.Conn) env.Machine {
+	onEveryNetwork(t, untilTheEnd(func(_ *story, e *env.Env, c env.Conn) env.Machine {
 		return &script{start: e.Process.Exit, flush: func() { c.Send(env.Span{Bytes: []byte("bye")}) }}
 	}, asText), "bye: EOF")
 }
 
 func TestASpoiledRangeResetsTheStream(t *testing.T) {
-	inBothWorlds(t, untilTheEnd(func(s *story, e *env.Env, c env.Conn) env.Machine {
+	onEveryNetwork(t, untilTheEnd(func(s *story, e *env.Env, c env.Conn) env.Machine {
 		return &script{start: func() {
 			f := s.create(e, "/a", "old")
 			r := env.Range{Pin: must(f.Pin()), Size: 3}
@@ -87,7 +87,7 @@ func TestASpoiledRangeResetsTheStream(t *testing.T) {
 }
 
 func TestAnAddressIsHeldUntilItsListenerCloses(t *testing.T) {
-	inBothWorlds(t, func(s *story, e *env.Env) env.Machine {
+	onEveryNetwork(t, func(s *story, e *env.Env) env.Machine {
 		return &script{
 			start: func() {
 				l, address := listen(e)
@@ -108,7 +108,7 @@ func TestAnAddressIsHeldUntilItsListenerCloses(t *testing.T) {
 }
 
 func TestAConnectionWaitsInTheBacklogWithWhatWasSent(t *testing.T) {
-	inBothWorlds(t, func(s *story, e *env.Env) env.Machine {
+	onEveryNetwork(t, func(s *story, e *env.Env) env.Machine {
 		var l env.Listener
 		m := &script{}
 		m.start = func() {
@@ -138,7 +138,7 @@ func TestAConnectionWaitsInTheBacklogWithWhatWasSent(t *testing.T) {
 // The reader ignores its Readable events until the writer has been stalled, and
 // gets no other before it reads.
 func TestAReaderPushesBackAndResumesByReading(t *testing.T) {
-	inBothWorlds(t, func(s *story, e *env.Env) env.Machine {
+	onEveryNetwork(t, func(s *story, e *env.Env) env.Machine {
 		var got bytes.Buffer
 		var conn env.Conn
 		total, reader := -1, e.Mail.Self()

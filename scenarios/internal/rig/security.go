@@ -46,6 +46,7 @@ func StartGuarded(t testing.TB, kafka bool, protocols []string, properties ...st
 	}
 	g.Broker = start(t, append([]string{
 		"process.roles=broker,controller", "listeners=" + strings.Join(listeners, ","), "controller.listener.names=CONTROLLER",
+		"listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
 		"controller.quorum.bootstrap.servers=" + g.Addresses["CONTROLLER"], "offsets.topic.replication.factor=1", "super.users=User:ANONYMOUS",
 	}, properties...)...)
 	g.Address, g.ControllerAddress = g.Addresses["PLAINTEXT"], g.Addresses["CONTROLLER"]
