@@ -8,4 +8,7 @@
 //
 // Transactional producers likewise share one play. Kafka Streams and Kafka Connect
 // are killed until a transaction of theirs is aborted, and must still be exact.
+//
+// Each client also gets in at a broker with ACLs in every way that it knows, and
+// writes to a topic that is open to its user alone.
 package clients

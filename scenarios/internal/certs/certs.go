@@ -49,6 +49,21 @@ func (h *Holder) Issue(t testing.TB, name string, changes ...func(*x509.Certific
 	return issue(t, h, template, changes...)
 }
 
+// Countersign answers the request for a certificate in a file of PEM, and returns the file of the answer.
+func (h *Holder) Countersign(t testing.TB, requestFile string) string {
+	text, err := os.ReadFile(requestFile)
+	must(t, err)
+	block, _ := pem.Decode(text)
+	request, err := x509.ParseCertificateRequest(block.Bytes)
+	must(t, err)
+	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
+		RawSubject: request.RawSubject, DNSNames: request.DNSNames, IPAddresses: request.IPAddresses, NotBefore: h.Certificate.NotBefore, NotAfter: h.Certificate.NotAfter,
+	}, h.Certificate, request.PublicKey, h.key)
+	must(t, err)
+	must(t, os.WriteFile(requestFile+".der", der, 0o600))
+	return requestFile + ".der"
+}
+
 // Expired is a change for [Holder.Issue].
 func Expired(c *x509.Certificate) { c.NotAfter = time.Now().Add(-time.Minute) }
 

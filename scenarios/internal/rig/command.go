@@ -53,6 +53,28 @@ func RunUntil(ctx context.Context, command *exec.Cmd, stdout io.Writer) error {
 	return nil
 }
 
+// AwaitComplaint runs a command that might try again for long, until a line that it prints has a text.
+func AwaitComplaint(command *exec.Cmd, text string) error {
+	var output watchedLog
+	said, ended := output.await(text), make(chan error, 1)
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	command.Stderr = &output
+	go func() {
+		ended <- RunUntil(ctx, command, &output)
+		cancel()
+	}()
+	select {
+	case <-said:
+		cancel()
+	case <-ctx.Done():
+	}
+	if err := <-ended; !strings.Contains(output.String(), text) {
+		return errors.Join(fmt.Errorf("%s has not said %q:\n%s", command, text, output.String()), err)
+	}
+	return nil
+}
+
 // signalGroup reaches a process that runs under a wrapper too.
 func signalGroup(command *exec.Cmd, signal syscall.Signal) {
 	_ = syscall.Kill(-command.Process.Pid, signal) // it fails only if they have all ended
