@@ -27,6 +27,8 @@ func (c *connection) screenDeleteTopics(req *kmsg.DeleteTopicsRequest) kmsg.Resp
 	allowed := func(name *string, id kafka.UUID) bool {
 		var err *kafka.Error
 		switch byID := image.TopicByID(id); {
+		case name == nil && id == kafka.UUID{}: // the controller refuses one with neither
+			return true
 		case name == nil && byID == nil:
 			err = kafka.UnknownTopicID.Errorf("There is no topic with this id.")
 		case name == nil && !c.mayTopic(byID.Name):
