@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"testing"
@@ -220,6 +221,45 @@ var aclBehaviours = map[string]guardedBehaviour{
 		}
 		expect(c, "produce, commit and delete", []map[string]int16{produced, committed, deleted}, []map[string]int16{want, want, want})
 		expect(c, "what was refused is there", o.partitions(shut.Name), 1)
+	},
+
+	"a pattern subscribes to the topics that its member may describe": func(o *operator) {
+		user, group, open, shut := newName(), o.newGroup(), o.topic(1), o.topic(2)
+		o.grant(allow(user, opRead, kmsg.ACLResourceTypeGroup, group), allow(user, opDescribe, aTopic, open.Name))
+		m := o.as(user).consumer(group, open)
+		m.SubscribedTopicNames, m.SubscribedTopicRegex = []string{}, new(open.Name+"|"+shut.Name)
+		m.eventually("it has a share", func() bool { return m.holds() > 0 })
+		expect(m.client, "partitions", m.holds(), 1)
+	},
+
+	"a batch of a transaction takes a right to its id": func(o *operator) {
+		user, x := newName(), o.transactor()
+		x.begin(3, "a")
+		o.grant(allow(user, opWrite, aTopic, x.topic.Name), allow(user, opWrite, kmsg.ACLResourceTypeTransactionalId, user))
+		c, forged := o.as(user), batch("b").From(x.producer, x.epoch, x.sequence)
+		forged.Attributes = 0x10
+		c.expectCode("without an id", c.produce(x.topic.Produce(9, 0, forged.Bytes())).ErrorCode, kerr.TransactionalIDAuthorizationFailed)
+		plain := x.topic.Produce(9, 0, batch("c").Bytes())
+		plain.TransactionID = &x.id
+		want := kerr.TransactionalIDAuthorizationFailed
+		if o.kafka { // it looks at the id only for a batch that has the mark
+			want = nil
+		}
+		c.expectCode("another's id, and a batch of no transaction", c.produce(plain).ErrorCode, want)
+	},
+
+	"a refusal by id does not tell the topic's name": func(o *operator) {
+		c, topic := o.as(newName()), o.topic(1)
+		for _, req := range []kmsg.Request{
+			&kmsg.MetadataRequest{Version: 12, Topics: []kmsg.MetadataRequestTopic{{TopicID: topic.ID}}},
+			&kmsg.DeleteTopicsRequest{Version: 6, TimeoutMillis: 30_000, Topics: []kmsg.DeleteTopicsRequestTopic{{TopicID: topic.ID}}},
+			topic.Fetch(13, 0), topic.Produce(13, 0, batch("a").Bytes()),
+		} {
+			c.must(c.conn.Send(req))
+			frame, err := c.conn.NextFrame()
+			c.must(err)
+			expect(c, kmsg.NameForKey(req.Key())+" has the name", bytes.Contains(frame, []byte(topic.Name)), false)
+		}
 	},
 
 	"a filter selects by each of its fields": func(o *operator) {

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 
 	"odradek/scenarios/internal/certs"
+	"odradek/scenarios/internal/rawclient"
 	"odradek/scenarios/internal/rig"
 )
 
@@ -81,6 +82,25 @@ var loginBehaviours = map[string]guardedBehaviour{
 		expect(o.client, "acting as another is refused", o.refuses(plain.Auth{Zid: "bob", User: "alice", Pass: alicePassword}.AsMechanism()), true)
 	},
 
+	"where the two brokers differ in a login": func(o *operator) {
+		first := func(mechanism, message string) int16 {
+			c := o.stranger()
+			c.handshake(mechanism)
+			return call[*kmsg.SASLAuthenticateResponse](c, &kmsg.SASLAuthenticateRequest{Version: 2, SASLAuthBytes: []byte(message)}).ErrorCode
+		}
+		expect(o.client, "an unknown user is refused at once", first("SCRAM-SHA-256", "n,,n=nobody,r=nonce") != 0, o.kafka)
+		expect(o.client, "a bad token is refused at once", first("OAUTHBEARER", "n,,\x01auth=Bearer a.b.\x01\x01") != 0, !o.kafka)
+		expect(o.client, "an endless session cannot be renewed", o.logIn(alice).handshake("PLAIN").ErrorCode == kerr.IllegalSaslState.Code, o.kafka)
+
+		user := newName()
+		login := o.enrol(user, sha256, "x")
+		c := o.logIn(login)
+		o.expectCode("delete", o.deleteCredential(user, sha256), nil)
+		o.eventually("it is refused", func() bool { return o.refuses(login) })
+		_, err := rawclient.Call[*kmsg.MetadataResponse](c.conn, metadata(12))
+		expect(c, "a session outlasts its credential", err == nil, o.kafka)
+	},
+
 	"a mechanism that is not enabled is refused with those that are": func(o *operator) {
 		c := o.stranger()
 		resp := c.handshake("GSSAPI")
@@ -105,12 +125,13 @@ var loginBehaviours = map[string]guardedBehaviour{
 	},
 
 	"a client logs in again as itself, and as nobody else": func(o *operator) {
-		c := o.logIn(alice)
-		lifetime, err := c.conn.LogIn(alice)
+		c := o.as("alice")
+		lifetime, err := c.conn.LogIn(bearer(certs.Unsigned(o, certs.Claims("alice"))))
 		c.must(err)
-		expect(c, "the session", lifetime, 0)
+		expect(c, "the session is about as long as its token", lifetime.Round(time.Hour), time.Hour)
 		c.expectServed("after the second login")
-		if _, err := c.conn.LogIn(plainOf("bob", "bob-secret")); !errors.Is(err, kerr.SaslAuthenticationFailed) {
+		c = o.as("alice") // Kafka takes one a second from a connection
+		if _, err := c.conn.LogIn(bearer(certs.Unsigned(o, certs.Claims("bob")))); !errors.Is(err, kerr.SaslAuthenticationFailed) {
 			c.Errorf("as another user: %v", err)
 		}
 		c.expectUnserved("as another user")

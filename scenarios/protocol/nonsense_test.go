@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -110,4 +111,28 @@ func TestNonsenseAboutTransactionsIsAnsweredAndBreaksNothing(t *testing.T) {
 	if x.reach("CompleteCommit"); strings.Contains(node.Log(), "level=ERROR") {
 		t.Error("the log has an error")
 	}
+}
+
+func TestNonsenseFromUsersWithFewRightsIsAnsweredAndChangesNoTopic(t *testing.T) {
+	t.Parallel()
+	o := startGuarded(t, false)
+	b := babbler{rand.New(rand.NewPCG(3, 4)), o.transactor(), o.newGroup()}
+	o.append(b.x.topic, 0, batch("a"))
+	s := &stage{operator: o, topic: b.x.topic, group: b.group, transaction: b.x.id}
+	// These may rightly wait, not answer, or end the connection.
+	unruly := []kmsg.Key{kmsg.Produce, kmsg.Fetch, kmsg.JoinGroup, kmsg.SASLHandshake, kmsg.SASLAuthenticate}
+	for _, r := range []rights{{}, {group: ops{opAll}, transaction: ops{opAll}}, {group: ops{opAll}, transaction: ops{opAll}, topic: ops{opDescribe}, cluster: ops{opDescribe, opDescribeConfigs}}} {
+		c := o.as(s.principal(r))
+		for _, api := range call[*kmsg.ApiVersionsResponse](c, apiVersions(3)).ApiKeys {
+			for i := int16(0); i < 40 && !slices.Contains(unruly, kmsg.Key(api.ApiKey)); i++ {
+				req := kmsg.RequestForKey(api.ApiKey)
+				b.fill("", reflect.ValueOf(req).Elem())
+				req.SetVersion(api.MinVersion + i%(api.MaxVersion-api.MinVersion+1))
+				call[kmsg.Response](c, req)
+			}
+		}
+	}
+	expect(o.client, "partitions", o.partitions(b.x.topic.Name), 2)
+	expect(o.client, "start and end", []int64{o.offsetAt(b.x.topic, -2), o.offsetAt(b.x.topic, -1)}, []int64{0, 1})
+	expect(o.client, "the group's offset", o.committed(7, b.group, b.x.topic, 0)[0].Offset, -1)
 }

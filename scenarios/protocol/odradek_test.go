@@ -14,9 +14,9 @@ import (
 	"odradek/scenarios/internal/rig"
 )
 
-func runBehaviours(t *testing.T, address string, kafka bool) {
-	for _, group := range []map[string]behaviour{connectionBehaviours, produceBehaviours, fetchBehaviours, offsetBehaviours, topicBehaviours, describeBehaviours, adminBehaviours,
-		classicBehaviours, commitBehaviours, consumerBehaviours, transactionBehaviours, unguardedBehaviours} {
+func runBehaviours(t *testing.T, address string, kafka bool, more ...map[string]behaviour) {
+	for _, group := range append(more, connectionBehaviours, produceBehaviours, fetchBehaviours, offsetBehaviours, topicBehaviours, describeBehaviours, adminBehaviours,
+		classicBehaviours, commitBehaviours, consumerBehaviours, transactionBehaviours) {
 		for _, name := range slices.Sorted(maps.Keys(group)) {
 			t.Run(name, func(t *testing.T) { group[name](connect(t, address, kafka)) })
 		}
@@ -30,7 +30,13 @@ var promptCoordinators = []string{
 }
 
 func TestOdradek(t *testing.T) {
-	runBehaviours(t, rig.StartNode(t, append(promptCoordinators, "num.io.threads=3")...).Address, false)
+	runBehaviours(t, rig.StartNode(t, append(promptCoordinators, "num.io.threads=3")...).Address, false, unguardedBehaviours)
+}
+
+// A super user's requests pass by the screens for ACLs. These go through them all.
+func TestOdradekIsTheSameToAUserWhomTheACLsAllowEverything(t *testing.T) {
+	t.Parallel()
+	runBehaviours(t, rig.StartNode(t, append(promptCoordinators, rig.Authorizer, "allow.everyone.if.no.acl.found=true")...).Address, false)
 }
 
 func TestApacheKafkaDoesTheSame(t *testing.T) {
@@ -38,7 +44,7 @@ func TestApacheKafkaDoesTheSame(t *testing.T) {
 		t.Skip("a long test")
 	}
 	rig.Need(t, rig.ApacheKafka)
-	runBehaviours(t, rig.StartKafka(t, promptCoordinators...).Address, true)
+	runBehaviours(t, rig.StartKafka(t, promptCoordinators...).Address, true, unguardedBehaviours)
 }
 
 // The rest is what Odradek alone promises.

@@ -354,7 +354,10 @@ var adminDemands = []demand{
 	ofTheCluster(kmsg.DeleteACLs, opAlter, func(*stage) kmsg.Request { return &kmsg.DeleteACLsRequest{Filters: []aclFilter{ofUser(newName())}} }),
 	ofTheCluster(kmsg.DescribeClientQuotas, opDescribeConfigs, func(*stage) kmsg.Request { return &kmsg.DescribeClientQuotasRequest{} }),
 	ofTheCluster(kmsg.AlterClientQuotas, opAlterConfigs, func(*stage) kmsg.Request { return alterQuota(entityOf("user", newName()), rate(produceRate, 1000)) }),
-	ofTheCluster(kmsg.DescribeUserSCRAMCredentials, opDescribe, func(*stage) kmsg.Request { return &kmsg.DescribeUserSCRAMCredentialsRequest{} }),
+	ofTheCluster(kmsg.DescribeUserSCRAMCredentials, opDescribe, func(*stage) kmsg.Request {
+		// Kafka fails to make the refusal of a list that is null, and does not answer.
+		return &kmsg.DescribeUserSCRAMCredentialsRequest{Users: []kmsg.DescribeUserSCRAMCredentialsRequestUser{}}
+	}),
 	ofTheCluster(kmsg.AlterUserSCRAMCredentials, opAlter, func(*stage) kmsg.Request {
 		return &kmsg.AlterUserSCRAMCredentialsRequest{Upsertions: []upsertion{credential(newName(), sha512, "secret")}}
 	}),
