@@ -11,11 +11,10 @@ import (
 	"odradek/scenarios/internal/rig"
 )
 
-// knock returns a connection to the listener with SASL, and whether it is answered.
-func (o *operator) knock() (*client, bool) {
-	c := o.stranger()
-	_, err := rawclient.Call[*kmsg.ApiVersionsResponse](c.conn, apiVersions(3))
-	return c, err == nil
+// admits reports whether a new connection to the listener with SASL is answered.
+func (o *operator) admits() bool {
+	_, err := rawclient.Call[*kmsg.ApiVersionsResponse](o.stranger().conn, apiVersions(3))
+	return err == nil
 }
 
 func TestConnectionsOverALimitAreClosedUntilOneLeaves(t *testing.T) {
@@ -28,15 +27,14 @@ func TestConnectionsOverALimitAreClosedUntilOneLeaves(t *testing.T) {
 			o := startGuarded(t, false)
 			o.expectCode("set", o.alter(ofBroker, "", limit), nil)
 			first, _ := o.logIn(alice), o.logIn(alice)
-			o.stranger().expectUnserved("a third")
+			expect(o.client, "a third is admitted", o.admits(), false)
 			o.expectLogged("refusing connections")
 			between := o.another()
 			between.expectServed("the listener between brokers")
 
 			o.must(errors.Join(first.conn.Close(), between.conn.Close()))
 			o.must(rig.Await(func() error { return o.refusal(alice) }))
-			_, answered := o.knock()
-			expect(o.client, "full again, and answered", answered, false)
+			expect(o.client, "one is admitted when it is full again", o.admits(), false)
 			o.expectCode("unset", o.alter(ofBroker, "", unset(limit.Name)), nil)
 			o.must(o.refusal(alice))
 		})
