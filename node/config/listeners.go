@@ -35,8 +35,13 @@ func (l *loader) listeners() {
 
 	controllers := items(strings.ToUpper(l.get(controllersKey)))
 	l.server.protocols = map[string]Protocol{}
+	_, mapIsGiven := l.server.given[protocolsKey]
+	secured := slices.ContainsFunc(bound, func(e endpoint) bool { return protocols[e.name].TLS() || protocols[e.name].SASL() })
 	for _, name := range controllers {
-		l.server.protocols[name] = cmp.Or(protocols[name], Plaintext)
+		// As in Kafka, a node that looks locked has no open controller by default.
+		if l.server.protocols[name] = cmp.Or(protocols[name], Plaintext); secured && !mapIsGiven && protocols[name] == "" {
+			l.fail(controllersKey, "%s has no protocol, and another listener has TLS or SASL: name the protocols of all in %s", name, protocolsKey)
+		}
 	}
 	for i, e := range bound {
 		listener := Listener{Name: e.name, Controller: slices.Contains(controllers, e.name), Host: e.host, Port: e.port}

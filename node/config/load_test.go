@@ -147,6 +147,7 @@ func TestOneMistakeMakesOneLine(t *testing.T) {
 		{"listeners=SSL://:1", "listener.name.ssl.ssl.keystore.location: is not set"},
 		{"listeners=A://:1\nlistener.security.protocol.map=A:sasl_plaintext", "this release has no Kerberos"},
 		{"super.users=User:a,User:b", "a comma where a semicolon must be"},
+		{"listeners=SSL://:1,C://:2\ncontroller.listener.names=C\nssl.keystore.location=a", "C has no protocol, and another listener has TLS"},
 		{"super.users=admin", `write "User:admin"`},
 		{"ssl.principal.mapping.rules=RULE:(/x/", "is not a pattern"},
 		{"max.connections.per.ip.overrides=a", `"a" is not address:count`},
