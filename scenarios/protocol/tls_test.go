@@ -34,13 +34,17 @@ func startWithTLS(t *testing.T, properties ...string) *warder {
 	return &warder{&operator{connect(t, node.Address, false), node}, authority, own}
 }
 
-// enter returns a connection that has been answered, as in TLS 1.3 a refusal comes after the handshake.
-func (w *warder) enter(listener string, config *tls.Config) (*client, error) {
+func (w *warder) dial(listener string, config *tls.Config) *client {
 	tcp, err := net.Dial("tcp", w.node.Addresses[listener])
 	w.must(err)
 	w.Cleanup(func() { _ = tcp.Close() })
-	c := &client{T: w.T, conn: rawclient.Over(tls.Client(tcp, config))}
-	_, err = rawclient.Call[*kmsg.ApiVersionsResponse](c.conn, apiVersions(3))
+	return &client{T: w.T, conn: rawclient.Over(tls.Client(tcp, config))}
+}
+
+// enter returns a connection that has been answered, as in TLS 1.3 a refusal comes after the handshake.
+func (w *warder) enter(listener string, config *tls.Config) (*client, error) {
+	c := w.dial(listener, config)
+	_, err := rawclient.Call[*kmsg.ApiVersionsResponse](c.conn, apiVersions(3))
 	return c, err
 }
 
@@ -120,6 +124,15 @@ func TestAClientThatIsTurnedAwayByTLSIsToldWhyAndSoIsTheLog(t *testing.T) {
 	c.must(err)
 	expect(c, "the alert that clients know", alert, []byte{0x15, 3, 3})
 	w.expectLogged("the peer speaks plain text, and this end TLS")
+}
+
+func TestASubjectThatNoRuleTakesIsNotLetInByANewerApiVersions(t *testing.T) {
+	w := startWithTLS(t, "ssl.client.auth=required", "ssl.principal.mapping.rules=RULE:^CN=svc-(.*),O=Tests$/$1/")
+	c := w.dial("SSL", w.authority.Client(w.authority.Issue(t, "other")))
+	c.must(c.conn.Send(apiVersions(99)))
+	_, err := c.conn.NextFrame()
+	c.must(err)
+	c.expectUnserved("after the list of versions")
 }
 
 func TestSASLOverTLSWantsACertificateOnlyIfItsListenerSaysSo(t *testing.T) {

@@ -119,7 +119,6 @@ func (c *connection) checkSession() error {
 }
 
 func (c *connection) nameByCertificate() error {
-	c.login.unnamed = false
 	if certified, ok := c.conn.(env.Certified); ok && certified.Subject() != "" {
 		user, mapped := c.guard().UserOf(certified.Subject())
 		if !mapped {
@@ -127,6 +126,7 @@ func (c *connection) nameByCertificate() error {
 		}
 		c.login.judge.Principal = "User:" + user
 	}
+	c.login.unnamed = false
 	return nil
 }
 
