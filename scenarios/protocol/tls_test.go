@@ -2,6 +2,8 @@ package protocol
 
 import (
 	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"errors"
 	"fmt"
 	"net"
@@ -133,6 +135,12 @@ func TestASubjectThatNoRuleTakesIsNotLetInByANewerApiVersions(t *testing.T) {
 	_, err := c.conn.NextFrame()
 	c.must(err)
 	c.expectUnserved("after the list of versions")
+}
+
+func TestARequiredCertificateWithoutASubjectIsNotAnonymous(t *testing.T) {
+	w := startWithTLS(t, "ssl.client.auth=required") // where ANONYMOUS is a super user
+	nameless := w.authority.Issue(t, "", func(c *x509.Certificate) { c.Subject = pkix.Name{} })
+	expect(w.client, "it writes without an ACL", w.showing("SSL", nameless).writes(w.topic(1)), false)
 }
 
 func TestSASLOverTLSWantsACertificateOnlyIfItsListenerSaysSo(t *testing.T) {

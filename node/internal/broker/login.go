@@ -118,8 +118,9 @@ func (c *connection) checkSession() error {
 	return c.checkLogin()
 }
 
+// nameByCertificate takes an empty subject for no certificate, unless the listener has required one.
 func (c *connection) nameByCertificate() error {
-	if certified, ok := c.conn.(env.Certified); ok && certified.Subject() != "" {
+	if certified, ok := c.conn.(env.Certified); ok && (certified.Subject() != "" || c.guard().TLS.NeedCertificate) {
 		user, mapped := c.guard().UserOf(certified.Subject())
 		if !mapped {
 			return fmt.Errorf("none of ssl.principal.mapping.rules applies to %q", clip(certified.Subject()))
