@@ -42,7 +42,7 @@ func (s *shard) post(n *txn.Note) {
 	default:
 		at := slices.IndexFunc(s.couriers, func(c *courier) bool { return c.to == to })
 		if at < 0 {
-			at, s.couriers = len(s.couriers), append(s.couriers, &courier{to: to, link: s.dialer.Dial(b.Address()), deadline: env.Never})
+			at, s.couriers = len(s.couriers), append(s.couriers, &courier{to: to, link: s.dialer.Dial(s.addressOf(to)), deadline: env.Never})
 		}
 		c := s.couriers[at]
 		if c.frame = n.AppendTo(c.frame); len(c.frame) >= notesFrameBytes {

@@ -95,10 +95,14 @@ func (s *shard) fetch(f *feed) {
 		return
 	}
 	if f.link == nil {
-		f.link = s.dialer.Dial(s.image.Broker(f.leader).Address())
+		f.link = s.dialer.Dial(s.addressOf(f.leader))
 	}
 	f.link.Request(req)
 	f.fetching, f.nudged, f.deadline = true, false, s.env.Clock.Now().Add(cluster.FetchWait+cluster.FetchTimeout)
+}
+
+func (s *shard) addressOf(id kafka.BrokerID) string {
+	return s.image.Broker(id).AddressFor(s.settings.Cluster.InterBrokerListener)
 }
 
 func (f *feed) takeChanges(req *kmsg.FetchRequest, maxBytes int32) {
@@ -188,7 +192,7 @@ func (s *shard) restartFeed(f *feed, why error) {
 	// A leader that has died is replaced sooner than this.
 	if f.backoff >= min(s.settings.Cluster.FetchBackoff, time.Second/2) && now >= f.nextComplaint {
 		f.nextComplaint = now.Add(feedComplaintInterval)
-		s.env.Log.Warn("cannot fetch from a leader", "leader", f.leader, "address", s.image.Broker(f.leader).Address(), "partitions", len(f.partitions), "error", why)
+		s.env.Log.Warn("cannot fetch from a leader", "leader", f.leader, "address", s.addressOf(f.leader), "partitions", len(f.partitions), "error", why)
 	}
 }
 

@@ -202,6 +202,15 @@ func TestTheSnapshotFormatIsStable(t *testing.T) {
 	}
 }
 
+func TestABrokerIsDialedAtTheCallersListenerIfItHasThat(t *testing.T) {
+	b := Broker{InterBroker: "OLD", Endpoints: []Endpoint{{Listener: "OLD", Host: "h", Port: 1}, {Listener: "NEW", Host: "h", Port: 2}}}
+	for listener, want := range map[string]string{"OLD": "h:1", "NEW": "h:2", "OTHER": "h:1"} {
+		if got := b.AddressFor(listener); got != want {
+			t.Errorf("a caller with %s dials %s, want %s", listener, got, want)
+		}
+	}
+}
+
 func TestRecordsThatDoNotFitAreRefused(t *testing.T) {
 	image, err := emptyImage(t).Replay(1, []byte(storedRecords))
 	if err != nil {

@@ -79,10 +79,16 @@ func (b *Broker) Endpoint(listener string) (Endpoint, bool) {
 	return Endpoint{}, false
 }
 
-// Address is where other nodes dial the broker, or empty if it has not said.
-func (b *Broker) Address() string {
-	if e, ok := b.Endpoint(b.InterBroker); ok {
-		return config.JoinAddress(e.Host, int(e.Port))
+// Address is that of the broker's own listener between brokers, or empty if it has not said.
+func (b *Broker) Address() string { return b.AddressFor(b.InterBroker) }
+
+// AddressFor is where a node dials the broker that has the keys and the login for this listener.
+// While a cluster moves to another listener, that is not the broker's own choice.
+func (b *Broker) AddressFor(listener string) string {
+	for _, name := range [...]string{listener, b.InterBroker} {
+		if e, ok := b.Endpoint(name); ok {
+			return config.JoinAddress(e.Host, int(e.Port))
+		}
 	}
 	return ""
 }
