@@ -16,6 +16,8 @@ type TLS struct {
 	AskCertificate, NeedCertificate bool
 	// AnyHost dials without comparing the certificate with the address.
 	AnyHost bool
+	// SelfTrusting refuses an identity that none of the authorities has signed.
+	SelfTrusting bool
 	// Protocols and CipherSuites are lists with commas, in Java's names.
 	Protocols, CipherSuites string
 }

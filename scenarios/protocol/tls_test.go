@@ -185,6 +185,16 @@ func TestACertificateIsRenewedWithoutARestart(t *testing.T) {
 	w.awaitServing("by its file")
 }
 
+func TestTheListenerBetweenBrokersKeepsStoresThatTrustEachOther(t *testing.T) {
+	const keys, trust = "listener.name.ssl.ssl.keystore.location", "listener.name.ssl.ssl.truststore.location"
+	w, next := startWithTLS(t, "inter.broker.listener.name=SSL"), certs.NewAuthority(t)
+	foreign := set(keys, next.Issue(t, "broker").Both)
+	w.expectCode("a key of another authority", w.alter(ofBroker, "1", foreign), kerr.InvalidRequest)
+	w.expectCode("only another authority", w.alter(ofBroker, "1", set(trust, next.CertificateFile)), kerr.InvalidRequest)
+	w.expectCode("a key of the same", w.alter(ofBroker, "1", set(keys, w.authority.Issue(t, "broker").Both)), nil)
+	w.expectCode("both", w.alter(ofBroker, "1", foreign, set(trust, next.CertificateFile)), nil)
+}
+
 func TestAnAuthorityIsWithdrawnWithoutARestart(t *testing.T) {
 	w, next := startWithTLS(t, "ssl.client.auth=required"), certs.NewAuthority(t)
 	text, err := os.ReadFile(next.CertificateFile)

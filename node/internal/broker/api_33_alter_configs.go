@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
+	"odradek/node/env"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
@@ -81,12 +82,24 @@ func (c *connection) tryOut(a *alteration) *kafka.Error {
 	altered, err := image.Local.TryAltered(metadata.ForConfig(image.Overrides(kafka.NoBroker)), own)
 	for i := 0; err == nil && i < len(altered.Listeners); i++ {
 		name := altered.Listeners[i].Name
-		if tls := altered.Security.Guards[name].TLS; tls != image.Local.Security.Guards[name].TLS {
-			_, err = c.env.Network.OpenKeyring(tls)
+		if was, tls := image.Local.Security.Guards[name].TLS, altered.Security.Guards[name].TLS; tls != was {
+			err = c.tryStores(name, was, tls)
 		}
 	}
 	if err != nil {
 		return kafka.InvalidRequest.Errorf("%v", err)
 	}
 	return nil
+}
+
+// tryStores keeps a listener that nodes dial from losing their trust. The change could not
+// be taken back, as that is a request to this broker too.
+func (c *connection) tryStores(listener string, was, tls env.TLS) error {
+	if security := &c.broker.settings.Security; listener == security.ToBrokers.Listener || listener == security.ToControllers.Listener {
+		was.SelfTrusting = true
+		_, distrusted := c.env.Network.OpenKeyring(was)
+		tls.SelfTrusting = distrusted == nil
+	}
+	_, err := c.env.Network.OpenKeyring(tls)
+	return err
 }

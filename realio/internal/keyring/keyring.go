@@ -109,12 +109,27 @@ func configure(settings env.TLS, identity, trust []byte) (*tls.Config, error) {
 			config.RootCAs.AddCert(authority)
 		}
 	}
+	if settings.SelfTrusting && len(config.Certificates) > 0 {
+		if err := checkTrusted(config.Certificates[0], config.RootCAs); err != nil {
+			return nil, fmt.Errorf("the trust store does not accept the key store %s, so other nodes would not: %w", nameOf(settings.Identity), err)
+		}
+	}
 	if config.ClientCAs = config.RootCAs; settings.NeedCertificate {
 		config.ClientAuth = tls.RequireAndVerifyClientCert
 	} else if settings.AskCertificate {
 		config.ClientAuth = tls.VerifyClientCertIfGiven
 	}
 	return config, restrict(config, settings)
+}
+
+func checkTrusted(own tls.Certificate, authorities *x509.CertPool) error {
+	others := x509.NewCertPool()
+	for _, der := range own.Certificate[1:] {
+		certificate, _ := x509.ParseCertificate(der) // it has been parsed before
+		others.AddCert(certificate)
+	}
+	_, err := own.Leaf.Verify(x509.VerifyOptions{Roots: authorities, Intermediates: others})
+	return err
 }
 
 func nameOf(store env.KeyStore) string {
