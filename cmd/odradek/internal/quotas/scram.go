@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"hash"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -88,12 +89,19 @@ func (a Alteration) alterCredentials(ctx context.Context, s client.Session) erro
 	return nil
 }
 
+// newSalt spells 130 bits in base 36, as Kafka's tools do and as a broker does for an unknown
+// user. Any other form would tell a stranger that the user exists.
+func newSalt() []byte {
+	n, _ := rand.Int(rand.Reader, new(big.Int).Lsh(big.NewInt(1), 130)) // this reader does not fail
+	return n.Append(nil, 36)
+}
+
 func (c credential) send(ctx context.Context, s client.Session, user string) error {
 	var request kmsg.AlterUserSCRAMCredentialsRequest
 	if m := mechanisms[c.mechanism]; c.password == "" {
 		request.Deletions = []kmsg.AlterUserSCRAMCredentialsRequestDeletion{{Name: user, Mechanism: m.number}}
 	} else {
-		salt := []byte(rand.Text())
+		salt := newSalt()
 		salted, err := pbkdf2.Key(m.hash, c.password, salt, c.iterations, m.hash().Size())
 		if err != nil {
 			return err
