@@ -10,10 +10,7 @@ import (
 	"odradek/node/env"
 )
 
-var (
-	errForeignAddress = errors.New("cannot assign requested address")
-	errNoTLS          = errors.New("a simulated network has no TLS")
-)
+var errForeignAddress = errors.New("cannot assign requested address")
 
 // An Owner is the machine behind a set of [Sockets].
 type Owner interface {
@@ -69,16 +66,7 @@ func (s *Sockets) Dial(address string) env.Conn {
 	return c
 }
 
-// OpenKeyring implements [env.Network], and always fails.
-func (*Sockets) OpenKeyring(env.TLS) (env.Keyring, error) { return nil, errNoTLS }
-
-// ListenTLS implements [env.Network], and always fails.
-func (*Sockets) ListenTLS(string, env.Keyring) (env.Listener, error) { return nil, errNoTLS }
-
-// DialTLS implements [env.Network]. It is refused.
-func (s *Sockets) DialTLS(string, env.Keyring) env.Conn { return s.Dial("") }
-
-// Fetch implements [env.Network], from what the network has been given to [Network.Publish].
+// Fetch implements [env.Web], from what the network has been given to [Network.Publish].
 func (s *Sockets) Fetch(url string) {
 	s.mustBeRunning("Fetch")
 	n := s.host.network

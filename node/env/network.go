@@ -18,15 +18,6 @@ type Network interface {
 	// Dial returns a connection that belongs to the calling machine. Sends wait
 	// until it is established, and a failure to connect is the error of Read.
 	Dial(address string) Conn
-
-	// OpenKeyring reads the stores, and says what is wrong with them. A simulated network has no TLS.
-	OpenKeyring(TLS) (Keyring, error)
-	// ListenTLS and DialTLS are Listen and Dial with TLS. Their connections are [Certified].
-	ListenTLS(address string, keys Keyring) (Listener, error)
-	DialTLS(address string, keys Keyring) Conn
-
-	// Fetch gets at most 1 MiB from a file:, https: or http: URL, and mails the caller [Fetched].
-	Fetch(url string)
 }
 
 // A Listener is a bound address.

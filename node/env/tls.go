@@ -5,6 +5,29 @@ import "errors"
 // ErrHandshake is in the error of a stream whose two ends could not agree on TLS.
 var ErrHandshake = errors.New("the TLS handshake failed")
 
+// A SecureNetwork is a [Network] that has TLS, which a simulated one has not.
+type SecureNetwork interface {
+	// OpenKeyring reads the stores, and says what is wrong with them.
+	OpenKeyring(TLS) (Keyring, error)
+	// ListenTLS and DialTLS are Listen and Dial with TLS. Their connections are [Certified].
+	ListenTLS(address string, keys Keyring) (Listener, error)
+	DialTLS(address string, keys Keyring) Conn
+}
+
+// OpenKeyring fails for a network that is no [SecureNetwork].
+func OpenKeyring(n Network, settings TLS) (Keyring, error) {
+	if secure, ok := n.(SecureNetwork); ok {
+		return secure.OpenKeyring(settings)
+	}
+	return nil, errors.New("this network has no TLS")
+}
+
+// A Web is a [Network] that can read a document.
+type Web interface {
+	// Fetch gets at most 1 MiB from a file:, https: or http: URL, and mails the caller [Fetched].
+	Fetch(url string)
+}
+
 // TLS is Kafka's ssl.* settings for one end of a stream. It holds secrets, and is never logged.
 type TLS struct {
 	// Identity has a private key and its chain. An end that dials may have none.
@@ -42,7 +65,7 @@ type Certified interface {
 	Subject() string
 }
 
-// Fetched is the mail that ends a [Network.Fetch].
+// Fetched is the mail that ends a [Web.Fetch].
 type Fetched struct {
 	URL  string
 	Body []byte

@@ -15,8 +15,12 @@ type tunnels struct {
 	keys env.Keyring
 }
 
-func (n tunnels) Listen(address string) (env.Listener, error) { return n.ListenTLS(address, n.keys) }
-func (n tunnels) Dial(address string) env.Conn                { return n.DialTLS(address, n.keys) }
+func (n tunnels) Listen(address string) (env.Listener, error) {
+	return n.Network.(env.SecureNetwork).ListenTLS(address, n.keys)
+}
+func (n tunnels) Dial(address string) env.Conn {
+	return n.Network.(env.SecureNetwork).DialTLS(address, n.keys)
+}
 
 // onEveryNetwork is [inBothWorlds], and once more with mutual TLS, which the simulator has not.
 func onEveryNetwork(t *testing.T, program func(*story, *env.Env) env.Machine, want ...string) {
@@ -26,7 +30,7 @@ func onEveryNetwork(t *testing.T, program func(*story, *env.Env) env.Machine, wa
 	settings := env.TLS{Identity: env.KeyStore{Path: authority.Issue(t, "both ends").Both}, Trust: env.KeyStore{Path: authority.CertificateFile}, NeedCertificate: true}
 	if err := runReal(t, func(e *env.Env) env.Machine {
 		tunnelled := *e
-		tunnelled.Network = tunnels{e.Network, must(e.Network.OpenKeyring(settings))}
+		tunnelled.Network = tunnels{e.Network, must(env.OpenKeyring(e.Network, settings))}
 		return program(s, &tunnelled)
 	}); err != nil {
 		s.tell("halt: %v", err)

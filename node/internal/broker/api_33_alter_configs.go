@@ -97,9 +97,9 @@ func (c *connection) tryOut(a *alteration) *kafka.Error {
 func (c *connection) tryStores(listener string, was, tls env.TLS) error {
 	if security := &c.broker.settings.Security; listener == security.ToBrokers.Listener || listener == security.ToControllers.Listener {
 		was.SelfTrusting = true
-		_, distrusted := c.env.Network.OpenKeyring(was)
+		_, distrusted := env.OpenKeyring(c.env.Network, was)
 		tls.SelfTrusting = distrusted == nil
 	}
-	_, err := c.env.Network.OpenKeyring(tls)
+	_, err := env.OpenKeyring(c.env.Network, tls)
 	return err
 }

@@ -13,7 +13,7 @@ type keyrings map[string]env.Keyring
 
 func (k keyrings) open(network env.Network, listener string, protocol config.Protocol, tls env.TLS) (err error) {
 	if protocol.TLS() && k[listener] == nil {
-		if k[listener], err = network.OpenKeyring(tls); err != nil {
+		if k[listener], err = env.OpenKeyring(network, tls); err != nil {
 			return fmt.Errorf("the listener %s: %w", listener, err)
 		}
 	}

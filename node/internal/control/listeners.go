@@ -22,7 +22,9 @@ func bind(network env.Network, configured []config.Listener, keys keyrings) ([]l
 		address := config.JoinAddress(l.Host, l.Port)
 		listen := network.Listen
 		if keyring := keys[l.Name]; keyring != nil {
-			listen = func(address string) (env.Listener, error) { return network.ListenTLS(address, keyring) }
+			listen = func(address string) (env.Listener, error) {
+				return network.(env.SecureNetwork).ListenTLS(address, keyring)
+			}
 		}
 		bound, err := listen(address)
 		if errors.Is(err, env.ErrAddressInUse) {

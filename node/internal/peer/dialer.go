@@ -36,7 +36,7 @@ func (p Pass) Dialer(e *env.Env) *Dialer {
 func (d *Dialer) Dial(address string) *Link {
 	l := &Link{dialer: d, in: wire.Input{Memory: d.env.Memory}, fresh: true, renewAt: env.Never}
 	if d.keys != nil {
-		l.conn = d.env.Network.DialTLS(address, d.keys)
+		l.conn = d.env.Network.(env.SecureNetwork).DialTLS(address, d.keys)
 	} else {
 		l.conn = d.env.Network.Dial(address)
 	}

@@ -1,6 +1,7 @@
 package warden
 
 import (
+	"errors"
 	"time"
 
 	"odradek/node/config"
@@ -64,7 +65,11 @@ func (m *Machine) answer(w *KeysWanted, set *keySet) {
 
 func (m *Machine) read(address string) {
 	m.keySets[address].reading = true
-	m.env.Network.Fetch(address)
+	if web, ok := m.env.Network.(env.Web); ok {
+		web.Fetch(address)
+	} else {
+		m.fetched(env.Fetched{URL: address, Err: errors.ErrUnsupported})
+	}
 }
 
 // fetched keeps the old keys after a failure, so that the cluster outlasts its issuer's outage.

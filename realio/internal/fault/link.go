@@ -49,7 +49,7 @@ func (l *link) connect() {
 		m.links = map[env.Conn]*link{}
 	}
 	if l.keys != nil {
-		l.conn = m.world.Network.DialTLS(l.address, l.keys)
+		l.conn = m.world.Network.(env.SecureNetwork).DialTLS(l.address, l.keys)
 	} else {
 		l.conn = m.world.Network.Dial(l.address)
 	}

@@ -104,7 +104,7 @@ func (m *machine) Listen(address string) (env.Listener, error) {
 }
 
 func (m *machine) ListenTLS(address string, keys env.Keyring) (env.Listener, error) {
-	return m.wrap(m.world.Network.ListenTLS(address, keys))
+	return m.wrap(m.world.Network.(env.SecureNetwork).ListenTLS(address, keys))
 }
 
 func (m *machine) wrap(l env.Listener, err error) (env.Listener, error) {
@@ -115,9 +115,9 @@ func (m *machine) wrap(l env.Listener, err error) (env.Listener, error) {
 }
 
 func (m *machine) OpenKeyring(tls env.TLS) (env.Keyring, error) {
-	return m.world.Network.OpenKeyring(tls)
+	return env.OpenKeyring(m.world.Network, tls)
 }
-func (m *machine) Fetch(url string) { m.world.Network.Fetch(url) }
+func (m *machine) Fetch(url string) { m.world.Network.(env.Web).Fetch(url) }
 
 type listener struct {
 	env.Listener
