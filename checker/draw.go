@@ -160,14 +160,14 @@ func describe(input any) string {
 }
 
 func (p *projection) String() string {
-	text := fmt.Sprintf("session %d:", p.session)
+	words := []string{fmt.Sprintf("session %d:", p.session)}
 	for _, w := range p.writes {
-		text += " " + map[ZnodeOp]string{
+		words = append(words, map[ZnodeOp]string{
 			CreateZnode: "create", CreateEphemeral: "create ephemeral", SetZnode: "set", DeleteZnode: "delete", CheckZnode: "check", ReapZnode: "expire",
-		}[w.Op]
+		}[w.Op])
 		if w.Version >= 0 && w.Op >= SetZnode && w.Op <= CheckZnode {
-			text += fmt.Sprint(" v", w.Version)
+			words = append(words, fmt.Sprint("v", w.Version))
 		}
 	}
-	return text + map[Refusal]string{NoZnode: " → no node", ZnodeExists: " → exists", BadVersion: " → bad version"}[p.refusal]
+	return strings.Join(words, " ") + map[Refusal]string{NoZnode: " → no node", ZnodeExists: " → exists", BadVersion: " → bad version"}[p.refusal]
 }

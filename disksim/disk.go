@@ -274,7 +274,8 @@ func clean(name string) string {
 
 func parts(name string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for part, rest := "", name; rest != ""; {
+		var part string
+		for rest := name; rest != ""; {
 			if part, rest, _ = strings.Cut(rest, "/"); part != "" && !yield(part) {
 				return
 			}

@@ -135,7 +135,7 @@ func (r *run) hasTopic(name string) bool {
 // first data, less numbers, paths and the names of topics and groups.
 func (r *run) gist(message string) string {
 	var kept []string
-	for _, word := range strings.Fields(strings.TrimPrefix(message, stuckPrefix)) {
+	for word := range strings.FieldsSeq(strings.TrimPrefix(message, stuckPrefix)) {
 		if strings.ContainsAny(word, `={["`) {
 			break
 		}

@@ -129,13 +129,14 @@ func (s State) String() string {
 	for _, p := range s.Partitions {
 		head := fmt.Sprintf("%s-%d\t%s\t%d\t%s\t%s\t%d", p.Topic, p.Index, strings.Replace(fmt.Sprint(p.Leader), "-1", "-", 1), p.LeaderEpoch, idList(p.ISR), idList(p.ELR), p.Committed)
 		for _, n := range s.Nodes {
-			if c, open := p.Copies[n.ID]; open && c.LeaderEpoch != p.LeaderEpoch {
+			switch c, open := p.Copies[n.ID]; {
+			case open && c.LeaderEpoch != p.LeaderEpoch:
 				fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d, and believes in leader %d of epoch %d\n", head, n.ID, c.Start, c.End, c.Synced, c.HighWatermark, c.Leader, c.LeaderEpoch)
-			} else if open {
+			case open:
 				fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%d\n", head, n.ID, c.Start, c.End, c.Synced, c.HighWatermark)
-			} else if slices.Contains(p.Replicas, n.ID) {
+			case slices.Contains(p.Replicas, n.ID):
 				fmt.Fprintf(table, "%s\t%d\t-\t-\t-\t-\n", head, n.ID)
-			} else {
+			default:
 				continue
 			}
 			head = "\t\t\t\t\t"

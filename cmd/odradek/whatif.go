@@ -30,13 +30,13 @@ type whatIfFlags struct {
 
 func newSimWhatIfCommand() *cobra.Command {
 	var f whatIfFlags
-	long := "Run your own settings through each class of fault, and print what is lost or repeated, the longest\n" +
-		"outage, and the setting that prevents the harm. The exit code is 1 if an acknowledged record is lost.\n\nFaults:"
+	long := []string{"Run your own settings through each class of fault, and print what is lost or repeated, the longest\n" +
+		"outage, and the setting that prevents the harm. The exit code is 1 if an acknowledged record is lost.\n\nFaults:"}
 	for _, fault := range whatif.Faults() {
-		long += fmt.Sprintf("\n  %-14s %s", fault.Name, fault.About)
+		long = append(long, fmt.Sprintf("  %-14s %s", fault.Name, fault.About))
 	}
 	command := &cobra.Command{
-		Use: "whatif server.properties", Short: "Try your own settings against each class of fault", Long: long, Args: cobra.ExactArgs(1),
+		Use: "whatif server.properties", Short: "Try your own settings against each class of fault", Long: strings.Join(long, "\n"), Args: cobra.ExactArgs(1),
 		Example: "  odradek sim whatif server.properties --producer producer.properties\n" +
 			"  odradek sim whatif server.properties --fault power-cut --seed 2 --html run.html",
 		RunE: func(c *cobra.Command, files []string) error {

@@ -60,17 +60,17 @@ func Decode(memory env.Memory, data []byte) ([]Record, error) {
 	for batch := range record.Batches(data) {
 		count += min(max(int(batch.Count()), 0), len(batch)) // no header is trusted yet
 	}
-	records, block := slices.Grow([]Record(nil), count), make([]byte, 0, len(data))
+	records, block := slices.Grow([]Record(nil), count), make([]byte, len(data))
 	keep := func(bytes []byte) []byte {
 		if bytes == nil {
 			return nil
 		}
-		if len(bytes) > cap(block) {
-			block = make([]byte, 0, max(len(bytes), len(data)))
+		if len(bytes) > len(block) {
+			block = make([]byte, max(len(bytes), len(data)))
 		}
-		kept := append(block, bytes...)
-		block = kept[len(kept):]
-		return slices.Clip(kept)
+		kept := block[:len(bytes):len(bytes)]
+		block = block[copy(kept, bytes):]
+		return kept
 	}
 	for batch := range record.Batches(data) {
 		if err := batch.CheckCRC(); err != nil {

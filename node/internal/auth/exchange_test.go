@@ -68,7 +68,7 @@ func TestAnUnknownUserLooksLikeAWrongPassword(t *testing.T) {
 		}
 		var told, salts []string
 		for _, user := range []string{stored.User, "stranger", "stranger"} {
-			_, err := logIn(t, r, config.Login{Mechanism: m, User: user, Password: "hunter2"}, func(reply string) { salts = append(salts, reply[strings.Index(reply, ",s="):]) })
+			_, err := logIn(t, r, config.Login{Mechanism: m, User: user, Password: "hunter2"}, func(reply string) { salts = append(salts, strings.SplitN(reply, ",", 2)[1]) })
 			failure, failed := errors.AsType[*Failure](err)
 			if !failed || strings.Contains(failure.Told+failure.Cause, "hunter2") {
 				t.Fatalf("%s, %s: got %v", m, user, err)

@@ -21,7 +21,7 @@ func TestASubjectIsSpeltAsJavaDoes(t *testing.T) {
 		"DC=example,DC=org":                   {{{Type: domain, Value: ia5("org")}}, {{Type: domain, Value: ia5("example")}}},
 		"1.2.840.113549.1.9.1=#1603614062":    {{{Type: email, Value: ia5("a@b")}}},
 		`CN=a\,b\=c\+d\<e\>f\#g\;h\"i\\j/k*l`: named(`a,b=c+d<e>f#g;h"i\j/k*l`),
-		`CN=\ \ a b\ `:                        named("  a b "),
+		`CN=\ \ a b\ ,C=CZ`:                   append(pkix.RDNSequence{{{Type: country, Value: "CZ"}}}, named("  a b ")...),
 		`CN=admin\00x`:                        named("admin\x00x"),
 		"CN=Řehoř":                            named("Řehoř"),
 	} {

@@ -35,14 +35,14 @@ func (p *Page) Write(out io.Writer) error {
 		return err
 	}
 	script := asset("data.js", "paint.js", "timeline.js", "main.js")
-	allowed := allow(script)
+	allowed := []string{allow(script)}
 	for _, d := range p.Drawings { // a frame inherits the policy
 		_, rest, _ := strings.Cut(d.HTML, "<script>")
 		inner, _, _ := strings.Cut(rest, "</script>")
-		allowed += " " + allow(inner)
+		allowed = append(allowed, allow(inner))
 	}
 	_, err := strings.NewReplacer(
-		"{{scripts}}", allowed, "{{style}}", asset("page.css"), "{{script}}", script, "{{data}}", base64.StdEncoding.EncodeToString(data.Bytes()),
+		"{{scripts}}", strings.Join(allowed, " "), "{{style}}", asset("page.css"), "{{script}}", script, "{{data}}", base64.StdEncoding.EncodeToString(data.Bytes()),
 	).WriteString(out, asset("page.html"))
 	return err
 }

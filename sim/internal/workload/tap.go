@@ -90,10 +90,12 @@ func (t *tap) step(c *client.Client, event *env.Event) {
 // discard does not hang up, since the answer to a login comes before the request has been read.
 func discard(conn env.Conn) {
 	var answer [256]byte
-	for n, err := 1, error(nil); n > 0; {
-		if n, err = conn.Read(answer[:]); err != nil {
-			conn.Close()
-		}
+	n, err := conn.Read(answer[:])
+	for n > 0 {
+		n, err = conn.Read(answer[:])
+	}
+	if err != nil {
+		conn.Close()
 	}
 }
 
