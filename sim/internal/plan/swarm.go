@@ -53,7 +53,7 @@ func swarm(share store, sizes ...int) func(*generator) {
 // cluster draws the nodes and their settings. Timeouts are short, so that a few
 // seconds hold many failovers.
 func (g *generator) cluster(size int, onZooKeeper bool) {
-	g.Length, g.Quorum = pick(g, 4*sec, 6*sec, 8*sec), pick(g, byVoters, byVoters, byBootstrap)
+	g.Length, g.Quorum = pick(g, 5*sec, 6*sec, 8*sec), pick(g, byVoters, byVoters, byBootstrap)
 	g.network(100*us, ms, ms, 5*ms, 15*ms)
 	// Every byte between nodes would pay for small reads and pieces, so clusters get fewer of them.
 	if !g.oneIn(4) {
