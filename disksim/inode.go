@@ -89,6 +89,9 @@ func (n *inode) takeWrites(upTo uint64) []write {
 }
 
 func (w write) apply(content []byte) []byte {
+	if w.position == len(content) {
+		return append(reserve(content, len(content)+len(w.bytes)), w.bytes...)
+	}
 	content = resize(content, w.sizeAfter(len(content)))
 	copy(content[w.position:], w.bytes)
 	return content
@@ -112,8 +115,13 @@ func resize(content []byte, size int) []byte {
 	if size <= len(content) {
 		return content[:size]
 	}
-	if len(content) > 0 && size > cap(content) { // append would grow a long file by quarters
-		content = slices.Grow(content, size)
+	return append(reserve(content, size), make([]byte, size-len(content))...)
+}
+
+// reserve doubles the room of a file that outgrows it, where append would add a quarter.
+func reserve(content []byte, size int) []byte {
+	if len(content) == 0 || size <= cap(content) {
+		return content
 	}
-	return append(content, make([]byte, size-len(content))...)
+	return slices.Grow(content, size)
 }

@@ -152,7 +152,7 @@ func (k *connection) write(c *call) {
 func (k *connection) read() {
 	for !k.closed {
 		if len(k.in) == cap(k.in) {
-			k.in = slices.Grow(k.in, growthBytes)
+			k.in = slices.Grow(k.in, max(growthBytes, len(k.in)))
 		}
 		n, err := k.conn.Read(k.in[len(k.in):cap(k.in)])
 		if err != nil {

@@ -39,8 +39,9 @@ type Header struct {
 
 func encode(memory env.Memory, codec Codec, records []Record) (record.Batch, error) {
 	var builder record.Builder
+	var headers []record.Header
 	for _, r := range records {
-		var headers []record.Header
+		headers = headers[:0]
 		for _, h := range r.Headers {
 			headers = append(headers, record.Header(h))
 		}
@@ -61,6 +62,7 @@ func Decode(memory env.Memory, data []byte) ([]Record, error) {
 		count += min(max(int(batch.Count()), 0), len(batch)) // no header is trusted yet
 	}
 	records, block := slices.Grow([]Record(nil), count), make([]byte, len(data))
+	var headers []Header // like block, one allocation for many records
 	keep := func(bytes []byte) []byte {
 		if bytes == nil {
 			return nil
@@ -84,7 +86,12 @@ func Decode(memory env.Memory, data []byte) ([]Record, error) {
 				return nil, fmt.Errorf("batch at offset %d: %w", batch.BaseOffset(), err)
 			}
 			kept := Record{Offset: int64(r.Offset), TimestampMs: r.Timestamp, Key: keep(r.Key), Value: keep(r.Value)}
-			kept.Headers = slices.Grow(kept.Headers, len(r.Headers))
+			if n := len(r.Headers); n > 0 {
+				if n > len(headers) {
+					headers = make([]Header, max(n, count-len(records)))
+				}
+				kept.Headers, headers = headers[:0:n], headers[n:]
+			}
 			for _, h := range r.Headers {
 				kept.Headers = append(kept.Headers, Header{h.Key, keep(h.Value)})
 			}

@@ -2,6 +2,7 @@ package record
 
 import (
 	"encoding/binary"
+	"slices"
 	"math/bits"
 
 	"odradek/node/internal/kafka"
@@ -29,7 +30,8 @@ func (b *Builder) Add(r Record) {
 	for _, h := range r.Headers {
 		size += bytesSize(len(h.Key)) + bytesSize(len(h.Value))
 	}
-	body := append(binary.AppendVarint(b.body, int64(size)), 0)
+	body := slices.Grow(b.body, bytesSize(size))
+	body = append(binary.AppendVarint(body, int64(size)), 0)
 	body = binary.AppendVarint(body, timestampDelta)
 	body = binary.AppendVarint(body, offsetDelta)
 	body = appendNullable(body, r.Key)
@@ -54,7 +56,11 @@ func (b *Builder) Reset() { *b = Builder{body: b.body[:0]} }
 // Build returns the records as a batch in fresh memory, at offset 0 and with no
 // producer: see [Batch.SetProducer]. With the codec [None], c may be nil.
 func (b *Builder) Build(c *Codecs, codec Codec) (Batch, error) {
-	batch, err := c.compress(make([]byte, HeaderBytes), codec, defaultLevel, b.body)
+	room := b.Size()
+	if codec != None {
+		room = HeaderBytes
+	}
+	batch, err := c.compress(make([]byte, HeaderBytes, room), codec, defaultLevel, b.body)
 	if err != nil {
 		return nil, err
 	}
