@@ -29,6 +29,13 @@ type Options struct {
 	MaxVersions map[kmsg.Key]int16
 	// Login, if it has a mechanism, is shown at every broker. For OAUTHBEARER its password is the token.
 	Login config.Login
+	// Token, if set, gives OAUTHBEARER the token for each login. It must not block.
+	Token func() string
+	// TLS, if set, is spoken to every broker. A simulated network has none.
+	TLS *env.TLS
+	// Refused, if set, hears why the client is turned away where it would only try again:
+	// at a TLS handshake, at a login, or for want of a right.
+	Refused func(error)
 
 	RequestTimeout  time.Duration // request.timeout.ms
 	DeliveryTimeout time.Duration // delivery.timeout.ms
@@ -90,6 +97,7 @@ type Client struct {
 	options   Options
 	formatter *kmsg.RequestFormatter
 	key       auth.Key
+	keyring   env.Keyring // opened at the first dial with TLS
 
 	connections []*connection
 	bootstraps  int // which bootstrap address is in use

@@ -60,7 +60,7 @@ type connection struct {
 }
 
 func dial(c *Client, address string, l lane) *connection {
-	k := &connection{client: c, address: address, lane: l, conn: c.env.Network.Dial(address)}
+	k := &connection{client: c, address: address, lane: l, conn: c.dial(address)}
 	if c.key.Mechanism == "" {
 		k.renewAt = env.Never
 	}
@@ -217,6 +217,7 @@ func (k *connection) heed(response kmsg.Response) {
 }
 
 func (k *connection) fail(err error) {
+	k.client.noteRefusal(k.address, err)
 	// Hanging up is the only way in which a broker refuses a produce with acks=0.
 	if k.lane == produceLane && k.client.options.Acks == AcksNone {
 		clear(k.client.routes.topics)

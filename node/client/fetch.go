@@ -19,10 +19,15 @@ var ErrDiverged = errors.New("the log was truncated below the position")
 // longestQueueing is the longest poll whose end a partition that has moved to its broker waits for.
 const longestQueueing = time.Minute
 
+// pausedWait is the longest poll while a partition is paused, as that can return only when the poll ends.
+const pausedWait = 10 * time.Millisecond
+
 // Fetched is news of a partition.
 type Fetched struct {
 	Records       []Record
 	HighWatermark int64
+	// End is how far the client may read now: the high watermark, or with ReadCommitted the last stable offset.
+	End int64
 	// Position is the offset that will be fetched next.
 	Position int64
 	// Err is [ErrDiverged] if Position has gone back to the last record that the
@@ -47,6 +52,18 @@ func (c *Client) StopFetching(p Partition) {
 	})
 }
 
+// Pause asks for no more of a partition until [Client.Resume]. What has been asked for is still delivered.
+func (c *Client) Pause(p Partition) { c.setPaused(p, true) }
+
+// Resume undoes [Client.Pause].
+func (c *Client) Resume(p Partition) { c.setPaused(p, false) }
+
+func (c *Client) setPaused(p Partition, paused bool) {
+	if i := slices.IndexFunc(c.fetcher.cursors, func(k *cursor) bool { return k.partition == p }); i >= 0 {
+		c.fetcher.cursors[i].paused, c.unflushed = paused, true
+	}
+}
+
 // A cursor is a position in a partition.
 type cursor struct {
 	partition Partition
@@ -63,6 +80,7 @@ type cursor struct {
 	epochs     []epochStart // of what it has read
 	validEpoch int32        // under this leader, the log is known to have all that
 	busy       bool         // it is in a request
+	paused     bool
 	stopped    bool
 }
 
@@ -99,7 +117,7 @@ func (f *fetcher) flush() {
 		s.wanted = nil
 	}
 	for _, k := range f.cursors {
-		if k.busy {
+		if k.busy || k.paused {
 			continue
 		}
 		if k.leader == (route{}) {
@@ -193,8 +211,10 @@ func (f *fetcher) send(s *session) {
 		}
 		s.advance(0)
 	})
-	c.wait = options.FetchMaxWait
-	request.MaxWaitMillis = int32(options.FetchMaxWait.Milliseconds())
+	if c.wait = options.FetchMaxWait; slices.ContainsFunc(f.cursors, func(k *cursor) bool { return k.paused }) {
+		c.wait = min(c.wait, pausedWait)
+	}
+	request.MaxWaitMillis = millis(c.wait)
 	request.MinBytes, request.MaxBytes = options.FetchMinBytes, options.FetchMaxBytes
 	request.Rack, request.IsolationLevel = options.Rack, options.isolationLevel()
 	s.describe(request, options)
@@ -266,6 +286,10 @@ func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
 		f.cursors = append(slices.DeleteFunc(f.cursors, func(other *cursor) bool { return other == k.cursor }), k.cursor)
 	}
 	records = slices.DeleteFunc(records, func(r Record) bool { return r.Offset < k.offset })
-	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, Position: position, FromFollower: k.follower != ""})
+	end := row.HighWatermark
+	if f.client.options.ReadCommitted {
+		end = row.LastStableOffset
+	}
+	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, End: end, Position: position, FromFollower: k.follower != ""})
 	return nil
 }

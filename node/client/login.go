@@ -22,6 +22,9 @@ func (k *connection) loggedIn() bool {
 		return true
 	case len(k.unanswered) == 0:
 		k.loggingIn, k.renewAt = true, now
+		if token := k.client.options.Token; token != nil {
+			k.client.key.Password = token()
+		}
 		k.converse(k.client.key.Begin(e.Random, e.Clock.WallMs()))
 	}
 	return false

@@ -41,6 +41,12 @@ type GroupOptions struct {
 	SessionTimeout    time.Duration // session.timeout.ms
 	HeartbeatInterval time.Duration // heartbeat.interval.ms
 	MetadataMaxAge    time.Duration // metadata.max.age.ms
+	// Bundles, if there are any, are shared out in place of Topics. Every member must have the same.
+	Bundles []Bundle
+	// Tag is what [Member.Owner] calls this member.
+	Tag string
+	// Rejoining, if set, is told that a rebalance is due. The member can commit until it calls proceed.
+	Rejoining func(proceed func())
 }
 
 func (o GroupOptions) withDefaults() GroupOptions {
@@ -90,6 +96,7 @@ type Member struct {
 	owned, target []Partition
 	unannounced   bool // the listener has not heard of the target
 	revocation    *int // identifies the one under way
+	owners        owners
 
 	busy           bool // a request of the protocol is
 	rebalancing    bool // between a classic join and its assignment

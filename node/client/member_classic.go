@@ -22,6 +22,7 @@ const (
 type classic struct {
 	*Member
 	rejoin bool
+	leads  bool
 	beatAt env.Time
 	// assignedIn is the generation of the last assignment, which settles rival claims to a partition.
 	assignedIn int32
@@ -29,9 +30,15 @@ type classic struct {
 	// sizes is, for the leader, how many partitions it has shared out of each topic.
 	sizes  map[string]int32
 	lookAt env.Time
+
+	// The member has told [GroupOptions.Rejoining] of this rebalance, and heard back.
+	warned, cleared bool
 }
 
 func (c *classic) strategy() string {
+	if len(c.options.Bundles) > 0 {
+		return bundleStrategy
+	}
 	if c.options.Protocol == Cooperative {
 		return "cooperative-sticky"
 	}
@@ -43,7 +50,7 @@ func (c *classic) advance() {
 	case c.rejoin && c.options.Protocol == Eager && len(c.target) > 0:
 		c.target, c.unannounced = nil, false
 		c.hurry()
-	case c.rejoin && !c.unannounced && len(except(c.owned, c.target)) == 0:
+	case c.rejoin && !c.unannounced && len(except(c.owned, c.target)) == 0 && c.mayJoin():
 		c.join()
 	case now < c.beatAt:
 		c.dueAt = c.beatAt
@@ -53,6 +60,17 @@ func (c *classic) advance() {
 			c.watchTopics()
 		}
 	}
+}
+
+func (c *classic) mayJoin() bool {
+	if c.options.Rejoining != nil && !c.warned {
+		c.warned = true
+		c.options.Rejoining(func() {
+			c.cleared = true
+			c.hurry()
+		})
+	}
+	return c.cleared || !c.warned
 }
 
 func (c *classic) fenced(err error) bool {
@@ -72,6 +90,9 @@ func (c *classic) fenced(err error) bool {
 
 func (c *classic) join() {
 	subscription := kmsg.ConsumerMemberMetadata{Version: embeddedVersion, Topics: c.options.Topics, Generation: -1, Rack: optional(c.client.options.Rack)}
+	for _, b := range c.options.Bundles {
+		subscription.Topics, subscription.UserData = slices.Concat(subscription.Topics, b.Topics), append([]byte{bundleVersion}, c.options.Tag...)
+	}
 	if c.assignedIn > 0 {
 		subscription.Generation = c.assignedIn
 	}
@@ -92,7 +113,8 @@ func (c *classic) join() {
 		if !c.answered(err) {
 			return
 		}
-		if c.id, c.generation = response.MemberID, response.Generation; response.LeaderID == c.id {
+		c.id, c.generation = response.MemberID, response.Generation
+		if c.leads = response.LeaderID == c.id; c.leads {
 			c.lead(response)
 		} else {
 			c.sync(nil)
@@ -101,6 +123,10 @@ func (c *classic) join() {
 }
 
 func (c *classic) lead(joined *kmsg.JoinGroupResponse) {
+	if len(c.options.Bundles) > 0 {
+		c.leadBundles(joined)
+		return
+	}
 	c.busy = true
 	c.client.ListTopics(func(topics []Topic, err error) {
 		if !c.answered(err) {
@@ -144,6 +170,8 @@ func (c *classic) sync(assignments []kmsg.SyncGroupRequestGroupAssignment) {
 		// What it gives up is assigned in a further rebalance.
 		c.rejoin = len(except(c.owned, c.target)) > 0
 		c.rebalancing, c.unannounced, c.assignedIn = false, true, c.generation
+		c.warned, c.cleared = false, false
+		c.takeOwners(assignment.UserData, len(assignments) == 0)
 		c.beatAt = c.client.env.Clock.Now().Add(c.options.HeartbeatInterval)
 	})
 }

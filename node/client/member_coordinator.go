@@ -3,6 +3,7 @@ package client
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -98,6 +99,7 @@ func (k *coordinator) find() {
 		k.finding, k.client.unflushed = false, true
 		if k.backoff.finished(k.client, err == nil && row.ErrorCode == 0); row.ErrorCode != 0 {
 			k.client.bootstraps++
+			k.client.noteRefusal(strconv.Quote(k.key), kerr.ErrorForCode(row.ErrorCode))
 		} else if err == nil {
 			k.id, k.address = row.NodeID, hostPort(row.Host, row.Port)
 		}

@@ -65,7 +65,7 @@ func (s *sharing) claims() map[Partition]int {
 	return claims
 }
 
-func (s *sharing) assign(protocol GroupProtocol) (assignments []kmsg.SyncGroupRequestGroupAssignment) {
+func (s *sharing) assign(protocol GroupProtocol) []kmsg.SyncGroupRequestGroupAssignment {
 	names, claims := slices.Sorted(maps.Keys(s.sizes)), s.claims()
 	topics := make([]assignor.Topic, len(names))
 	for i, name := range names {
@@ -98,8 +98,12 @@ func (s *sharing) assign(protocol GroupProtocol) (assignments []kmsg.SyncGroupRe
 			}
 		}
 	}
+	return s.assignments(shares, nil)
+}
+
+func (s *sharing) assignments(shares [][]Partition, userData []byte) (assignments []kmsg.SyncGroupRequestGroupAssignment) {
 	for i, m := range s.members {
-		a := kmsg.ConsumerMemberAssignment{Version: embeddedVersion}
+		a := kmsg.ConsumerMemberAssignment{Version: embeddedVersion, UserData: userData}
 		a.Topics = byTopic(shares[i], func(topic string, _ TopicID, indexes []int32) kmsg.ConsumerMemberAssignmentTopic {
 			return kmsg.ConsumerMemberAssignmentTopic{Topic: topic, Partitions: indexes}
 		})

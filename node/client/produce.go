@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/env"
@@ -133,7 +134,9 @@ func (p *producer) askForID() {
 		if ok {
 			p.id, p.epoch = kafka.ProducerID(response.ProducerID), kafka.ProducerEpoch(response.ProducerEpoch)
 		}
-		p.asking = false
+		if p.asking = false; err == nil {
+			p.client.noteRefusal("asking for a producer id", kerr.ErrorForCode(response.ErrorCode))
+		}
 		p.backoff.finished(p.client, ok)
 	}))
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/env"
@@ -98,6 +99,9 @@ func (r *routes) learn(response *kmsg.MetadataResponse) (complete bool) {
 	}
 	complete = true
 	for _, topic := range response.Topics {
+		if topic.Topic != nil && topic.ErrorCode != 0 {
+			r.client.noteRefusal(strconv.Quote(*topic.Topic), kerr.ErrorForCode(topic.ErrorCode))
+		}
 		if topic.ErrorCode != 0 || topic.Topic == nil {
 			complete = false
 			continue

@@ -2,8 +2,8 @@ package record
 
 import (
 	"encoding/binary"
-	"slices"
 	"math/bits"
+	"slices"
 
 	"odradek/node/internal/kafka"
 )

@@ -17,13 +17,14 @@ import (
 
 	"odradek/cmd/odradek/internal/properties"
 	"odradek/node/config"
+	"odradek/realio"
 )
 
 // A login is how a client says who it is.
 type login struct {
 	mechanism sasl.Mechanism
-	user      string      // or empty, if only the token knows
-	tokens    tokenSource // for OAUTHBEARER
+	user      string             // or empty, if only the token knows
+	tokens    realio.TokenSource // for OAUTHBEARER
 }
 
 func newLogin(p *properties.Set, route config.Route) (_ *login, err error) {
@@ -37,9 +38,8 @@ func newLogin(p *properties.Set, route config.Route) (_ *login, err error) {
 	case config.Plain:
 		l.mechanism = plain.Auth{User: user, Pass: password}.AsMechanism()
 	case config.OAuthBearer:
-		if l.tokens = unsignedTokens(user); route.Issuer.URL != "" {
+		if l.tokens, err = realio.Tokens(route); route.Issuer.URL != "" {
 			l.user = ""
-			l.tokens, err = issuedTokens(route.Issuer)
 		}
 		l.mechanism = oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
 			token, err := l.tokens(ctx)

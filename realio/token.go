@@ -1,4 +1,4 @@
-package client
+package realio
 
 import (
 	"cmp"
@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"odradek/node/config"
-	"odradek/realio"
 )
 
 const (
@@ -30,11 +29,20 @@ var (
 	codeShape  = regexp.MustCompile(`^[a-z_]{1,40}$`) // as RFC 6749's errors are
 )
 
-// A tokenSource is asked at every login, so a command can outlive its first token.
-type tokenSource func(context.Context) (string, error)
+// A TokenSource gives the token for a login by OAUTHBEARER. It is asked at every one,
+// so a client can outlive its first token.
+type TokenSource func(context.Context) (string, error)
+
+// Tokens returns the source that a route names: its issuer, or else tokens without a signature for its user.
+func Tokens(route config.Route) (TokenSource, error) {
+	if route.Issuer.URL == "" {
+		return unsignedTokens(route.Login.User), nil
+	}
+	return issuedTokens(route.Issuer)
+}
 
 // unsignedTokens makes what Kafka's clients make for trials.
-func unsignedTokens(user string) tokenSource {
+func unsignedTokens(user string) TokenSource {
 	return func(context.Context) (string, error) {
 		now := time.Now()
 		claims, err := json.Marshal(struct {
@@ -47,7 +55,7 @@ func unsignedTokens(user string) tokenSource {
 	}
 }
 
-func issuedTokens(issuer config.Issuer) (tokenSource, error) {
+func issuedTokens(issuer config.Issuer) (TokenSource, error) {
 	endpoint, err := url.Parse(issuer.URL)
 	if err != nil { // which cites the URL, and that may have a secret in it
 		return nil, errors.New("sasl.oauthbearer.token.endpoint.url: it is not a URL")
@@ -55,7 +63,7 @@ func issuedTokens(issuer config.Issuer) (tokenSource, error) {
 	if endpoint.Scheme == "file" {
 		return func(context.Context) (string, error) { return readToken(cmp.Or(endpoint.Opaque, endpoint.Path)) }, nil
 	}
-	tlsFor, err := realio.ClientTLS(issuer.TLS)
+	tlsFor, err := ClientTLS(issuer.TLS)
 	if err != nil {
 		return nil, fmt.Errorf("sasl.jaas.config: %w", err)
 	}
@@ -110,7 +118,7 @@ func (g *grant) current(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot get a token from %s: %w", g.host, err)
 	}
-	// This is before franz-go logs in again, so that it does so with a new token.
+	// This is before a client logs in again, so that it does so with a new token.
 	g.token, g.renewAt = token, asked.Add(lifetime/2)
 	return token, nil
 }
