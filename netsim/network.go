@@ -116,9 +116,12 @@ func (h *Host) PowerOn() {
 
 // Reset breaks each of the host's streams with the given chance, and returns
 // how many it broke. One end learns of it at once, and the other by a packet.
-func (h *Host) Reset(percent int) (broken int) {
+func (h *Host) Reset(percent int) (broken int) { return h.ResetWith(nil, percent) }
+
+// ResetWith is [Host.Reset] for its streams with some hosts. Nil stands for all.
+func (h *Host) ResetWith(peers []*Host, percent int) (broken int) {
 	for _, c := range slices.Clone(h.conns) {
-		if c.peer == nil || c.random.IntN(100) >= percent {
+		if c.peer == nil || peers != nil && !slices.Contains(peers, c.peer.host) || c.random.IntN(100) >= percent {
 			continue
 		}
 		if !c.peer.gone && c.random.IntN(2) == 0 {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"odradek/checker"
-	"odradek/node/client"
 	"odradek/node/env"
+	"odradek/sim/internal/oracle"
 	"odradek/sim/internal/page"
 	"odradek/sim/internal/plan"
 	"odradek/sim/internal/workload"
@@ -42,32 +42,29 @@ type film struct {
 	page *page.Page
 
 	steps, situations *page.Lane
-	nodeLanes         []*nodeLanes
-	partitionLanes    []*partitionLanes
-	lanesByName       map[client.Partition]*partitionLanes
-	changes           int // the oracle's count, when the partitions were last looked at
+	reels             []*reel // by cluster
 	openLinks         []*linkSpans
 	otherLinks        *page.Lane // the faults of links that are aimed at no node
 }
 
 func newFilm(r *run) *film {
-	f := &film{run: r, page: page.New(), lanesByName: map[client.Partition]*partitionLanes{}}
+	f := &film{run: r, page: page.New()}
 	f.steps, f.situations = f.page.NewLane("", "steps of the plan", page.Pins), f.page.NewLane("", "situations", page.Pins)
 	f.otherLinks = f.page.NewLane("", "other links", page.Bars)
-	for _, n := range r.nodes {
-		f.nodeLanes = append(f.nodeLanes, f.newNodeLanes(n))
+	for _, c := range r.clusters {
+		f.reels = append(f.reels, newReel(c, f.page))
+		arose := c.oracle.OnSituation
+		c.oracle.OnSituation = func(s plan.Situation, node int32) {
+			look := page.Look{Style: page.Note, Label: string(s)}
+			if node > 0 {
+				look.Detail = fmt.Sprint(s, ", ", c.plan.Label("node "), node)
+			}
+			f.situations.Pin(f.moment(), look)
+			arose(s, node)
+		}
 	}
 	r.afterEvent = append(r.afterEvent, f.look)
 	r.onLine = append(r.onLine, func(who, text string) { f.page.Trace.Add(f.moment(), who, text) })
-	arose := r.oracle.OnSituation
-	r.oracle.OnSituation = func(s plan.Situation, node int32) {
-		look := page.Look{Style: page.Note, Label: string(s)}
-		if node > 0 {
-			look.Detail = fmt.Sprint(s, ", node ", node)
-		}
-		f.situations.Pin(f.moment(), look)
-		arose(s, node)
-	}
 	return f
 }
 
@@ -86,7 +83,10 @@ func (f *film) finish(result Result) {
 	}
 	p.Stopped = result.Stopped
 	f.pinSteps()
-	f.layOutCluster()
+	p.Lanes = append(p.Lanes, f.steps, f.situations, f.otherLinks)
+	for _, each := range f.reels {
+		each.layOut()
+	}
 	f.layOutClients()
 	for _, v := range result.Violations {
 		f.accuse(v, true)
@@ -134,7 +134,9 @@ func (f *film) accuse(v checker.Violation, broken bool) {
 		finding.At = micros(max(record.Sent, record.Answered))
 	}
 	if match := nodeName.FindStringSubmatch(v.Message); match != nil {
-		finding.Group = "node" + match[1]
+		if finding.Group = "node" + match[1]; strings.HasSuffix(v.Message, oracle.InTheFarCluster) {
+			finding.Group = f.clusters[1].plan.Label(finding.Group)
+		}
 	}
 	f.page.Findings = append(f.page.Findings, finding)
 }

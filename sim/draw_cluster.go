@@ -12,6 +12,24 @@ import (
 	"odradek/sim/internal/plan"
 )
 
+// A reel is the lanes of one cluster.
+type reel struct {
+	*cluster
+	page           *page.Page
+	nodeLanes      []*nodeLanes
+	partitionLanes []*partitionLanes
+	lanesByName    map[client.Partition]*partitionLanes
+	changes        int // the oracle's count, when the partitions were last looked at
+}
+
+func newReel(c *cluster, on *page.Page) *reel {
+	f := &reel{cluster: c, page: on, lanesByName: map[client.Partition]*partitionLanes{}}
+	for _, n := range c.nodes {
+		f.nodeLanes = append(f.nodeLanes, f.newNodeLanes(n))
+	}
+	return f
+}
+
 // nodeLanes is the lanes of one node, but for those of its replicas.
 type nodeLanes struct {
 	*simulatedNode
@@ -20,7 +38,7 @@ type nodeLanes struct {
 	registered                        bool
 }
 
-func (f *film) newNodeLanes(n *simulatedNode) *nodeLanes {
+func (f *reel) newNodeLanes(n *simulatedNode) *nodeLanes {
 	lane := func(name string) *page.Lane { return f.page.NewLane(n.host.Name, name, page.Bars) }
 	return &nodeLanes{simulatedNode: n, process: lane("process"), links: lane("network"), trouble: lane("disk and clock"), standing: lane("in the cluster")}
 }
@@ -54,11 +72,17 @@ func (f *film) look() {
 	if f.healed && f.page.Healed == page.Nowhen {
 		f.page.Healed = now
 	}
+	for _, each := range f.reels {
+		each.look(now)
+	}
+	f.lookAtLinks(now)
+}
+
+func (f *reel) look(now page.Micros) {
 	controller := f.oracle.Controller()
 	for _, n := range f.nodeLanes {
 		n.look(now, controller)
 	}
-	f.lookAtLinks(now)
 	if f.changes != f.oracle.Changes {
 		f.changes = f.oracle.Changes
 		f.lookAtPartitions(now)
@@ -101,7 +125,7 @@ func (n *nodeLanes) lookOf(status string) page.Look {
 		if s.At < n.now() || look.Style == page.Serving {
 			break
 		}
-		if kind := n.plan.Steps[s.Step].Kind; slices.Contains(s.Nodes, n.id) && kind != plan.Wait {
+		if kind := n.plan.Steps[s.Step].Kind; s.Far == n.plan.IsFar && slices.Contains(s.Nodes, n.id) && kind != plan.Wait {
 			look.Label, look.Detail = status+": "+string(kind), status+" by: "+s.Text
 			break
 		}
@@ -123,7 +147,7 @@ func (f *film) lookAtLinks(now page.Micros) {
 	for _, fault := range f.linkFaults[len(f.openLinks):] {
 		open := &linkSpans{fault: fault}
 		for _, id := range fault.began.Nodes {
-			open.lanes = append(open.lanes, f.nodeLanes[id-1].links)
+			open.lanes = append(open.lanes, f.reels[slices.Index(f.clusters, fault.in)].nodeLanes[id-1].links)
 		}
 		if open.lanes == nil {
 			open.lanes = []*page.Lane{f.otherLinks}
@@ -136,11 +160,11 @@ func (f *film) lookAtLinks(now page.Micros) {
 	}
 }
 
-func (f *film) lanesOf(p client.Partition) *partitionLanes {
+func (f *reel) lanesOf(p client.Partition) *partitionLanes {
 	if lanes := f.lanesByName[p]; lanes != nil {
 		return lanes
 	}
-	name := fmt.Sprint(p.Topic, "-", p.Index)
+	name := f.plan.Label(fmt.Sprint(p.Topic, "-", p.Index))
 	lanes := &partitionLanes{Partition: p, name: name, roles: make([]role, len(f.nodes)), watermarks: f.page.NewLane(name+" offsets", "", page.Curves)}
 	for _, n := range f.nodes {
 		lane := f.page.NewLane(n.host.Name, name, page.Bars)
@@ -152,7 +176,7 @@ func (f *film) lanesOf(p client.Partition) *partitionLanes {
 	return lanes
 }
 
-func (f *film) lookAtPartitions(now page.Micros) {
+func (f *reel) lookAtPartitions(now page.Micros) {
 	decided := f.oracle.Decided()
 	for i := range decided {
 		p := &decided[i]
@@ -209,12 +233,11 @@ func lookOfReplica(p *view.Partition, node, ledFor int32) (look page.Look) {
 	return look
 }
 
-func (f *film) layOutCluster() {
+func (f *reel) layOut() {
 	p := f.page
 	slices.SortFunc(f.partitionLanes, func(a, b *partitionLanes) int {
 		return cmp.Or(cmp.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
 	})
-	p.Lanes = append(p.Lanes, f.steps, f.situations, f.otherLinks)
 	for i, n := range f.nodeLanes {
 		p.Lanes = append(p.Lanes, n.process, n.links, n.trouble, n.standing)
 		for _, lanes := range f.partitionLanes {

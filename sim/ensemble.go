@@ -13,17 +13,17 @@ import (
 // A simulatedEnsemble is the operator of ZooKeeper's servers. It has none in a cluster on Raft.
 type simulatedEnsemble struct {
 	*zookeeper.Ensemble
-	run     *run
+	cluster *cluster
 	crashes []int // of each server; only the start after the last counts
 	down    []bool
 }
 
-func newEnsemble(r *run) simulatedEnsemble {
-	options := r.plan.ZooKeeper.Options
-	e := simulatedEnsemble{run: r, crashes: make([]int, options.Servers), down: make([]bool, options.Servers)}
-	if r.plan.OnZooKeeper() {
-		e.Ensemble = zookeeper.New(r.world, r.plan.Seed, options)
-		r.oracle.WatchZooKeeper(e.Ensemble)
+func newEnsemble(c *cluster) simulatedEnsemble {
+	options := c.plan.ZooKeeper.Options
+	e := simulatedEnsemble{cluster: c, crashes: make([]int, options.Servers), down: make([]bool, options.Servers)}
+	if c.plan.OnZooKeeper() {
+		e.Ensemble = zookeeper.New(c.world, c.plan.Seed, options)
+		c.oracle.WatchZooKeeper(e.Ensemble)
 	}
 	return e
 }
@@ -41,13 +41,13 @@ func (e *simulatedEnsemble) resolve(t plan.Target) (ids []int32) {
 func (e *simulatedEnsemble) strike(number int32, s plan.Step) {
 	switch s.Kind {
 	case plan.Crash:
-		e.run.world.Tracef(faultSource, "ZooKeeper's server %d: %v", number, s)
-		e.run.faults["crash-server"]++
+		e.cluster.world.Tracef(faultSource, "ZooKeeper's server %d: %v", number, s)
+		e.cluster.faults["crash-server"]++
 		e.Crash(number)
 		e.crashes[number-1]++
 		e.down[number-1] = true
 		this := e.crashes[number-1]
-		e.run.world.After(s.For, func() {
+		e.cluster.world.After(s.For, func() {
 			if this == e.crashes[number-1] {
 				e.start(number)
 			}
@@ -64,8 +64,8 @@ func (e *simulatedEnsemble) start(number int32) {
 }
 
 func (e *simulatedEnsemble) depose() {
-	if e.Delete(e.run.oracle.ControllerZnode()) {
-		e.run.faults[string(plan.Depose)]++
+	if e.Delete(e.cluster.oracle.ControllerZnode()) {
+		e.cluster.faults[string(plan.Depose)]++
 	}
 }
 
@@ -77,11 +77,11 @@ func (e *simulatedEnsemble) heal() {
 }
 
 // host takes a node's id or a server's.
-func (r *run) host(id int32) *netsim.Host {
+func (c *cluster) host(id int32) *netsim.Host {
 	if number, ok := plan.ServerNumber(id); ok {
-		return r.ensemble.Host(number)
+		return c.ensemble.Host(number)
 	}
-	return r.nodes[id-1].host.Network()
+	return c.nodes[id-1].host.Network()
 }
 
 // spoilSession reports whether the fault has struck at once.

@@ -50,6 +50,8 @@ type Strike struct {
 	At   time.Duration `json:"at_ns"`
 	// Nodes are those that its target stood for.
 	Nodes []int32 `json:"nodes,omitempty"`
+	// Far says that those are of the plan's far cluster.
+	Far bool `json:"far,omitempty"`
 }
 
 // String tells the failure in a few lines.
@@ -128,7 +130,9 @@ func (r *run) explain(v checker.Violation) *Failure {
 }
 
 func (r *run) hasTopic(name string) bool {
-	return plan.IsInternal(name) || slices.ContainsFunc(r.plan.Topics, func(t plan.Topic) bool { return t.Name == name })
+	return plan.IsInternal(name) || slices.ContainsFunc(r.clusters, func(c *cluster) bool {
+		return slices.ContainsFunc(c.plan.Topics, func(t plan.Topic) bool { return t.Name == name || c.plan.Label(t.Name) == name })
+	})
 }
 
 // gist is the words of a message that do not vary from run to run: those before its

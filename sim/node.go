@@ -24,7 +24,7 @@ const (
 
 // A simulatedNode is the operator of one node's host, and its bad luck.
 type simulatedNode struct {
-	*run
+	*cluster
 	id      int32
 	host    *world.Host
 	program env.Program
@@ -43,16 +43,16 @@ type simulatedNode struct {
 	disk     diskTrouble
 }
 
-func newNode(r *run, id int32) *simulatedNode {
-	n := &simulatedNode{run: r, id: id, host: r.world.AddHost(plan.HostName(id), r.plan.Nodes[id-1].Hardware)}
-	n.eye = r.oracle.AddNode(n.host)
-	settings, err := r.plan.Config(id)
+func newNode(c *cluster, id int32) *simulatedNode {
+	n := &simulatedNode{cluster: c, id: id, host: c.world.AddHost(c.plan.HostName(id), c.plan.Nodes[id-1].Hardware)}
+	n.eye = c.oracle.AddNode(n.host)
+	settings, err := c.plan.Config(id)
 	if err != nil {
-		r.world.Fail("bad-plan", "%v", err)
+		c.world.Fail("bad-plan", "%v", err)
 		return n
 	}
 	n.program = node.New(settings)
-	r.world.After(0, n.start)
+	c.world.After(0, n.start)
 	return n
 }
 

@@ -3,8 +3,6 @@ package sim
 import (
 	"fmt"
 	"io"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -67,18 +65,10 @@ func (l Loss) String() string {
 }
 
 type run struct {
-	plan     *plan.Plan
-	world    *world.World
-	oracle   *oracle.Oracle
-	workload *workload.Workload
-	nodes    []*simulatedNode
-	ensemble simulatedEnsemble
-	random   *rand.Rand // picks targets
+	*cluster            // the near one, whose plan has the steps
+	clusters []*cluster // that, and the far one if there is one
 
 	cues                   []*cue // that wait for a situation
-	linkFaults             []*linkFault
-	faults                 map[string]int
-	strikes                []Strike
 	ended, healed, closing bool
 
 	app           App
@@ -107,20 +97,18 @@ type Options struct {
 func Run(p Plan, options Options) Result { return newRun(p.plan, options).play() }
 
 func newRun(p *plan.Plan, options Options) *run {
-	r := &run{plan: p, random: world.Random(p.Seed, "targets"), faults: map[string]int{}, until: options.Until}
+	r := &run{until: options.Until}
 	var trace io.Writer
 	if options.Trace != nil {
 		trace, r.onLine = lineSplitter{r}, append(r.onLine, r.traceTo(options.Trace, options.Filter))
 	}
-	r.world = world.New(p.Seed, p.Network, trace)
-	r.world.OnPanic = options.OnPanic
-	r.oracle = oracle.New(r.world, p)
-	r.workload = workload.Start(r.world, p, r.oracle)
-	r.oracle.OnSituation, r.oracle.OnLeaderBehind, r.oracle.OnDecision = r.arose, r.workload.AskLeader, r.workload.SeeDecision
-	r.oracle.OnOpening, r.oracle.OnGranted, r.oracle.OnSighting = r.workload.SeeOpening, r.workload.SeeGrant, r.workload.SeeSighting
-	r.ensemble = newEnsemble(r)
-	for i := range p.Nodes {
-		r.nodes = append(r.nodes, newNode(r, int32(i+1)))
+	shared := &stage{world: world.New(p.Seed, p.Network, trace), random: world.Random(p.Seed, "targets"), faults: map[string]int{}}
+	shared.world.OnPanic, r.cluster = options.OnPanic, &cluster{stage: shared} // for the trace, which may begin at once
+	for _, own := range p.Clusters() {
+		r.clusters = append(r.clusters, r.newCluster(shared, own))
+	}
+	if r.cluster = r.clusters[0]; p.Far != nil {
+		r.layLink()
 	}
 	for i, step := range p.Steps {
 		if !step.Then {
@@ -152,24 +140,17 @@ func (r *run) await(waiting func() string) {
 	}
 }
 
-// firstNode says that the first node that is not done does not do something, or is empty.
-func (r *run) firstNode(verb string, done func(*simulatedNode) bool) string {
-	for _, n := range r.nodes {
-		if !done(n) {
-			return n.host.Name + " does not " + verb
-		}
+// awaitEach is await for one cluster after the other.
+func (r *run) awaitEach(waiting func(*cluster) string) {
+	for _, c := range r.clusters {
+		r.await(func() string {
+			what := waiting(c)
+			if what != "" && c.plan.IsFar {
+				what += oracle.InTheFarCluster
+			}
+			return what
+		})
 	}
-	return ""
-}
-
-func (r *run) unwell() string {
-	if what := r.firstNode("report its offline replica", func(n *simulatedNode) bool { return !n.eye.Damaged() || !n.eye.HidesDamage() }); what != "" {
-		return what
-	}
-	if what := r.firstNode("serve", (*simulatedNode).well); what != "" {
-		return what
-	}
-	return r.oracle.Unwell()
 }
 
 func (r *run) heal() {
@@ -178,22 +159,33 @@ func (r *run) heal() {
 	}
 	r.world.Tracef(faultSource, "the faults end")
 	r.healed, r.cues = true, nil
-	r.workload.WindDown()
+	for _, c := range r.clusters {
+		c.workload.WindDown()
+	}
 	r.lift(func(*linkFault) bool { return true })
 	r.ensemble.heal()
-	for _, n := range r.nodes {
+	for _, n := range r.allNodes() {
 		n.heal()
 	}
 	// Requests that their clients gave up on may still be on their way.
 	r.wait(r.world.Network().LastArrival().Sub(r.world.Now()))
-	r.await(r.unwell)
-	r.await(r.workload.Waiting)
-	r.await(r.oracle.Restless)
+	r.awaitEach((*cluster).unwell)
+	r.awaitEach((*cluster).waiting)
+	r.awaitEach((*cluster).restless)
 	r.awaitApp()
 	if r.app.clients == 0 {
-		r.workload.Audit()
-		r.await(r.workload.Waiting)
+		for _, c := range r.clusters {
+			c.workload.Audit()
+		}
+		r.awaitEach((*cluster).waiting)
 	}
+}
+
+func (r *run) allNodes() (nodes []*simulatedNode) {
+	for _, c := range r.clusters {
+		nodes = append(nodes, c.nodes...)
+	}
+	return nodes
 }
 
 func (r *run) shutDown() {
@@ -201,33 +193,38 @@ func (r *run) shutDown() {
 		return
 	}
 	r.closing = true
-	r.workload.Stop()
-	r.await(r.oracle.Untidy)
-	for _, n := range r.nodes {
+	for _, c := range r.clusters {
+		c.workload.Stop()
+	}
+	r.awaitEach((*cluster).untidy)
+	for _, n := range r.allNodes() {
 		n.host.Network().KeepAlive()
 		// Nodes never stop talking to each other, but between two messages they hold nothing.
 		if r.world.Failure() == nil && !r.advance(settleTime, n.host.Idle) && r.world.Failure() == nil {
 			n.host.CheckLeaks()
 		}
 	}
-	if r.world.Failure() != nil {
-		return
-	}
 	// Brokers go first, as they would wait in vain to hand over without a quorum.
 	for _, voters := range []bool{false, true} {
-		for _, n := range r.nodes {
-			if slices.Contains(r.plan.Voters(), n.id) == voters {
-				n.retire()
-			}
-		}
-		r.await(func() string {
-			return r.firstNode("shut down", func(n *simulatedNode) bool { return n.state == down || !n.retired })
-		})
 		if r.world.Failure() != nil {
 			return
 		}
+		for _, c := range r.clusters {
+			c.retire(voters)
+		}
+		r.awaitEach((*cluster).lingering)
 	}
-	r.oracle.CheckDeparted()
+	if r.world.Failure() == nil {
+		r.oracle.CheckDeparted()
+	}
+}
+
+// count says how often a situation has arisen, in either cluster.
+func (r *run) count(s plan.Situation) (count int) {
+	for _, c := range r.clusters {
+		count += c.oracle.Situations[s]
+	}
+	return count
 }
 
 func (r *run) result() Result {
@@ -236,15 +233,21 @@ func (r *run) result() Result {
 	result := Result{
 		Scenario: r.plan.Scenario, Seed: r.plan.Seed, Faults: r.faults, Situations: map[string]int{},
 		Events: r.world.Events(), SimulatedMs: time.Duration(r.world.Now()).Milliseconds(), Hash: fmt.Sprintf("%016x", r.world.Hash()),
-		Operations: r.workload.Operations(), Violations: append([]checker.Violation{}, violations...), Losses: losses,
+		Violations: append([]checker.Violation{}, violations...), Losses: losses,
+	}
+	var anomalies []checker.Violation
+	for _, c := range r.clusters {
+		if result.Operations += c.workload.Operations(); len(violations) == 0 {
+			anomalies = append(anomalies, checker.Excused(&c.workload.History)...)
+		}
 	}
 	for _, s := range plan.Situations() {
-		if count := r.oracle.Situations[s]; count > 0 {
+		if count := r.count(s); count > 0 {
 			result.Situations[string(s)] = count
 		}
 	}
 	if result.OK = len(result.Violations) == 0; result.OK {
-		result.Anomalies = checker.Excused(&r.workload.History)
+		result.Anomalies = anomalies
 	} else {
 		result.Failure = r.explain(violations[0])
 		// What cuts a run short is the last of its violations.
@@ -259,48 +262,22 @@ func (r *run) result() Result {
 	return result
 }
 
-// losses lists what the checker was told to excuse.
-func (r *run) losses() (losses []Loss) {
-	for _, p := range r.workload.History.Partitions {
-		for _, t := range p.Truncations {
-			cause := "losing as many copies as min.insync.replicas"
-			if t.Unclean {
-				cause = "an unclean election"
-			}
-			if len(t.Lost) > 0 {
-				losses = append(losses, Loss{p.Name, cause, t.End, len(t.Lost)})
-			}
-		}
-		weak := Loss{Partition: p.Name, Cause: "acks=1", Offset: math.MaxInt64}
-		for _, a := range p.Appends {
-			if a.Outcome == checker.Written && (a.Offset >= int64(len(p.Log)) || p.Log[a.Offset] != a.Values[0]) {
-				weak.Offset, weak.Records = min(weak.Offset, a.Offset), weak.Records+len(a.Values)
-			}
-		}
-		if weak.Records > 0 {
-			losses = append(losses, weak)
-			r.oracle.Note(plan.AcksOneLost, 0)
-		}
-	}
-	return losses
-}
-
 // judge gives the verdict on the history, and the failure that cut the run short.
 func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 	failure := r.world.Failure()
 	// A run that is stuck still has its logs, and the history often tells why it is.
 	if r.app.clients == 0 && (failure == nil || failure.Kind == workload.Liveness) {
-		if r.oracle.Testify(r.workload.Partition); r.plan.OnZooKeeper() {
-			r.workload.History.Multis = r.ensemble.History()
+		for _, c := range r.clusters {
+			broken, lost := c.checkHistory()
+			violations, losses = slices.Concat(violations, broken), slices.Concat(losses, lost)
 		}
-		r.workload.TestifyGroups()
-		r.workload.TestifyTransactions()
-		violations, losses = checker.Check(&r.workload.History), r.losses()
 	}
 	if r.world.Failure() == nil {
-		r.workload.CheckViews()
+		for _, c := range r.clusters {
+			c.workload.CheckViews()
+		}
 		for _, s := range r.plan.Expect {
-			if r.oracle.Situations[s] == 0 {
+			if r.count(s) == 0 {
 				r.world.Fail(unmetExpectation, "the run never got into the situation %s", s)
 			}
 		}

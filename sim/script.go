@@ -17,6 +17,7 @@ const lookInterval = 10 * time.Millisecond
 type cue struct {
 	plan.Step
 	run   *run
+	in    *cluster // that has its targets
 	index int
 
 	same    []int32 // the targets of the step before
@@ -34,22 +35,25 @@ type linkFault struct {
 }
 
 func (r *run) arm(index int, same []int32) {
-	c := &cue{Step: r.plan.Steps[index], run: r, index: index, same: same}
+	c := &cue{Step: r.plan.Steps[index], run: r, in: r.cluster, index: index, same: same}
+	if c.Far {
+		c.in = r.clusters[1]
+	}
 	switch c.When {
 	case "":
 		c.approach()
 	case plan.Whole:
-		c.poll(func() bool { return r.unwell() == "" }, c.approach)
+		c.poll(func() bool { return c.in.unwell() == "" }, c.approach)
 	default:
 		r.cues = append(r.cues, c)
 	}
 }
 
 // arose wakes the cues that wait for a situation. They strike after the run in which it did.
-func (r *run) arose(s plan.Situation, node int32) {
+func (r *run) arose(in *cluster, s plan.Situation, node int32) {
 	var woken []*cue
 	r.cues = slices.DeleteFunc(r.cues, func(c *cue) bool {
-		if c.When != s || !c.Target.Heeds(node) {
+		if c.in != in || c.When != s || !c.Target.Heeds(node) {
 			return false
 		}
 		if c.On == "" && c.passed < c.Skip {
@@ -76,7 +80,7 @@ func (c *cue) poll(ready func() bool, then func()) {
 
 func (c *cue) aim() bool {
 	c.targets = c.resolve(c.Target)
-	return len(c.targets) > 0 || c.Target.Who == plan.Nobody || c.Kind.IsOperation()
+	return len(c.targets) > 0 || c.Target.Who == plan.Nobody || c.Target.Who == plan.TheLink || c.Kind.IsOperation()
 }
 
 func (c *cue) approach() {
@@ -85,7 +89,7 @@ func (c *cue) approach() {
 		c.poll(c.aim, func() {
 			for _, id := range c.targets {
 				if _, isServer := plan.ServerNumber(id); !isServer {
-					c.run.nodes[id-1].ambushes = append(c.run.nodes[id-1].ambushes, c)
+					c.in.nodes[id-1].ambushes = append(c.in.nodes[id-1].ambushes, c)
 				}
 			}
 		})
@@ -97,35 +101,33 @@ func (c *cue) approach() {
 }
 
 func (c *cue) resolve(t plan.Target) (ids []int32) {
-	r := c.run
-	partition, _ := r.oracle.State(client.Partition{Topic: t.Topic, Index: t.Index})
+	in := c.in
+	partition, _ := in.oracle.State(client.Partition{Topic: t.Topic, Index: t.Index})
 	anyBut := func(unwanted int32, choices ...[]int32) []int32 {
 		for _, among := range choices {
 			if among = slices.DeleteFunc(slices.Clone(among), func(id int32) bool { return id == unwanted }); len(among) > 0 {
-				return among[r.random.IntN(len(among)):][:1]
+				return among[in.random.IntN(len(among)):][:1]
 			}
 		}
 		return nil
 	}
 	switch t.Who {
-	case plan.Listed, plan.Members, plan.Writers:
-		ids = slices.Clone(t.Nodes)
 	case plan.All:
-		for _, n := range r.nodes {
+		for _, n := range in.nodes {
 			ids = append(ids, n.id)
 		}
 	case plan.Controller:
-		ids = []int32{r.oracle.Controller()}
+		ids = []int32{in.oracle.Controller()}
 	case plan.Standby:
-		ids = anyBut(r.oracle.Controller(), r.plan.Contenders())
+		ids = anyBut(in.oracle.Controller(), in.plan.Contenders())
 	case plan.Leader:
 		ids = []int32{partition.Leader}
 	case plan.Coordinator:
-		home := r.oracle.Home(t.Group)
-		if r.plan.HasWriter(t.Group) {
-			home = r.oracle.TransactionHome(t.Group)
+		home := in.oracle.Home(t.Group)
+		if in.plan.HasWriter(t.Group) {
+			home = in.oracle.TransactionHome(t.Group)
 		}
-		partition, _ = r.oracle.State(home)
+		partition, _ = in.oracle.State(home)
 		ids = []int32{partition.Leader}
 	case plan.Follower:
 		ids = anyBut(partition.Leader, partition.ISR, partition.Replicas)
@@ -134,8 +136,9 @@ func (c *cue) resolve(t plan.Target) (ids []int32) {
 	case plan.Same:
 		ids = slices.Clone(c.same)
 	case plan.Servers, plan.Ensemble, plan.EnsembleLeader:
-		ids = r.ensemble.resolve(t)
+		ids = in.ensemble.resolve(t)
 	default:
+		ids = slices.Clone(t.Nodes)
 	}
 	return slices.DeleteFunc(ids, func(id int32) bool { return id <= 0 })
 }
@@ -145,19 +148,37 @@ func (c *cue) strike() {
 	if r.healed {
 		return
 	}
-	c.record()
+	if c.record(); c.Target.Who == plan.TheLink {
+		c.strikeLink()
+	} else {
+		c.strikeCluster()
+	}
+	if next := c.index + 1; next < len(r.plan.Steps) && r.plan.Steps[next].Then {
+		if len(c.targets) == 0 || c.Target.Who.IsProcess() {
+			c.targets = c.same
+		}
+		if r.plan.Steps[next].Far == c.Far {
+			r.arm(next, c.targets)
+		} else {
+			r.arm(next, nil)
+		}
+	}
+}
+
+func (c *cue) strikeCluster() {
+	r, in := c.run, c.in
 	switch c.Kind {
 	case plan.Isolate, plan.BlackHole, plan.Partition, plan.Slow:
 		c.obstruct()
 	case plan.Reassign, plan.Cancel, plan.Elect, plan.ElectUnclean, plan.SetMinISR, plan.DeleteRecords:
 		r.faults[string(c.Kind)]++
-		r.workload.Operate(c.Step)
+		in.workload.Operate(c.Step)
 	case plan.Heal:
 		r.lift(func(f *linkFault) bool {
-			return slices.ContainsFunc(f.targets, func(id int32) bool { return slices.Contains(c.targets, id) })
+			return f.in == in && slices.ContainsFunc(f.targets, func(id int32) bool { return slices.Contains(c.targets, id) })
 		})
 	case plan.Depose:
-		r.ensemble.depose()
+		in.ensemble.depose()
 	case plan.End:
 		r.ended = true
 	case plan.Wait:
@@ -166,26 +187,20 @@ func (c *cue) strike() {
 		for _, id := range c.targets {
 			if c.Target.Who.IsProcess() {
 				r.faults[string(c.Kind)+"-"+string(c.Target.Who)]++
-				r.workload.StrikeClient(id, c.Step)
+				in.workload.StrikeClient(id, c.Step)
 			} else if number, isServer := plan.ServerNumber(id); isServer {
-				r.ensemble.strike(number, c.Step)
+				in.ensemble.strike(number, c.Step)
 			} else if c.Kind == plan.Start {
-				r.nodes[id-1].revive()
+				in.nodes[id-1].revive()
 			} else {
-				r.nodes[id-1].strike(c.Step)
+				in.nodes[id-1].strike(c.Step)
 			}
 		}
-	}
-	if next := c.index + 1; next < len(r.plan.Steps) && r.plan.Steps[next].Then {
-		if len(c.targets) == 0 || c.Target.Who.IsProcess() {
-			c.targets = c.same
-		}
-		r.arm(next, c.targets)
 	}
 }
 
 func (c *cue) record() {
-	strike := Strike{Step: c.index, Text: c.String(), At: c.run.now()}
+	strike := Strike{Step: c.index, Text: c.String(), At: c.run.now(), Far: c.Far}
 	for _, id := range c.targets {
 		if _, isServer := plan.ServerNumber(id); !isServer && !c.Target.Who.IsProcess() {
 			strike.Nodes = append(strike.Nodes, id)
@@ -198,7 +213,7 @@ func (c *cue) obstruct() {
 	r := c.run
 	hosts := func(ids []int32) (hosts []*netsim.Host) {
 		for _, id := range ids {
-			hosts = append(hosts, r.host(id))
+			hosts = append(hosts, c.in.host(id))
 		}
 		return hosts
 	}
@@ -212,9 +227,18 @@ func (c *cue) obstruct() {
 	}
 	near, far := hosts(c.targets), hosts(peers)
 	if c.Peer.Who == plan.Clients || c.Peer.Who == plan.Nobody && c.Kind != plan.Isolate {
-		far = append(far, r.workload.Hosts()...)
+		for _, each := range r.clusters {
+			far = append(far, each.workload.Hosts()...)
+		}
 	}
 	r.world.Tracef(faultSource, "the links of %v with %v: %v", c.targets, peers, c.Step)
+	r.faults[string(c.Kind)]++
+	c.raise(near, far)
+}
+
+// raise puts the step's obstacles between its targets and their peers, for its time.
+func (c *cue) raise(near, far []*netsim.Host) {
+	r := c.run
 	port := map[plan.Port]int{plan.BrokerPort: plan.ClientPortNumber, plan.ControllerPort: plan.ControllerPortNumber, plan.ZooKeeperPort: zookeeper.Port}[c.Port]
 	f := &linkFault{cue: c, began: r.strikes[len(r.strikes)-1]}
 	raise := func(from, to []*netsim.Host) {
@@ -228,7 +252,6 @@ func (c *cue) obstruct() {
 	if c.Way != plan.Out {
 		raise(far, near)
 	}
-	r.faults[string(c.Kind)]++
 	r.linkFaults = append(r.linkFaults, f)
 	r.world.After(c.For, func() { r.lift(func(other *linkFault) bool { return other == f }) })
 }

@@ -21,6 +21,8 @@ type State struct {
 	Partitions []PartitionState `json:"partitions"` // by topic and index
 	// Faults describes those in force, a line each.
 	Faults []string `json:"faults"`
+	// Far is the plan's far cluster, if it has one. Its faults are among the above.
+	Far *State `json:"far,omitempty"`
 }
 
 // A NodeState is what has become of a node's process.
@@ -51,25 +53,34 @@ func (s State) Partition(topic string, index int32) (PartitionState, bool) {
 }
 
 func (r *run) state() State {
-	s := State{At: r.now(), Event: r.world.Events(), Controller: r.oracle.Controller()}
-	for _, n := range r.nodes {
-		roles := r.plan.Nodes[n.id-1].Roles
-		s.Nodes = append(s.Nodes, NodeState{n.id, string(roles), n.status(), roles != plan.ControllerOnly && r.oracle.Fenced(n.id)})
+	s := r.cluster.state()
+	for _, c := range r.clusters[1:] {
+		s.Far = new(c.state())
+		s.Faults, s.Far.Faults = append(s.Faults, s.Far.Faults...), nil
+	}
+	for _, f := range r.linkFaults {
+		s.Faults = append(s.Faults, "since "+strings.TrimSpace(f.began.String()))
+	}
+	return s
+}
+
+func (c *cluster) state() State {
+	s := State{At: c.now(), Event: c.world.Events(), Controller: c.oracle.Controller()}
+	for _, n := range c.nodes {
+		roles := c.plan.Nodes[n.id-1].Roles
+		s.Nodes = append(s.Nodes, NodeState{n.id, string(roles), n.status(), roles != plan.ControllerOnly && c.oracle.Fenced(n.id)})
 		s.Faults = append(s.Faults, n.faultsInForce()...)
 	}
-	for _, p := range r.oracle.Decided() {
-		committed, copies := r.oracle.Holdings(p.PartitionID)
+	for _, p := range c.oracle.Decided() {
+		committed, copies := c.oracle.Holdings(p.PartitionID)
 		s.Partitions = append(s.Partitions, PartitionState{p, committed, copies})
 	}
-	for i, down := range r.ensemble.down {
+	for i, down := range c.ensemble.down {
 		if down {
 			s.Faults = append(s.Faults, fmt.Sprintf("ZooKeeper's server %d is down", i+1))
 		}
 	}
-	s.Faults = append(s.Faults, r.workload.Stricken()...)
-	for _, f := range r.linkFaults {
-		s.Faults = append(s.Faults, "since "+strings.TrimSpace(f.began.String()))
-	}
+	s.Faults = append(s.Faults, c.workload.Stricken()...)
 	return s
 }
 
@@ -92,7 +103,7 @@ func (n *simulatedNode) status() string {
 func (n *simulatedNode) faultsInForce() (faults []string) {
 	note := func(holds bool, what string) {
 		if holds {
-			faults = append(faults, fmt.Sprintf("node %d %s", n.id, what))
+			faults = append(faults, fmt.Sprintf("%s %d %s", n.plan.Label("node"), n.id, what))
 		}
 	}
 	status := n.status()
@@ -111,7 +122,18 @@ func (n *simulatedNode) faultsInForce() (faults []string) {
 func (s State) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "the cluster at %s, after event %d\n\n", seconds(s.At), s.Event)
-	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	if s.tabulate(&text); s.Far != nil {
+		text.WriteString("\nthe far cluster\n\n")
+		s.Far.tabulate(&text)
+	}
+	if len(s.Faults) == 0 {
+		return text.String() + "\nno fault is in force\n"
+	}
+	return text.String() + "\nfaults in force:\n  " + strings.Join(s.Faults, "\n  ") + "\n"
+}
+
+func (s State) tabulate(text *strings.Builder) {
+	table := tabwriter.NewWriter(text, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NODE\tROLES\tSTATUS")
 	for _, n := range s.Nodes {
 		if n.Fenced {
@@ -143,8 +165,4 @@ func (s State) String() string {
 		}
 	}
 	_ = table.Flush() // into memory
-	if len(s.Faults) == 0 {
-		return text.String() + "\nno fault is in force\n"
-	}
-	return text.String() + "\nfaults in force:\n  " + strings.Join(s.Faults, "\n  ") + "\n"
 }

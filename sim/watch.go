@@ -33,7 +33,7 @@ type Filter struct {
 	From, To time.Duration
 }
 
-func (r *run) now() time.Duration { return time.Duration(r.world.Now()) }
+func (s *stage) now() time.Duration { return time.Duration(s.world.Now()) }
 
 // advance is the world's Run, with whatever watches it. It adds no event, so the hash stays.
 func (r *run) advance(limit time.Duration, done func() bool) bool {

@@ -30,7 +30,7 @@ type Oracle struct {
 	// Changes counts those of the metadata and of the replicas.
 	Changes int
 
-	world   *world.World
+	world   scene
 	plan    *plan.Plan
 	moments []env.Time // of each tick of the history's clock
 	nodes   []*Node
@@ -56,7 +56,7 @@ type Oracle struct {
 // New returns an oracle that watches no node yet.
 func New(w *world.World, p *plan.Plan) *Oracle {
 	return &Oracle{
-		Situations: map[plan.Situation]int{}, world: w, plan: p, ledgers: map[*era]*ledger{}, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(), transacts: p.Transacts(),
+		Situations: map[plan.Situation]int{}, world: scene{w, p}, plan: p, ledgers: map[*era]*ledger{}, cleanups: map[string]*config.Topic{}, tidiesSoon: p.TidiesSoon(), transacts: p.Transacts(),
 		rights: map[view.Entry]*right{}, images: map[int64]view.Cluster{}, byID: map[view.PartitionID]*partition{}, quorum: quorum{leaders: map[uint64]uint64{}},
 	}
 }

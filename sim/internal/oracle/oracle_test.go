@@ -52,7 +52,7 @@ func newStage(t *testing.T, topicSettings string) *stage {
 	s := &stage{Oracle: New(world.New(1, p.Network, nil), p), t: t}
 	s.OnSituation, s.OnLeaderBehind = func(plan.Situation, int32) {}, func(client.Partition, int32) {}
 	for _, id := range p.Brokers() {
-		n := s.AddNode(s.world.AddHost(plan.HostName(id), world.Hardware{}))
+		n := s.AddNode(s.world.AddHost(p.HostName(id), world.Hardware{}))
 		n.host.Disk.Intercept = func(call disksim.Call) error {
 			n.DiskCall(call)
 			return nil

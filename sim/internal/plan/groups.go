@@ -160,16 +160,8 @@ func (p *Plan) Groups() (groups []string) {
 }
 
 func (p *Plan) checkGroupStep(s *Step) error {
-	switch group := cmp.Or(s.Target.Group, s.Peer.Group); {
-	case group != "" && !slices.Contains(p.Groups(), group) && !p.HasWriter(group):
+	if group := cmp.Or(s.Target.Group, s.Peer.Group); group != "" && !slices.Contains(p.Groups(), group) && !p.HasWriter(group) {
 		return fmt.Errorf("there is no member of %s, and no such writer, above this line", group)
-	case s.Peer.Who.IsProcess() || s.Target.Who == Same && s.Then && len(p.Steps) > 0 && p.Steps[len(p.Steps)-1].Target.Who.IsProcess():
-		return errors.New("a member or a writer can only be named as the target, and by its number")
-	case !s.Target.Who.IsProcess():
-	case int(slices.Max(s.Target.Nodes)) > map[Who]int{Members: len(p.Members), Writers: len(p.Writers)}[s.Target.Who]:
-		return fmt.Errorf("there is no %s %d above this line", s.Target.Who, slices.Max(s.Target.Nodes))
-	case !slices.Contains([]Kind{Crash, Restart, Pause, Start}, s.Kind) || s.On != "":
-		return errors.New("a member or a writer takes only crash, restart, pause and start, and has no disk")
 	}
 	return nil
 }

@@ -25,29 +25,38 @@ func Parse(name, text string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err = p.checkCluster(name, origins); err == nil && p.Far != nil {
+		err = p.Clusters()[1].checkCluster(origins[farWord][0], farOrigins(origins))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *Plan) checkCluster(name string, origins map[string][]string) error {
 	if nodes := origins["node"]; len(nodes) > 0 {
 		name = nodes[len(nodes)-1]
 	}
 	switch voters := len(p.Voters()); {
+	case len(p.Nodes) == 0 && p.IsFar:
+		return fmt.Errorf("%s: the far cluster has no node; add the line \"far node 1\"", name)
 	case len(p.Nodes) == 0:
-		return nil, fmt.Errorf("%s: there is no node; add the line \"node 1\"", name)
+		return fmt.Errorf("%s: there is no node; add the line \"node 1\"", name)
 	case p.OnZooKeeper() && slices.ContainsFunc(p.Nodes, func(n Node) bool { return n.Roles != Combined }):
-		return nil, fmt.Errorf("%s: with ZooKeeper every node is a broker and may be the controller; remove the roles", name)
+		return fmt.Errorf("%s: with ZooKeeper every node is a broker and may be the controller; remove the roles", name)
 	case p.OnZooKeeper():
 	case voters != 1 && voters != 3 && voters != 5:
-		return nil, fmt.Errorf("%s: %d nodes are controllers, but a quorum has 1, 3 or 5; give the others roles=broker", name, voters)
+		return fmt.Errorf("%s: %d nodes are controllers, but a quorum has 1, 3 or 5; give the others roles=broker", name, voters)
 	case len(p.Brokers()) == 0:
-		return nil, fmt.Errorf("%s: no node is a broker", name)
+		return fmt.Errorf("%s: no node is a broker", name)
 	}
 	for i := range p.Nodes {
 		if _, err := p.Config(int32(i + 1)); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	if err := p.checkWhole(origins); err != nil {
-		return nil, err
-	}
-	return p, nil
+	return p.checkWhole(origins)
 }
 
 // parseLines returns where each directive occurs.
@@ -58,7 +67,10 @@ func (p *Plan) parseLines(name, text string) (origins map[string][]string, err e
 		line, _, _ = strings.Cut(line, "#")
 		origin := name + ":" + strconv.Itoa(i+1)
 		if words := strings.Fields(line); len(words) > 0 {
-			origins[words[0]] = append(origins[words[0]], origin)
+			if origins[words[0]] = append(origins[words[0]], origin); words[0] == farWord && len(words) > 1 {
+				directive := farWord + " " + words[1]
+				origins[directive] = append(origins[directive], origin)
+			}
 			if err := cmp.Or(p.parseLine(origin, words[0], words[1:]), p.checkLimits()); err != nil {
 				return nil, fmt.Errorf("%s: %w", origin, err)
 			}
@@ -123,6 +135,13 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 		return p.parseMember(words)
 	case "writer":
 		return p.parseWriter(words)
+	case farWord:
+		return p.parseFar(origin, words)
+	case "link":
+		if p.Far == nil {
+			return errNoFarCluster
+		}
+		return assignAll(p.Link.fields(), words)
 	case "at", "then":
 		return p.parseStep(directive == "then", words)
 	case "expect":

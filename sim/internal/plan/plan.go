@@ -34,6 +34,11 @@ type Plan struct {
 	Tenants   []Tenant
 	Hogs      []Hog
 
+	// Far, if set, is a second cluster. It has only nodes, settings, topics and clients.
+	Far   *Plan
+	IsFar bool
+	Link  Link
+
 	Steps  []Step
 	Expect []Situation
 }

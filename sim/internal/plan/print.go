@@ -17,46 +17,9 @@ func (p *Plan) String() string {
 		}
 	}
 	fmt.Fprintf(&text, "\nnetwork%s\n", differences("=", networkFields(&p.Network), networkFields(&defaultPlan().Network)))
-	if p.OnZooKeeper() {
-		fmt.Fprintf(&text, "zookeeper%s\n", differences("=", p.ZooKeeper.fields(), new(defaultZooKeeper()).fields()))
+	if p.printCluster(&text); p.Far != nil {
+		p.printFar(&text)
 	}
-	if p.Secured() {
-		fmt.Fprintf(&text, "security%s\n", differences("=", p.Security.fields(), new(defaultSecurity()).fields()))
-	}
-	for i, n := range p.Nodes {
-		fmt.Fprintf(&text, "node %d%s\n", i+1, differences("=", n.fields(), new(defaultNode()).fields()))
-	}
-	for _, s := range p.Settings {
-		fmt.Fprintf(&text, "set %s=%s\n", s.Key, s.Value)
-	}
-	text.WriteString("\n")
-	for _, t := range p.Topics {
-		fmt.Fprintf(&text, "topic %s%s", t.Name, differences("=", t.fields(), new(defaultTopic()).fields()))
-		for _, key := range slices.Sorted(maps.Keys(t.Settings)) {
-			fmt.Fprintf(&text, " %s=%s", key, t.Settings[key])
-		}
-		text.WriteString("\n")
-	}
-	fmt.Fprintf(&text, "admin%s\n", differences("=", p.Admin.fields(), new(defaultClient()).fields()))
-	for _, producer := range p.Producers {
-		fmt.Fprintf(&text, "producer%s\n", differences("=", producer.fields(), new(defaultProducer()).fields()))
-	}
-	for _, fetcher := range p.Fetchers {
-		fmt.Fprintf(&text, "fetcher%s\n", differences("=", fetcher.fields(), new(defaultFetcher()).fields()))
-	}
-	for _, m := range p.Members {
-		fmt.Fprintln(&text, m)
-	}
-	for _, w := range p.Writers {
-		fmt.Fprintln(&text, w)
-	}
-	for _, t := range p.Tenants {
-		fmt.Fprintf(&text, "tenant%s\n", differences("=", t.fields(), new(defaultTenant()).fields()))
-	}
-	for _, h := range p.Hogs {
-		fmt.Fprintf(&text, "hog%s\n", differences("=", h.fields(), new(defaultHog()).fields()))
-	}
-	text.WriteString("\n")
 	for _, s := range p.Steps {
 		fmt.Fprintln(&text, s)
 	}
@@ -66,12 +29,58 @@ func (p *Plan) String() string {
 	return text.String()
 }
 
-func (s Step) String() string {
-	text := fmt.Sprintf("at %v %s", s.At, s.Kind)
-	if s.Then {
-		text = "then " + string(s.Kind)
+func (p *Plan) printCluster(text *strings.Builder) {
+	if p.OnZooKeeper() {
+		fmt.Fprintf(text, "zookeeper%s\n", differences("=", p.ZooKeeper.fields(), new(defaultZooKeeper()).fields()))
 	}
-	if s.Target.Who != Nobody {
+	if p.Secured() {
+		fmt.Fprintf(text, "security%s\n", differences("=", p.Security.fields(), new(defaultSecurity()).fields()))
+	}
+	for i, n := range p.Nodes {
+		fmt.Fprintf(text, "node %d%s\n", i+1, differences("=", n.fields(), new(defaultNode()).fields()))
+	}
+	for _, s := range p.Settings {
+		fmt.Fprintf(text, "set %s=%s\n", s.Key, s.Value)
+	}
+	text.WriteString("\n")
+	for _, t := range p.Topics {
+		fmt.Fprintf(text, "topic %s%s", t.Name, differences("=", t.fields(), new(defaultTopic()).fields()))
+		for _, key := range slices.Sorted(maps.Keys(t.Settings)) {
+			fmt.Fprintf(text, " %s=%s", key, t.Settings[key])
+		}
+		text.WriteString("\n")
+	}
+	fmt.Fprintf(text, "admin%s\n", differences("=", p.Admin.fields(), new(defaultClient()).fields()))
+	for _, producer := range p.Producers {
+		fmt.Fprintf(text, "producer%s\n", differences("=", producer.fields(), new(defaultProducer()).fields()))
+	}
+	for _, fetcher := range p.Fetchers {
+		fmt.Fprintf(text, "fetcher%s\n", differences("=", fetcher.fields(), new(defaultFetcher()).fields()))
+	}
+	for _, m := range p.Members {
+		fmt.Fprintln(text, m)
+	}
+	for _, w := range p.Writers {
+		fmt.Fprintln(text, w)
+	}
+	for _, t := range p.Tenants {
+		fmt.Fprintf(text, "tenant%s\n", differences("=", t.fields(), new(defaultTenant()).fields()))
+	}
+	for _, h := range p.Hogs {
+		fmt.Fprintf(text, "hog%s\n", differences("=", h.fields(), new(defaultHog()).fields()))
+	}
+	text.WriteString("\n")
+}
+
+func (s Step) String() string {
+	text := fmt.Sprint("at ", s.At)
+	if s.Then {
+		text = "then"
+	}
+	if s.Far {
+		text += " " + farWord
+	}
+	if text += " " + string(s.Kind); s.Target.Who != Nobody {
 		text += " " + s.Target.String()
 	}
 	return text + differences(" ", s.fields(), new(defaultStep(s.Kind)).fields())

@@ -16,10 +16,10 @@ const (
 )
 
 // HostName is the name of a node's host.
-func HostName(id int32) string { return "node" + strconv.Itoa(int(id)) }
+func (p *Plan) HostName(id int32) string { return p.Label("node" + strconv.Itoa(int(id))) }
 
 // Address is where clients find a broker.
-func Address(id int32) string { return HostName(id) + ":" + strconv.Itoa(ClientPortNumber) }
+func (p *Plan) Address(id int32) string { return p.HostName(id) + ":" + strconv.Itoa(ClientPortNumber) }
 
 // Brokers lists the nodes that hold replicas.
 func (p *Plan) Brokers() []int32 { return p.nodesBut(ControllerOnly) }
@@ -70,7 +70,7 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 	if len(p.Members) > 0 {
 		lenient = []config.Property{{Key: "group.min.session.timeout.ms", Value: "100"}}
 	}
-	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: HostName(id)}, slices.Concat(lenient, p.Settings, fixed))
+	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: p.HostName(id)}, slices.Concat(lenient, p.Settings, fixed))
 	return settings, err
 }
 
@@ -90,7 +90,7 @@ func (p *Plan) wiring(node Node) []config.Property {
 		listeners = append(listeners, "CONTROLLER://:"+strconv.Itoa(ControllerPortNumber))
 	}
 	for _, id := range p.Voters() {
-		voter := HostName(id) + ":" + strconv.Itoa(ControllerPortNumber)
+		voter := p.HostName(id) + ":" + strconv.Itoa(ControllerPortNumber)
 		if p.Quorum == byVoters {
 			voter = strconv.Itoa(int(id)) + "@" + voter
 		}

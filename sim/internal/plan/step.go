@@ -129,6 +129,7 @@ const (
 type Step struct {
 	At     time.Duration
 	Then   bool // the step before arms it, as that strikes
+	Far    bool // its targets and its situation are the far cluster's
 	Kind   Kind
 	Target Target
 
@@ -157,7 +158,9 @@ type Step struct {
 // AsWait is a step that is cued as this one is, and does nothing.
 func (s Step) AsWait() Step {
 	w := defaultStep(Wait)
-	w.At, w.Then, w.Target, w.When, w.After = s.At, s.Then, s.Target, s.When, s.After
+	if w.At, w.Then, w.Far, w.When, w.After = s.At, s.Then, s.Far, s.When, s.After; s.Target.Who != TheLink {
+		w.Target = s.Target
+	}
 	if s.On == "" {
 		w.Skip = s.Skip
 	}
@@ -169,7 +172,7 @@ var errStepSyntax = errors.New(`a fault reads like "at 5s pause node 1 for 8s"`)
 func (p *Plan) parseStep(then bool, words []string) error {
 	// A target is one word from here on.
 	for i := 0; i+1 < len(words); i++ {
-		if words[i] == string(Listed) || words[i] == string(Servers) || Who(words[i]).IsProcess() {
+		if Who(words[i]).IsNumbered() {
 			words = slices.Replace(words, i, i+2, words[i]+" "+words[i+1])
 		}
 	}
@@ -178,6 +181,9 @@ func (p *Plan) parseStep(then bool, words []string) error {
 		if err := duration("at", &s.At, 0, day).set(words[0]); err != nil {
 			return err
 		}
+		words = words[1:]
+	}
+	if s.Far = len(words) > 0 && words[0] == farWord; s.Far {
 		words = words[1:]
 	}
 	if len(words) == 0 {
@@ -199,7 +205,10 @@ func (p *Plan) parseStep(then bool, words []string) error {
 			return err
 		}
 	}
-	err := errors.Join(p.checkStep(&s), p.checkZooKeeperStep(&s), p.checkGroupStep(&s), p.checkTarget(&s, s.Target), p.checkTarget(&s, s.Peer))
+	in, err := p.clusterOf(&s)
+	if err == nil {
+		err = errors.Join(p.checkStep(&s), in.checkZooKeeperStep(&s), in.checkGroupStep(&s), in.checkProcessStep(&s), in.checkTarget(&s, s.Target), in.checkTarget(&s, s.Peer))
+	}
 	p.Steps = append(p.Steps, s)
 	return err
 }

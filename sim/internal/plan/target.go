@@ -30,10 +30,13 @@ const (
 	EnsembleLeader Who = "zookeeper-leader"
 )
 
+// IsNumbered reports whether a list of numbers follows the word.
+func (w Who) IsNumbered() bool { return w == Listed || w == Servers || w.IsProcess() }
+
 // A Target is what a step acts on.
 type Target struct {
 	Who   Who
-	Nodes []int32 // of Listed, Servers, Members and Writers
+	Nodes []int32 // of Listed, Servers and clients' processes
 	Group string  // of Coordinator, or a transactional id
 	// The partition of Leader, Follower and ThePartition:
 	Topic string
@@ -48,11 +51,12 @@ func (t Target) as(who Who) Target { return Target{Who: who, Topic: t.Topic, Ind
 
 func (t *Target) String() string {
 	partition := t.Topic + "-" + strconv.Itoa(int(t.Index))
+	if t.Who.IsNumbered() {
+		return string(t.Who) + " " + idsText(t.Nodes)
+	}
 	switch t.Who {
 	case Coordinator:
 		return string(t.Who) + "(" + t.Group + ")"
-	case Listed, Servers, Members, Writers:
-		return string(t.Who) + " " + idsText(t.Nodes)
 	case Leader, Follower:
 		return string(t.Who) + "(" + partition + ")"
 	case ThePartition:
@@ -67,7 +71,7 @@ func (t *Target) parse(text string) error {
 		*t = Target{Who: Who(who)}
 		return ids(who, &t.Nodes).set(list)
 	}
-	if *t = (Target{Who: Who(text)}); slices.Contains([]Who{All, Controller, Standby, It, Same, Clients, Ensemble, EnsembleLeader}, t.Who) {
+	if *t = (Target{Who: Who(text)}); slices.Contains([]Who{All, Controller, Standby, It, Same, Clients, Ensemble, EnsembleLeader, TheLink}, t.Who) {
 		return nil
 	}
 	if rest, ok := strings.CutPrefix(text, string(Coordinator)+"("); ok && len(rest) > 1 && strings.HasSuffix(rest, ")") {

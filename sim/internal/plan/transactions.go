@@ -22,22 +22,6 @@ func IsInternal(topic string) bool { return topic == OffsetsTopic || topic == Tr
 // Writers is the target that names writers by number.
 const Writers Who = "writer"
 
-// IsProcess reports whether a target is clients' processes.
-func (w Who) IsProcess() bool { return w == Members || w == Writers }
-
-// Subject is what stands in place of a node in a situation that is about a member or a writer. It is negative.
-func (w Who) Subject(number int32) int32 {
-	if w == Writers {
-		return -maxNodes - number
-	}
-	return -number
-}
-
-// Heeds reports whether a step for a target is woken by a situation about a subject. One for a client passes over the others'.
-func (t *Target) Heeds(subject int32) bool {
-	return subject >= 0 || !t.Who.IsProcess() || slices.ContainsFunc(t.Nodes, func(number int32) bool { return t.Who.Subject(number) == subject })
-}
-
 // The situations of transactions.
 const (
 	TxnOpened       Situation = "txn-opened"       // a coordinator has stored the first partitions of a transaction

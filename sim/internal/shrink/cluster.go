@@ -48,6 +48,8 @@ var sharers = byEdit(func(p *plan.Plan) int { return len(p.Hogs) + len(p.Tenants
 
 var security = byEdit(func(p *plan.Plan) int { return min(len(p.Security.Mechanism), 1) }, func(p *plan.Plan, _ int) { p.Security = plan.Security{} })
 
+var farCluster = byEdit(func(p *plan.Plan) int { return len(p.Clusters()) - 1 }, func(p *plan.Plan, _ int) { p.Far, p.Link = nil, plan.Link{} })
+
 // renumber takes a number out of a list, and closes the gap.
 func renumber(numbers []int32, gone int32) (left []int32) {
 	for _, n := range numbers {
@@ -64,7 +66,7 @@ func renumber(numbers []int32, gone int32) (left []int32) {
 func retarget(p *plan.Plan, who plan.Who, gone int32) {
 	for i := range p.Steps {
 		for _, t := range []*plan.Target{&p.Steps[i].Target, &p.Steps[i].Peer} {
-			if t.Who == who {
+			if t.Who == who && p.Steps[i].Far == p.IsFar {
 				t.Nodes = renumber(t.Nodes, gone)
 			}
 		}
@@ -90,7 +92,9 @@ func removeNode(p *plan.Plan, id int32) {
 		p.Topics[i].Replicas = renumber(p.Topics[i].Replicas, id)
 	}
 	for i := range p.Steps {
-		p.Steps[i].Replicas = renumber(p.Steps[i].Replicas, id)
+		if p.Steps[i].Far == p.IsFar {
+			p.Steps[i].Replicas = renumber(p.Steps[i].Replicas, id)
+		}
 	}
 }
 
@@ -139,7 +143,7 @@ func withoutWords(p *plan.Plan, from, to int) (text string, count int) {
 	var lines []string
 	for line := range strings.Lines(p.String()) {
 		lines = append(lines, strings.Join(slices.DeleteFunc(strings.Fields(line), func(word string) bool {
-			if strings.HasPrefix(line, "set ") || !strings.Contains(word, "=") || strings.HasPrefix(word, "roles=") {
+			if strings.HasPrefix(strings.TrimPrefix(line, "far "), "set ") || !strings.Contains(word, "=") || strings.HasPrefix(word, "roles=") {
 				return false
 			}
 			count++

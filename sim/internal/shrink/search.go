@@ -36,6 +36,7 @@ type Search struct {
 	tried  map[string]bool
 	noise  uint64 // the seed of the candidates, or 0 for that of Best
 	seeds  uint64 // that have been used
+	inFar  bool
 }
 
 // Run shrinks Best.
@@ -55,7 +56,7 @@ func (s *Search) Run() {
 		s.dropFaults()
 		s.simplify()
 		if !s.OnlyFaults {
-			s.reduce(settings)
+			s.reduceInEachCluster(settings)
 			s.reduce(words)
 		}
 		s.try(s.edited(roundTimes))
@@ -102,10 +103,28 @@ func (s *Search) simplify() {
 
 func (s *Search) simplifyShape() {
 	if !s.OnlyFaults {
+		s.reduce(farCluster)
 		for _, p := range []part{sharers, security, clients, topics, nodes} {
-			s.reduce(p)
+			s.reduceInEachCluster(p)
 		}
 	}
+}
+
+func (s *Search) reduceInEachCluster(p part) {
+	if s.reduce(p); s.copy().Far != nil {
+		s.inFar = true
+		s.reduce(p)
+		s.inFar = false
+	}
+}
+
+// focus returns the cluster of a plan that parts are counted in, and edits are made to.
+func (s *Search) focus(p *plan.Plan) *plan.Plan {
+	if !s.inFar {
+		return p
+	}
+	p.Far.Steps = p.Steps // to be edited in place
+	return p.Far
 }
 
 // A part is one kind of thing in a plan, of which some can go.
@@ -117,10 +136,10 @@ type part struct {
 
 // reduce leaves out all of a part, then halves, and so on down to single ones.
 func (s *Search) reduce(p part) {
-	for size := p.count(s.copy()); size > 0; size /= 2 {
+	for size := p.count(s.focus(s.copy())); size > 0; size /= 2 {
 		for from := 0; from >= 0; {
 			from = s.adoptFirst(func(yield func(int, *plan.Plan) bool) {
-				for at, count := from, p.count(s.copy()); at < count; at += size {
+				for at, count := from, p.count(s.focus(s.copy())); at < count; at += size {
 					for _, c := range p.without(s, at, min(at+size, count)) {
 						if !yield(at, c) {
 							return
@@ -178,6 +197,6 @@ func (s *Search) copy() *plan.Plan {
 
 func (s *Search) edited(edit func(*plan.Plan)) *plan.Plan {
 	p := s.copy()
-	edit(p)
+	edit(s.focus(p))
 	return p
 }

@@ -55,11 +55,11 @@ func (l *Workload) newAgent(name string, settings plan.Client, options client.Op
 // addAgent is newAgent without the start of a process.
 func (l *Workload) addAgent(name string, settings plan.Client, options client.Options, r role) *agent {
 	a := &agent{Workload: l, role: r, number: len(l.agents), every: settings.Every, acks: options.Acks}
-	a.host = l.world.AddHost(name, world.Hardware{Jitter: 50 * time.Microsecond})
+	a.host = l.addHost(name)
 	l.agents = append(l.agents, a)
 	brokers := l.plan.Brokers()
 	for i := range brokers { // each client starts at another
-		options.Bootstrap = append(options.Bootstrap, plan.Address(brokers[(i+len(l.agents))%len(brokers)]))
+		options.Bootstrap = append(options.Bootstrap, l.plan.Address(brokers[(i+len(l.agents))%len(brokers)]))
 	}
 	options.ID, options.MaxVersions = name, settings.Versions
 	options.RequestTimeout, options.RetryBackoff = settings.Timeout, settings.Backoff

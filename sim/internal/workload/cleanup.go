@@ -11,7 +11,6 @@ import (
 	"odradek/checker"
 	"odradek/node/client"
 	"odradek/sim/internal/oracle"
-	"odradek/sim/internal/plan"
 )
 
 // compacts reports whether a topic's records need keys.
@@ -71,7 +70,7 @@ func (o *operator) deleteRecords(p client.Partition, percent int, done func(erro
 	request := &kmsg.DeleteRecordsRequest{TimeoutMillis: 500, Topics: []kmsg.DeleteRecordsRequestTopic{
 		{Topic: p.Topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: p.Index, Offset: before}}},
 	}}
-	o.client.Request(plan.Address(state.Leader), request, func(response kmsg.Response, err error) {
+	o.client.Request(o.plan.Address(state.Leader), request, func(response kmsg.Response, err error) {
 		if err == nil {
 			err = kerr.ErrorForCode(response.(*kmsg.DeleteRecordsResponse).Topics[0].Partitions[0].ErrorCode)
 		}

@@ -133,7 +133,7 @@ func (l *Workload) askCoordinator(home client.Partition, leader int32) {
 func (g *group) askFor(broker int32) {
 	request := &kmsg.OffsetFetchRequest{Groups: []kmsg.OffsetFetchRequestGroup{{Group: g.name, MemberEpoch: -1}}, RequireStable: true}
 	call, partitions := g.Now(), g.partitions
-	g.operator.client.Request(plan.Address(broker), request, func(response kmsg.Response, err error) {
+	g.operator.client.Request(g.plan.Address(broker), request, func(response kmsg.Response, err error) {
 		if err != nil || response.(*kmsg.OffsetFetchResponse).Groups[0].ErrorCode != 0 {
 			return
 		}

@@ -37,13 +37,13 @@ func (*guest) waiting() string { return "" }
 
 // Stricken describes the clients that a fault has killed or paused.
 func (l *Workload) Stricken() (faults []string) {
-	for _, a := range l.agents {
+	for _, host := range l.hosts {
 		switch {
 		case l.stopped:
-		case !a.host.Running():
-			faults = append(faults, a.host.Name+" is down")
-		case a.host.Paused(0):
-			faults = append(faults, a.host.Name+" is paused")
+		case !host.Running():
+			faults = append(faults, host.Name+" is down")
+		case host.Paused(0):
+			faults = append(faults, host.Name+" is paused")
 		}
 	}
 	return faults

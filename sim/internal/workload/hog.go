@@ -101,7 +101,7 @@ func (h *hog) use(a *agent, rate int, done func(bytes int64)) {
 	row.FetchOffset, row.PartitionMaxBytes = max(h.oracle.End(h.partition)-seekBack, 0), int32(rate)
 	request := kmsg.NewPtrFetchRequest()
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: h.partition.Topic, Partitions: []kmsg.FetchRequestTopicPartition{row}}}
-	a.client.Request(plan.Address(h.stretch.leader), request, func(response kmsg.Response, err error) {
+	a.client.Request(h.plan.Address(h.stretch.leader), request, func(response kmsg.Response, err error) {
 		if err != nil {
 			done(0)
 		} else {

@@ -50,11 +50,11 @@ type claim struct {
 
 func (l *Workload) startMember(number int, settings plan.Member) {
 	m := &member{group: l.group(settings.Group), settings: settings}
-	m.forget = func() { m.life = life{} }
-	m.quits = settings.Instance != "" && slices.ContainsFunc(m.group.members, func(other *member) bool { return other.settings.Instance == settings.Instance })
+	quits := settings.Instance != "" && slices.ContainsFunc(m.group.members, func(other *member) bool { return other.settings.Instance == settings.Instance })
 	name := "member" + strconv.Itoa(number)
 	options := client.Options{FetchMaxWait: 2 * settings.Timeout, DeliveryTimeout: 4 * settings.Timeout, ReadCommitted: settings.Transactional}
-	if m.agent = l.addAgent(name, settings.Client, options, m); settings.Transactional {
+	m.mortal = l.newMortal(plan.Members, l.addAgent(name, settings.Client, options, m), &process{stop: m.leave, forget: func() { m.life = life{} }, quits: quits})
+	if settings.Transactional {
 		m.transact(name, plan.Members.Subject(int32(number)), settings.Transacting)
 	}
 	m.start()
@@ -103,7 +103,7 @@ func (m *member) act() {
 		do()
 	}
 	if m.resume(); m.transactor != nil {
-		m.process()
+		m.work()
 	} else {
 		m.commit(m.claims, func() {})
 	}

@@ -30,7 +30,7 @@ func (l *Workload) startOperator() {
 	// Connections that are open already win the race with a new leader's followers.
 	for _, id := range l.plan.Brokers()[min(1, len(l.plan.Brokers())):] {
 		l.operator.soon(func() {
-			l.operator.client.Request(plan.Address(id), kmsg.NewPtrApiVersionsRequest(), func(kmsg.Response, error) {})
+			l.operator.client.Request(l.plan.Address(id), kmsg.NewPtrApiVersionsRequest(), func(kmsg.Response, error) {})
 		})
 	}
 }
@@ -94,7 +94,7 @@ func (l *Workload) AskLeader(p client.Partition, leader int32) {
 		request := kmsg.NewPtrListOffsetsRequest()
 		request.Topics = []kmsg.ListOffsetsRequestTopic{{Topic: p.Topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{row}}}
 		call := o.Now()
-		o.client.Request(plan.Address(leader), request, func(response kmsg.Response, err error) {
+		o.client.Request(l.plan.Address(leader), request, func(response kmsg.Response, err error) {
 			if err == nil {
 				row := response.(*kmsg.ListOffsetsResponse).Topics[0].Partitions[0]
 				o.recordEnd(p, call, client.Found{Offset: row.Offset, Broker: leader}, kerr.ErrorForCode(row.ErrorCode))

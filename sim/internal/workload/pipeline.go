@@ -22,9 +22,9 @@ type round struct {
 	after     []func()
 }
 
-// process takes the next step of reading, writing and committing. Its output goes to the partitions
+// work takes the next step of reading, writing and committing. Its output goes to the partitions
 // that it reads. It writes none once the faults have healed, so that it comes to an end.
-func (m *member) process() {
+func (m *member) work() {
 	switch t := m.transactor; {
 	case t.idle() && len(moved(m.claims)) > 0:
 		t.begin(m.beginRound)

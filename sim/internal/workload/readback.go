@@ -4,8 +4,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"odradek/sim/internal/plan"
 )
 
 // scheduleReadBacks has the operator change a default of the cluster a few times, and
@@ -17,7 +15,7 @@ func (o *operator) scheduleReadBacks() {
 		broker := brokers[o.random.IntN(len(brokers))]
 		o.world.After(o.plan.Length*time.Duration(i+1)/time.Duration(len(keys)+1), func() {
 			if !o.winding {
-				o.soon(func() { o.readBack(plan.Address(broker), key) })
+				o.soon(func() { o.readBack(o.plan.Address(broker), key) })
 			}
 		})
 	}

@@ -161,7 +161,7 @@ func (t *tenant) probe(l *lease, broker int32) {
 	knewUser := l.flaw == "" && (t.mechanism == config.OAuthBearer || t.oracle.Sighting(broker, l.credential).Had)
 	knewRight := t.oracle.Sighting(broker, l.allowance).Had
 	l.probed[broker] = true
-	l.client.Request(plan.Address(broker), request, func(response kmsg.Response, err error) {
+	l.client.Request(t.plan.Address(broker), request, func(response kmsg.Response, err error) {
 		l.probed[broker] = false
 		answered := err == nil
 		var row kmsg.FetchResponseTopicPartition

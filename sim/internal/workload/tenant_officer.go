@@ -11,7 +11,6 @@ import (
 
 	"odradek/node/config"
 	"odradek/node/view"
-	"odradek/sim/internal/plan"
 )
 
 const (
@@ -91,7 +90,7 @@ func (t *tenant) remove(e view.Entry) {
 
 // ask sends a change of one entry.
 func (a *agent) ask(broker int32, request kmsg.Request, done func(error)) {
-	a.client.Request(plan.Address(broker), request, func(response kmsg.Response, err error) {
+	a.client.Request(a.plan.Address(broker), request, func(response kmsg.Response, err error) {
 		switch r := response.(type) {
 		case *kmsg.CreateACLsResponse:
 			err = kerr.ErrorForCode(r.Results[0].ErrorCode)

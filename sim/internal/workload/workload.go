@@ -21,15 +21,16 @@ const Liveness = "liveness"
 type Workload struct {
 	History checker.History
 
-	world    *world.World
-	plan     *plan.Plan
-	oracle   *oracle.Oracle
-	agents   []*agent
-	operator *operator
-	members  []*member
-	groups   []*group
-	writers  []*writer
-	tenants  []*tenant
+	world     *world.World
+	plan      *plan.Plan
+	oracle    *oracle.Oracle
+	agents    []*agent
+	hosts     []*world.Host // of the agents, and of other processes
+	processes []*process
+	operator  *operator
+	members   []*member
+	groups    []*group
+	tenants   []*tenant
 
 	transactions []*transaction
 	openings     int
@@ -100,10 +101,9 @@ func (l *Workload) WindDown() {
 	l.winding = true
 	for _, m := range l.members {
 		m.downtime = 0
-		m.windDown()
 	}
-	for _, w := range l.writers {
-		w.windDown()
+	for _, p := range l.processes {
+		p.windDown()
 	}
 }
 
@@ -124,15 +124,15 @@ func (l *Workload) Waiting() string {
 // Stop ends the clients' processes.
 func (l *Workload) Stop() {
 	l.stopped = true
-	for _, a := range l.agents {
-		a.host.Kill()
+	for _, host := range l.hosts {
+		host.Kill()
 	}
 }
 
 // Hosts lists where the clients run.
 func (l *Workload) Hosts() (hosts []*netsim.Host) {
-	for _, a := range l.agents {
-		hosts = append(hosts, a.host.Network())
+	for _, host := range l.hosts {
+		hosts = append(hosts, host.Network())
 	}
 	return hosts
 }
@@ -150,7 +150,7 @@ func (l *Workload) Partition(p client.Partition) *checker.Partition {
 		return &checker.Partition{}
 	}
 	if l.partitions[p] == nil {
-		name := p.Topic + "-" + strconv.Itoa(int(p.Index))
+		name := l.plan.Label(p.Topic + "-" + strconv.Itoa(int(p.Index)))
 		if id := idText(p.TopicID); id != "" {
 			name += " of " + id
 		}

@@ -26,10 +26,10 @@ type writer struct {
 func (l *Workload) startWriter(number int, settings plan.Writer) {
 	w := &writer{settings: settings}
 	options := client.Options{Compression: settings.Codec, DeliveryTimeout: settings.Delivery}
-	w.mortal = mortal{agent: l.addAgent("writer"+strconv.Itoa(number), settings.Client, options, w), quits: settings.Quits, forget: func() { w.wearing = 0 }}
+	w.mortal = l.newMortal(plan.Writers, l.addAgent("writer"+strconv.Itoa(number), settings.Client, options, w), &process{forget: func() { w.wearing = 0 }, quits: settings.Quits})
+	w.stop = w.exit
 	w.transact(settings.ID, plan.Writers.Subject(int32(number)), settings.Transacting)
 	w.start()
-	l.writers = append(l.writers, w)
 }
 
 func (w *writer) act() {
@@ -65,7 +65,7 @@ func (w *writer) wear() {
 	w.wearing = min(w.settings.Worn-w.worn, wearWindow)
 	for range w.wearing {
 		request := &kmsg.InitProducerIDRequest{TransactionalID: &w.settings.ID, TransactionTimeoutMillis: 1000, ProducerID: -1, ProducerEpoch: -1}
-		w.client.Request(plan.Address(home.Leader), request, func(response kmsg.Response, err error) {
+		w.client.Request(w.plan.Address(home.Leader), request, func(response kmsg.Response, err error) {
 			if w.wearing--; err == nil && response.(*kmsg.InitProducerIDResponse).ErrorCode == 0 {
 				w.worn = int(response.(*kmsg.InitProducerIDResponse).ProducerEpoch)
 				w.actSoon(0)

@@ -9,7 +9,6 @@ import (
 
 	"odradek/node/client"
 	"odradek/sim/internal/oracle"
-	"odradek/sim/internal/plan"
 )
 
 // Members take turns, so only writers have two open transactions with an offset for one partition.
@@ -35,7 +34,7 @@ func (w *writer) fetchOffset() {
 	before, _ := w.oracle.Offsets(group, p)
 	const byName = 7
 	request := &kmsg.OffsetFetchRequest{Group: group, Topics: []kmsg.OffsetFetchRequestTopic{{Topic: p.Topic, Partitions: []int32{p.Index}}}}
-	w.client.Request(plan.Address(home.Leader), request, func(response kmsg.Response, err error) {
+	w.client.Request(w.plan.Address(home.Leader), request, func(response kmsg.Response, err error) {
 		tokens, known := w.oracle.Offsets(group, p)
 		if err != nil || !known || !w.oracle.LedSince(w.oracle.Home(group), home.Leader, call) {
 			return

@@ -18,7 +18,7 @@ func (l *Workload) SeeOpening(x oracle.Opening) {
 	}
 	o.soon(func() {
 		request := &kmsg.InitProducerIDRequest{TransactionalID: &x.ID, TransactionTimeoutMillis: 1000, ProducerID: x.Producer, ProducerEpoch: x.Epoch - 1}
-		o.client.Request(plan.Address(x.Coordinator), request, func(response kmsg.Response, err error) {
+		o.client.Request(o.plan.Address(x.Coordinator), request, func(response kmsg.Response, err error) {
 			if err != nil || o.oracle.LostTransactions() {
 				return
 			}
