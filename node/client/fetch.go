@@ -30,6 +30,8 @@ type Fetched struct {
 	End int64
 	// Position is the offset that will be fetched next.
 	Position int64
+	// LeaderEpoch is that of the last batch that has been read, or -1. See [Client.FetchAfter].
+	LeaderEpoch int32
 	// Err is [ErrDiverged] if Position has gone back to the last record that the
 	// log still has. Any other error, such as kerr.OffsetOutOfRange, stops the fetching.
 	Err error
@@ -290,6 +292,6 @@ func (f *fetcher) take(k slot, row *kmsg.FetchResponseTopicPartition) error {
 	if f.client.options.ReadCommitted {
 		end = row.LastStableOffset
 	}
-	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, End: end, Position: position, FromFollower: k.follower != ""})
+	k.deliver(Fetched{Records: records, HighWatermark: row.HighWatermark, End: end, Position: position, LeaderEpoch: k.lastEpoch(), FromFollower: k.follower != ""})
 	return nil
 }

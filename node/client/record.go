@@ -41,10 +41,7 @@ func encode(memory env.Memory, codec Codec, records []Record) (record.Batch, err
 	var builder record.Builder
 	var headers []record.Header
 	for _, r := range records {
-		headers = headers[:0]
-		for _, h := range r.Headers {
-			headers = append(headers, record.Header(h))
-		}
+		headers = convertHeaders(headers[:0], r.Headers)
 		builder.Add(record.Record{Timestamp: r.TimestampMs, Key: r.Key, Value: r.Value, Headers: headers})
 	}
 	codecs := record.BorrowCodecs(memory)

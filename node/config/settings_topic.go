@@ -75,6 +75,9 @@ var topicSettings = marked(inEffect,
 	inherited("unclean.leader.election.enable", "unclean.leader.election.enable").
 		means("Whether a replica that may lack acknowledged records leads when no other can."),
 
+	boolean(KeepOffsets, "false").unlisted().
+		means("Odradek's own. The topic refuses producers, and takes a [mirror's](mirror.md#keeping-offsets) records at their original offsets."),
+
 	list("leader.replication.throttled.replicas", "").checked(throttledReplicas).
 		means("The replicas that leader.replication.throttled.rate covers while they lead: * or each as partition:broker."),
 	list("follower.replication.throttled.replicas", "").checked(throttledReplicas).

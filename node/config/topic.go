@@ -39,9 +39,14 @@ type Topic struct {
 	MinISR          int  // min.insync.replicas
 	UncleanElection bool // unclean.leader.election.enable
 
+	KeepsOffsets bool // mirror.keep.offsets
+
 	// The *.replication.throttled.replicas, or nil for none.
 	ThrottledLeaders, ThrottledFollowers *Throttled
 }
+
+// KeepOffsets is the setting that reserves a topic for a mirror, which chooses its offsets.
+const KeepOffsets = "mirror.keep.offsets"
 
 // Compression is a value of compression.type.
 type Compression string
@@ -89,6 +94,7 @@ func newTopic(get values) *Topic {
 		IndexIntervalBytes:          get.integer("index.interval.bytes"),
 		ThrottledLeaders:            newThrottled(get.list("leader.replication.throttled.replicas")),
 		ThrottledFollowers:          newThrottled(get.list("follower.replication.throttled.replicas")),
+		KeepsOffsets:                get.boolean(KeepOffsets),
 		MinISR:                      get.integer("min.insync.replicas"),
 		UncleanElection:             get.boolean("unclean.leader.election.enable"),
 	}

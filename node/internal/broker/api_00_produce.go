@@ -192,6 +192,10 @@ func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *
 	if err != nil {
 		return err
 	}
+	// Whoever may choose the offsets could also have turned that on.
+	if to.topic.Settings.KeepsOffsets && !c.may(acl.AlterConfigs, acl.Topic, to.topic.Name) {
+		return c.denied(acl.AlterConfigs, acl.Topic)
+	}
 	if batch.Transactional() && (call.TransactionalID == "" || len(call.TransactionalID) > txn.MaxIDBytes) {
 		return kafka.TransactionalIDAuthorizationFailed.Errorf("A transactional batch needs a transactional id of 1 to %d bytes.", txn.MaxIDBytes)
 	}

@@ -67,7 +67,7 @@ func (s *shard) deleteRecords(e *deleteErrand) {
 		switch {
 		case refusal != nil:
 			s.endDeletion(d, refusal.Code)
-		case p.topic.Settings.Compact && !p.topic.Settings.Delete:
+		case p.topic.Settings.Compact && !p.topic.Settings.Delete && !p.topic.Settings.KeepsOffsets: // a copy begins where its source does
 			s.endDeletion(d, kafka.PolicyViolation)
 		case d.before < 0 || d.before > p.replica.HighWatermark():
 			s.endDeletion(d, kafka.OffsetOutOfRange)

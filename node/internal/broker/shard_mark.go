@@ -41,6 +41,8 @@ func (s *shard) appendMarker(p *partition, m marking) (end kafka.Offset, _ *kafk
 	// A late copy of the last transaction's mark. On the old protocol only the stamp tells them apart.
 	case open && m.Stamp.Before(opened) && m.errand == nil:
 		return 0, kafka.TransactionCoordinatorFenced.Errorf("The producer has begun another transaction.")
+	case p.replica.SparesMarker(id) && p.claimOf(id) == nil:
+		return p.replica.EndOffset(), nil
 	case p.leader.UnderMinISR():
 		return 0, p.tooFewInSync(kafka.NotEnoughReplicas)
 	case p.office != nil && !p.office.Active(): // it would not load the marker

@@ -29,6 +29,9 @@ func (c *Codecs) Admit(data []byte, settings *config.Topic, produceVersion int16
 	if refusal != nil {
 		return nil, refusal
 	}
+	if _, placed := b.Placed(); placed || settings.KeepsOffsets {
+		return c.admitPlaced(b, settings)
+	}
 	if refusal = checkEnvelope(b, settings, produceVersion); refusal != nil {
 		return nil, refusal
 	}
@@ -49,8 +52,8 @@ func (c *Codecs) Admit(data []byte, settings *config.Topic, produceVersion int16
 			return nil, refusal
 		}
 	}
-	if int64(len(b)) > settings.SegmentBytes {
-		return nil, kafka.RecordListTooLarge.Errorf("The batch has %d bytes, and segment.bytes is %d.", len(b), settings.SegmentBytes)
+	if refusal = checkFitsSegment(b, settings); refusal != nil {
+		return nil, refusal
 	}
 	if settings.LogAppendTime {
 		b.setMaxTimestamp(logAppendTimeFlag, wallMs)
@@ -116,6 +119,13 @@ func checkEnvelope(b Batch, settings *config.Topic, produceVersion int16) *kafka
 		return kafka.InvalidRecord.Errorf("Clients are not allowed to write control records.")
 	case b.ProducerID() >= 0 && b.BaseSequence() < 0:
 		return kafka.InvalidRecord.Errorf("The batch of producer %d has the invalid sequence number %d.", b.ProducerID(), b.BaseSequence())
+	}
+	return nil
+}
+
+func checkFitsSegment(b Batch, settings *config.Topic) *kafka.Error {
+	if int64(len(b)) > settings.SegmentBytes {
+		return kafka.RecordListTooLarge.Errorf("The batch has %d bytes, and segment.bytes is %d.", len(b), settings.SegmentBytes)
 	}
 	return nil
 }

@@ -17,12 +17,14 @@ type Builder struct {
 }
 
 // Add copies a record in. Its Offset is ignored: records are numbered from 0.
-func (b *Builder) Add(r Record) {
+func (b *Builder) Add(r Record) { b.add(r, int64(b.count)) }
+
+func (b *Builder) add(r Record, offsetDelta int64) {
 	if b.count == 0 {
 		b.baseTimestamp, b.maxTimestamp = r.Timestamp, r.Timestamp
 	}
 	b.maxTimestamp = max(b.maxTimestamp, r.Timestamp)
-	timestampDelta, offsetDelta := r.Timestamp-b.baseTimestamp, int64(b.count)
+	timestampDelta := r.Timestamp - b.baseTimestamp
 	b.count++
 
 	size := 1 + varintSize(timestampDelta) + varintSize(offsetDelta) +

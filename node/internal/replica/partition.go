@@ -119,6 +119,9 @@ func (p *Partition) configure(settings *config.Topic) {
 //
 // A *[kafka.Error] is a refusal. After any other error, abandon the partition.
 func (p *Partition) Append(b record.Batch) (Appended, error) {
+	if from, placed := b.Placed(); placed {
+		return p.place(b, from)
+	}
 	if first, duplicate := p.producers.findDuplicate(b); duplicate {
 		return first, nil
 	}
