@@ -70,7 +70,7 @@ func (c *incremental) advance() {
 		request.ServerAssignor = optional(c.options.Assignor)
 	}
 	if !c.heard || confirms {
-		request.Topics = byTopic(c.owned, func(_ string, id TopicID, indexes []int32) kmsg.ConsumerGroupHeartbeatRequestTopic {
+		request.Topics = byTopic(c.held(), func(_ string, id TopicID, indexes []int32) kmsg.ConsumerGroupHeartbeatRequestTopic {
 			return kmsg.ConsumerGroupHeartbeatRequestTopic{TopicID: id, Partitions: indexes}
 		})
 	}
@@ -86,6 +86,22 @@ func (c *incremental) advance() {
 		}
 		c.resolve()
 	})
+}
+
+// held is what the member owns, or may yet take without a word from the coordinator, as
+// when it learns a topic's name. To leave a partition out is to say that it is free.
+func (c *incremental) held() (held []Partition) {
+	for _, p := range c.owned {
+		held = append(held, Partition{Index: p.Index, TopicID: p.TopicID})
+	}
+	for _, t := range c.assignment {
+		for _, index := range t.Partitions {
+			if p := (Partition{Index: index, TopicID: t.TopicID}); !slices.Contains(held, p) {
+				held = append(held, p)
+			}
+		}
+	}
+	return held
 }
 
 // resolve makes the target of those topics of the assignment whose names are known, and asks for the others.
