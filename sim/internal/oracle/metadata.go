@@ -126,12 +126,14 @@ func (p *partition) adopt(is view.Partition) {
 	if p.copies = min(p.copies, is.MinISR); !isSubset(was.Replicas, is.Replicas) {
 		p.copies = min(p.copies, max(len(now), 1)) // an operator has thrown copies away
 	}
-	// Decisions that are committed together show as one, so the leader may have lost its place among the candidates unseen.
-	disguised := is.Epoch > was.Epoch+1 && len(now)+len(is.LastKnown) == 1 && p.mayElectUncleanly()
-	if len(now) > 0 && (!overlap(before, now) || disguised) && is.LeaderEpoch > was.LeaderEpoch {
-		p.electedUnproven(&was, p.replica(now[0]))
+	// Decisions that are committed together show as one, so the leader may have lost its place
+	// among the candidates unseen, and may have restarted again since its election.
+	heirs := slices.Concat(now, is.LastKnown)
+	disguised := is.Epoch > was.Epoch+1 && len(heirs) == 1 && p.mayElectUncleanly()
+	if (len(now) > 0 && !overlap(before, now) || disguised) && is.LeaderEpoch > was.LeaderEpoch {
+		p.electedUnproven(&was, p.replica(heirs[0]))
 	}
-	if candidates := len(now) + len(is.LastKnown); candidates < p.copies && len(p.era().batches) > 0 {
+	if candidates := len(heirs); candidates < p.copies && len(p.era().batches) > 0 {
 		p.fail("too-few-candidates", "%d replicas have what is committed, but the controller remembers %d: %+v", p.copies, candidates, is)
 	}
 	p.noteChanges(&was)
