@@ -22,7 +22,7 @@ func TestTheDocumentedTablesAreTheCodes(t *testing.T) {
 	}
 	want := string(data)
 	for _, section := range []struct{ name, body string }{
-		{"broker", brokerRows(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings)},
+		{"broker", brokerRows(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings, httpSettings)},
 		{"security", brokerRows(tlsSettings, saslSettings, accessSettings, connectionSettings, quotaSettings)},
 		{"topic", topicRows()},
 		{"inert topic", names(topicTable, inert)},

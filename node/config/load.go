@@ -44,6 +44,7 @@ func Load(host Host, properties []Property) (*Server, []Notice, error) {
 		l.listeners()
 		l.voters()
 	}
+	l.http()
 	l.checkTimeouts()
 	l.checkGroups()
 	l.directories()

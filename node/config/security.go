@@ -48,7 +48,7 @@ type Security struct {
 
 	FailureDelay time.Duration // connection.failed.authentication.delay.ms
 
-	// Guards has one for each listener, by name.
+	// Guards has one for each listener, by name, and with an HTTP listener the [HTTPGuard].
 	Guards map[string]*Guard
 	// The routes by which this node reaches others.
 	ToBrokers, ToControllers Route
@@ -96,6 +96,9 @@ func (s scope) security() Security {
 	}
 	for _, l := range server.Listeners {
 		security.Guards[l.Name] = s.listener(l.Name).guard(cmp.Or(server.protocols[l.Name], Plaintext))
+	}
+	if server.HTTP.Used() {
+		security.Guards[HTTPGuard] = s.httpGuard(*security.Guards[server.HTTP.Like])
 	}
 	security.ToBrokers, security.ToControllers = s.routes()
 	return security

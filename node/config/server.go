@@ -22,6 +22,7 @@ type Server struct {
 	Cleanup      Cleanup
 	Security     Security
 	Limits       Limits
+	HTTP         HTTP
 
 	Listeners      []Listener
 	LogDirs        []string // log.dirs, log.dir; cleaned and distinct

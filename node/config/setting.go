@@ -110,7 +110,7 @@ type table []setting
 var (
 	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, inertClusterSettings, cleanupSettings, upkeepSettings,
 		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, otherTransactionSettings,
-		accessSettings, saslSettings, tlsSettings, connectionSettings, quotaSettings, otherSecuritySettings, jvmSettings)
+		accessSettings, saslSettings, tlsSettings, connectionSettings, quotaSettings, otherSecuritySettings, jvmSettings, httpSettings)
 	groupTable = tabulate(ownGroupSettings)
 	topicTable = tabulate(topicSettings, inertTopicSettings)
 )

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -126,19 +127,43 @@ func (r *Realm) plain(message string) (*Identity, error) {
 		return nil, malformed(config.Plain, "asks to act as another user")
 	}
 	if len(r.Guard.PlainUsers) == 0 {
-		return r.plainByScram(user, password)
+		return r.plainByScram(user, password, config.ScramSHA256, config.ScramSHA512)
 	}
+	return r.plainByList(user, password)
+}
+
+// CheckPassword is a login outside SASL, with any password that one of the listener's mechanisms
+// would take. The realm must be loaded, and an error is a [*Failure].
+func (r *Realm) CheckPassword(user, password string) (*Identity, error) {
+	id, err := r.plainByList(user, password)
+	if err == nil {
+		return id, nil
+	}
+	plainTakesAny := slices.Contains(r.Guard.Mechanisms, config.Plain) && len(r.Guard.PlainUsers) == 0
+	mechanisms := slices.DeleteFunc([]config.Mechanism{config.ScramSHA256, config.ScramSHA512}, func(m config.Mechanism) bool {
+		return !plainTakesAny && !slices.Contains(r.Guard.Mechanisms, m)
+	})
+	id, storedErr := r.plainByScram(user, password, mechanisms...)
+	if storedErr == nil {
+		return id, nil
+	} else if _, listed := r.Guard.PlainUsers[user]; !listed {
+		err = storedErr
+	}
+	return nil, &Failure{Told: "Authentication failed: the user name or the password is wrong.", Cause: err.Error(), User: user}
+}
+
+func (r *Realm) plainByList(user, password string) (*Identity, error) {
 	known, exists := r.Guard.PlainUsers[user]
-	if given, wanted := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(known)); !hmac.Equal(given[:], wanted[:]) {
+	if given, wanted := sha256.Sum256([]byte(password)), sha256.Sum256([]byte(known)); !hmac.Equal(given[:], wanted[:]) || !exists {
 		return nil, wrongPassword(config.Plain, user, exists)
 	}
 	return &Identity{User: user, Mechanism: config.Plain}, nil
 }
 
-// plainByScram does the work of both mechanisms, whichever the user has.
-func (r *Realm) plainByScram(user, password string) (id *Identity, _ error) {
+// plainByScram does the work of all the mechanisms, whichever the user has.
+func (r *Realm) plainByScram(user, password string, mechanisms ...config.Mechanism) (id *Identity, _ error) {
 	exists := false
-	for _, m := range []config.Mechanism{config.ScramSHA256, config.ScramSHA512} {
+	for _, m := range mechanisms {
 		c := r.Find(user, m)
 		if exists = exists || c != nil; c == nil {
 			c = r.decoy(user, m)

@@ -50,6 +50,11 @@ func (s *KeySet) Has(id string) bool {
 // KeyID returns the key that the token in a client's message claims to be signed by.
 func KeyID(message []byte) string {
 	_, token, _ := splitBearer(string(message))
+	return KeyIDOfToken(token)
+}
+
+// KeyIDOfToken is [KeyID] for a token alone.
+func KeyIDOfToken(token string) string {
 	if parsed, err := jwt.ParseSigned(token, algorithms); err == nil {
 		return strings.Clone(parsed.Headers[0].KeyID)
 	}
@@ -72,6 +77,13 @@ func (r *Realm) bearer(message string) (*Identity, error) {
 	if !ok {
 		return nil, malformed(config.OAuthBearer, "has no bearer token")
 	}
+	return r.bearerAs(actAs, token)
+}
+
+// CheckToken is a login by a token outside SASL. An error is a [*Failure].
+func (r *Realm) CheckToken(token string) (*Identity, error) { return r.bearerAs("", token) }
+
+func (r *Realm) bearerAs(actAs, token string) (*Identity, error) {
 	id, err := r.checkToken(token)
 	if err == nil && actAs != "" && unescapeName(actAs) != id.User {
 		err = errors.New("is another user's")
