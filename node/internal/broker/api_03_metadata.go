@@ -41,7 +41,7 @@ func (c *connection) metadata(req *kmsg.MetadataRequest) {
 	// Before v4 a client could not decline.
 	if c.broker.settings.AutoCreateTopics && (req.AllowAutoTopicCreation || req.Version < 4) {
 		if create := call.missingTopics(c); len(create.Topics) > 0 {
-			call.creation = c.submit(c.withDefaults(create))
+			call.creation = c.submit(c.broker.withDefaults(create))
 		}
 	}
 	c.await(call)

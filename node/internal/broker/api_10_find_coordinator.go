@@ -53,9 +53,7 @@ func (c *connection) ensureTopic(name string) *Proposal {
 	if c.image().Topic(name) != nil {
 		return nil
 	}
-	return c.submit(c.withDefaults(&kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs, Topics: []kmsg.CreateTopicsRequestTopic{
-		{Topic: name, NumPartitions: -1, ReplicationFactor: -1},
-	}}))
+	return c.submit(c.broker.creationOf(name))
 }
 
 func (call *findCall) finish(c *connection) {
@@ -78,20 +76,13 @@ func (call *findCall) finish(c *connection) {
 
 // obstacle says why no key has a coordinator.
 func (call *findCall) obstacle(image *metadata.Image) *kafka.Error {
-	unavailable := kafka.CoordinatorNotAvailable.Errorf
 	switch {
 	case call.topic == "":
-		return unavailable("This release has no share groups.")
+		return kafka.CoordinatorNotAvailable.Errorf("This release has no share groups.")
 	case image.Topic(call.topic) != nil:
 		return nil
-	case call.creation != nil && call.creation.Err == nil:
-		for _, row := range call.creation.Response.(*kmsg.CreateTopicsResponse).Topics {
-			if row.ErrorMessage != nil {
-				return unavailable("%s cannot be created; check the settings %s. %s", call.topic, call.settings, *row.ErrorMessage)
-			}
-		}
 	}
-	return unavailable("%s has not been created yet.", call.topic)
+	return notCreated(call.topic, call.settings, call.creation)
 }
 
 func (c *connection) locate(image *metadata.Image, t *metadata.Topic, row *kmsg.FindCoordinatorResponseCoordinator) *kafka.Error {

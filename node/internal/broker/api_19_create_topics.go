@@ -6,15 +6,18 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
 
-func (c *connection) createTopics(req *kmsg.CreateTopicsRequest) { c.propose(c.withDefaults(req)) }
+func (c *connection) createTopics(req *kmsg.CreateTopicsRequest) {
+	c.propose(c.broker.withDefaults(req))
+}
 
 // withDefaults puts this broker's own defaults in, where it has any. An operator who
 // sets default.replication.factor on the brokers alone must not get single replicas.
-func (c *connection) withDefaults(req *kmsg.CreateTopicsRequest) *kmsg.CreateTopicsRequest {
-	settings := c.broker.settings
+func (b *Broker) withDefaults(req *kmsg.CreateTopicsRequest) *kmsg.CreateTopicsRequest {
+	settings := b.settings
 	for i := range req.Topics {
 		t := &req.Topics[i]
 		switch {
@@ -25,6 +28,12 @@ func (c *connection) withDefaults(req *kmsg.CreateTopicsRequest) *kmsg.CreateTop
 			presetTopic(t, "min.insync.replicas", strconv.Itoa(own.TopicMinISR))
 			presetTopic(t, "unclean.leader.election.enable", "false")
 			shapeInternalTopic(t, own.TopicPartitions, own.TopicFactor, own.TopicSegmentBytes)
+		case t.Topic == metadata.SchemasTopic && settings.HTTP.Used(): // an id that is lost would be given to another schema
+			presetTopic(t, "min.insync.replicas", "2")
+			presetTopic(t, "unclean.leader.election.enable", "false")
+			presetTopic(t, "flush.messages", "1")
+			presetTopic(t, "max.message.bytes", strconv.Itoa(MaxVisitBytes))
+			shapeInternalTopic(t, 1, settings.HTTP.TopicFactor, settings.HTTP.TopicSegmentBytes)
 		case len(t.ReplicaAssignment) == 0:
 			if t.NumPartitions == -1 && settings.DefaultPartitions > 1 {
 				t.NumPartitions = settings.DefaultPartitions
@@ -61,4 +70,23 @@ func segmentSetting(sizeBytes int) string {
 		return "internal.segment.bytes"
 	}
 	return "segment.bytes"
+}
+
+// creationOf asks for one of the brokers' own topics.
+func (b *Broker) creationOf(name string) *kmsg.CreateTopicsRequest {
+	return b.withDefaults(&kmsg.CreateTopicsRequest{Version: 7, TimeoutMillis: autoCreateTimeoutMs, Topics: []kmsg.CreateTopicsRequestTopic{
+		{Topic: name, NumPartitions: -1, ReplicationFactor: -1},
+	}})
+}
+
+// notCreated says why such a topic is not there. Its creation may be nil.
+func notCreated(name, settings string, creation *Proposal) *kafka.Error {
+	if creation != nil && creation.Err == nil {
+		for _, row := range creation.Response.(*kmsg.CreateTopicsResponse).Topics {
+			if row.ErrorMessage != nil {
+				return kafka.CoordinatorNotAvailable.Errorf("%s cannot be created; check the settings %s. %s", name, settings, *row.ErrorMessage)
+			}
+		}
+	}
+	return kafka.CoordinatorNotAvailable.Errorf("%s has not been created yet.", name)
 }

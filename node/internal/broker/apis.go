@@ -91,6 +91,7 @@ func partitionAPIs() []api {
 		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, rule{topics: acl.Describe}, decoded((*connection).describeTopicPartitions)},
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
 		private(peer.Doubt, smallRequest, (*connection).doubt),
+		private(peer.Schemas, 2*MaxVisitBytes, (*connection).visit),
 	}
 }
 

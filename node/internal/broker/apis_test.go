@@ -58,7 +58,7 @@ func TestEveryPrivateAPIIsForNodesAlone(t *testing.T) {
 			}
 		}
 	}
-	for key := peer.Hello; key <= peer.Notes; key++ {
+	for key := peer.Hello; key <= peer.Schemas; key++ {
 		if !served[key] {
 			t.Errorf("no listener here serves key %d, so its rule is not checked", key)
 		}

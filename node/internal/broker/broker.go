@@ -75,6 +75,12 @@ func (b *Broker) Serve(listener config.Listener) func(*env.Env, env.Conn) env.Ma
 	return func(e *env.Env, conn env.Conn) env.Machine { return newConnection(e, b, listener, apis, conn) }
 }
 
+// Gate returns what another listener needs to let in the same clients: the warden, the users
+// of the settings, and a test of whether an image has the cluster's own.
+func (b *Broker) Gate() (env.Address, auth.Users, func(*metadata.Image) bool) {
+	return b.warden, b.ownUsers, b.loaded
+}
+
 // shardIndex goes by name and not by topic id, so that a topic's deletion and
 // its creation under the same name meet on one shard, in order.
 func shardIndex(topic string, partition int32, shards int) int {
@@ -89,7 +95,7 @@ func shardIndex(topic string, partition int32, shards int) int {
 type (
 	// Loaded says that a shard has recovered what it found at start.
 	Loaded struct{}
-	// Knock comes from a connection that was accepted before the broker had shards.
+	// Knock comes from a machine that was started before the broker had shards.
 	// The answer, once the node serves, is the *Broker.
 	Knock struct{ From env.Address }
 	// Shutdown asks a shard to sync and close its partitions.

@@ -7,6 +7,7 @@
 // __consumer_offsets and __transaction_state that it leads. A connection sends a
 // shard an errand, and gets the same errand back with the results in it.
 // Whatever changes the metadata goes to the control machine as a [Proposal].
+// A schema registry reaches the leader of _schemas through a [Visitor].
 //
 // The files api_NN_*.go are the protocol's index, by API key, and apis.go is its
 // table, with each API's [rule]. The files shard*.go are the shard's side.

@@ -31,6 +31,7 @@ type partition struct {
 	transacting
 	following
 	tidying
+	hosting  hosting
 	reported bool // the end of its log, in this leader epoch
 
 	end           kafka.Offset // of a leader's log, as its watches know it

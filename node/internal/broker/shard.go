@@ -122,6 +122,9 @@ func (s *shard) receive(message env.Message) {
 	case *markErrand:
 		s.adopt(m.image)
 		s.mark(marking{Note: &m.note, errand: m})
+	case *Visit:
+		s.adopt(m.image)
+		s.host(m)
 	case *warden.Charge:
 		s.throttle.paid()
 	case unwatch:
@@ -192,6 +195,9 @@ func (s *shard) flush(p *partition) {
 	if p.unavailable == nil {
 		s.keepTidy(p)
 		s.schedule(p)
+	}
+	if len(p.hosting.visits) > 0 {
+		s.answerVisits(p)
 	}
 }
 

@@ -19,6 +19,7 @@ func (s *shard) assume(p *partition) {
 		s.unfollow(p)
 		s.closeOffice(p)
 		s.endTransacting(p, notLeader())
+		s.endHosting(p, notLeader())
 		p.roleEpoch, p.leader, p.reported, p.replicated = state.LeaderEpoch, nil, false, 0
 	}
 	// A later process's leadership is not this one's.
@@ -48,6 +49,7 @@ func (s *shard) abdicate(p *partition, why *kafka.Error) {
 	}
 	s.closeOffice(p)
 	s.endTransacting(p, why)
+	s.endHosting(p, why)
 	for _, d := range p.deletions {
 		s.endDeletion(d, why.Code)
 	}

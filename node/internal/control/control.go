@@ -21,6 +21,7 @@ type Machine struct {
 	phase    phase
 
 	listeners []listener
+	http      env.Listener // nil without http.listener
 	keys      keyrings
 	layout    *datadir.Layout
 	voter     env.Address // nil unless the node can be the controller

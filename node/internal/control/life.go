@@ -50,6 +50,9 @@ func (m *Machine) start() (err error) {
 	if m.listeners, err = bind(m.env.Network, m.settings.Listeners, m.keys); err != nil {
 		return err
 	}
+	if err = m.bindHTTP(); err != nil {
+		return err
+	}
 	if m.layout, err = datadir.Claim(m.env, m.settings); err != nil {
 		return err
 	}
@@ -60,6 +63,7 @@ func (m *Machine) start() (err error) {
 	m.caller = newCaller(m.env, m.settings, toControllers, m.voter, m.layout.ClusterID == "")
 	m.broker = broker.New(m.env, m.settings, m.incarnation, m.voter, m.keys.pass(m.settings.Security.ToBrokers))
 	m.listen(true)
+	m.serveHTTP()
 	return nil
 }
 
@@ -201,6 +205,9 @@ func (m *Machine) close() {
 		if !l.Controller {
 			l.bound.Close()
 		}
+	}
+	if m.http != nil {
+		m.http.Close()
 	}
 	m.caller.hangUp()
 	m.broker.Tell(m.env.Mail, broker.Shutdown{})

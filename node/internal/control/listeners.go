@@ -20,22 +20,26 @@ func bind(network env.Network, configured []config.Listener, keys keyrings) ([]l
 	var listeners []listener
 	for _, l := range configured {
 		address := config.JoinAddress(l.Host, l.Port)
-		listen := network.Listen
-		if keyring := keys[l.Name]; keyring != nil {
-			listen = func(address string) (env.Listener, error) {
-				return network.(env.SecureNetwork).ListenTLS(address, keyring)
-			}
-		}
-		bound, err := listen(address)
-		if errors.Is(err, env.ErrAddressInUse) {
-			err = fmt.Errorf("%w; stop what is using the port, or change listeners", err)
-		}
+		bound, err := listen(network, address, keys[l.Name], "listeners")
 		if err != nil {
 			return nil, fmt.Errorf("the listener %s cannot bind %s: %w", l.Name, address, err)
 		}
 		listeners = append(listeners, listener{l, bound})
 	}
 	return listeners, nil
+}
+
+// listen binds the address of a setting, with TLS if there are keys.
+func listen(network env.Network, address string, keys env.Keyring, setting string) (bound env.Listener, err error) {
+	if keys != nil {
+		bound, err = network.(env.SecureNetwork).ListenTLS(address, keys)
+	} else {
+		bound, err = network.Listen(address)
+	}
+	if errors.Is(err, env.ErrAddressInUse) {
+		err = fmt.Errorf("%w; stop what is using the port, or change %s", err, setting)
+	}
+	return bound, err
 }
 
 // endpoints is what the broker tells clients.

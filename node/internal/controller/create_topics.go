@@ -2,6 +2,7 @@ package controller
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -54,7 +55,7 @@ func (d *Decision) createTopic(asked *kmsg.CreateTopicsRequestTopic, validateOnl
 	if len(asked.ReplicaAssignment) > 0 {
 		topic.Replicas, err = d.assignedReplicas(asked)
 	} else {
-		if topic.Fits = metadata.Coordinated(asked.Topic) && asked.ReplicationFactor == useDefault; topic.Fits {
+		if topic.Fits = slices.Contains(fittedTopics, asked.Topic) && asked.ReplicationFactor == useDefault; topic.Fits {
 			asked.ReplicationFactor = int16(min(max(len(d.acrossRacks(false)), 1), fullFactor))
 		}
 		topic.Replicas, err = d.placedReplicas(asked)

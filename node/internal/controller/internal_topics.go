@@ -8,13 +8,15 @@ import (
 	"odradek/node/internal/metadata"
 )
 
-// fullFactor is what a coordinator's topic grows to, if nobody has chosen its replication factor.
+// fullFactor is what the fittedTopics grow to, if nobody has chosen their replication factor.
 const fullFactor = 3
+
+var fittedTopics = []string{metadata.OffsetsTopic, metadata.TransactionsTopic, metadata.SchemasTopic}
 
 // fit gives such topics a replica on further brokers, in other racks first. A
 // partition that is moving gets its next when that move has ended.
 func (d *Decision) fit() {
-	for _, name := range []string{metadata.OffsetsTopic, metadata.TransactionsTopic} {
+	for _, name := range fittedTopics {
 		if t := d.Topic(name); t != nil && t.Fits {
 			d.fitTopic(t)
 		}

@@ -215,6 +215,9 @@ const (
 	TransactionsTopic = "__transaction_state" // holds the transactional ids
 )
 
+// SchemasTopic holds the schema registry. To clients it is a topic like any other.
+const SchemasTopic = "_schemas"
+
 // Coordinated reports whether a topic of this name is one of those.
 func Coordinated(name string) bool { return name == OffsetsTopic || name == TransactionsTopic }
 

@@ -10,7 +10,7 @@ const MaxFrameBytes = 1 << 30
 // A Key names a private API.
 type Key int16
 
-// The private APIs. Only Hello, Controller and Notes have a reply.
+// The private APIs. Only Hello, Controller, Notes and Schemas have a reply.
 const (
 	// Hello asks a voter who it is.
 	Hello Key = 10000 + iota
@@ -24,4 +24,6 @@ const (
 	Doubt
 	// Notes goes between transaction coordinators and leaders. Its reply is empty.
 	Notes
+	// Schemas is a schema registry's visit to the leader of its topic.
+	Schemas
 )

@@ -106,6 +106,16 @@ func TopicOf(subject string) string {
 type Decision struct {
 	Response http1.Response
 	Records  []Record
+	// NotFound says that it denies a subject, a version or a schema, which a later state may have.
+	NotFound bool
+}
+
+// Size is the bytes of its records.
+func (d *Decision) Size() (size int) {
+	for _, r := range d.Records {
+		size += len(r.Key) + len(r.Value)
+	}
+	return size
 }
 
 // A call is one request while it is decided.
@@ -124,7 +134,7 @@ type call struct {
 func (s *State) Decide(request *http1.Request, rights Rights) Decision {
 	c := &call{State: s, request: request, rights: rights, budget: newBudget()}
 	if refusal := c.dispatch(); refusal != nil {
-		c.Decision = Decision{Response: refusal.Response()}
+		c.Decision = Decision{Response: refusal.Response(), NotFound: refusal.Code >= SubjectNotFound && refusal.Code <= SchemaNotFound}
 	}
 	c.Response.Header = http1.Header{{Name: "Content-Type", Value: ContentType}}
 	return c.Decision
