@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net"
 	"os"
+	"strconv"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/multierr"
@@ -40,6 +42,12 @@ func newDevCommand() *cobra.Command {
 			if last := math.MaxUint16 - o.Nodes + 1; o.FirstPort < 0 || o.FirstPort > last {
 				return usagef("--port must be from 0 to %d", last)
 			}
+			if last := math.MaxUint16 - o.Nodes + 1; o.FirstHTTPPort < 0 || o.FirstHTTPPort > last {
+				return usagef("--http-port must be from 0 to %d", last)
+			}
+			if !command.Flags().Changed("http-port") && (o.FirstPort == 0 || !areFree(o.FirstHTTPPort, o.Nodes)) {
+				o.FirstHTTPPort = 0
+			}
 			ctx, log := untilInterrupted(command), command.ErrOrStderr()
 			if !command.Flags().Changed("log-level") {
 				log = untilDone{log, ctx.Done()}
@@ -67,12 +75,24 @@ func newDevCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.IntVar(&o.Nodes, "brokers", 3, "the `number` of brokers")
 	flags.IntVar(&o.FirstPort, "port", 9092, "the first broker's `port`, which the others' follow; 0 takes free ones")
+	flags.IntVar(&o.FirstHTTPPort, "http-port", 8081, "the same for the schema registry; free ones if the default `port` is taken, or with --port 0")
 	flags.StringVar(&o.Dir, "dir", "", "a `directory` that keeps the data from one run to the next")
 	flags.StringArrayVar(&overrides, "override", nil, "a `key=value` of server.properties for every broker; may be repeated")
 	faults.addTo(flags)
 	flags.StringVar(&level, "log-level", "warn", "debug, info, warn or error; --chaos makes error the default")
 	flags.StringVar(&format, "log-format", "text", "text or json")
 	return command
+}
+
+// areFree reports whether a run of loopback's ports could be bound.
+func areFree(first, count int) bool {
+	for port := first; port < first+count; port++ {
+		listener, err := net.Listen("tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(port)))
+		if err != nil || listener.Close() != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // untilDone keeps quiet about nodes that stop together and warn of each other's absence.
@@ -104,11 +124,11 @@ func runDev(ctx context.Context, o cluster.Options, schedule *chaos.Schedule, ou
 	case errors.Is(err, context.Canceled):
 		return nil
 	case errors.Is(err, env.ErrAddressInUse):
-		return fmt.Errorf("%w; stop what listens there, or choose other ports with --port", err)
+		return fmt.Errorf("%w; stop what listens there, or choose other ports with --port and --http-port", err)
 	case err != nil:
 		return err
 	}
-	fmt.Fprintf(out, "The cluster is ready. Its data is in %s, and %s. Ctrl-C stops it.\nbootstrap.servers=%s\n", o.Dir, fate, c.Bootstrap())
+	fmt.Fprintf(out, "The cluster is ready. Its data is in %s, and %s. Ctrl-C stops it.\nbootstrap.servers=%s\nschema.registry.url=%s\n", o.Dir, fate, c.Bootstrap(), c.Registry())
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {

@@ -22,6 +22,8 @@ type Options struct {
 	Nodes int
 	// FirstPort is node 1's port for clients, which the others' follow. Zero takes free ones.
 	FirstPort int
+	// FirstHTTPPort is the same for HTTP, where each node serves the schema registry.
+	FirstHTTPPort int
 	// Dir gets a directory for each node. If it has them, the cluster starts on their data.
 	Dir string
 	// Overrides are settings of every node. Those that tell nodes apart are refused.
@@ -85,6 +87,18 @@ func (c *Cluster) Addresses() []string {
 
 // Bootstrap is the addresses as a value of bootstrap.servers.
 func (c *Cluster) Bootstrap() string { return strings.Join(c.Addresses(), ",") }
+
+// URLs returns where each node speaks HTTP, node 1's first.
+func (c *Cluster) URLs() []string {
+	urls := make([]string, len(c.nodes))
+	for i, n := range c.nodes {
+		urls[i] = "http://" + config.JoinAddress(n.settings.HTTP.Host, n.settings.HTTP.Port)
+	}
+	return urls
+}
+
+// Registry is the URLs as a value of schema.registry.url.
+func (c *Cluster) Registry() string { return strings.Join(c.URLs(), ",") }
 
 // Failed is closed when a node has halted by itself. [Cluster.Close] then says why.
 func (c *Cluster) Failed() <-chan struct{} { return c.failed }

@@ -24,7 +24,7 @@ const host = "127.0.0.1"
 // ownKeys are the settings that make the nodes one cluster and keep them apart.
 var ownKeys = []string{
 	"node.id", "broker.id", "process.roles", "log.dirs", "log.dir", "metadata.log.dir",
-	"listeners", "advertised.listeners", "listener.security.protocol.map", "inter.broker.listener.name",
+	"listeners", "advertised.listeners", "listener.security.protocol.map", "inter.broker.listener.name", "http.listener",
 	"controller.listener.names", "controller.quorum.voters", "controller.quorum.bootstrap.servers",
 }
 
@@ -43,14 +43,15 @@ func plan(o Options) ([]*node, error) {
 			return nil, fmt.Errorf("%s cannot be overridden, as the cluster sets it for each node", p.Key)
 		}
 	}
-	addresses, err := findAddresses(o)
+	found, err := findAddresses(slices.Concat(ports(o.FirstPort, o.Nodes), ports(o.FirstHTTPPort, o.Nodes), ports(0, votersAmong(o.Nodes))))
 	if err != nil {
 		return nil, err
 	}
+	addresses, http, voters := found[:o.Nodes], found[o.Nodes:2*o.Nodes], found[2*o.Nodes:]
 	nodes := make([]*node, o.Nodes)
 	for i := range nodes {
 		id := i + 1
-		given := slices.DeleteFunc(properties(o, id, addresses[i], addresses[o.Nodes:]), func(own config.Property) bool {
+		given := slices.DeleteFunc(properties(o, id, addresses[i], http[i], voters), func(own config.Property) bool {
 			return slices.ContainsFunc(o.Overrides, func(p config.Property) bool { return p.Key == own.Key })
 		})
 		settings, notices, err := config.Load(config.Host{Cores: runtime.GOMAXPROCS(0), Name: host}, append(given, o.Overrides...))
@@ -64,13 +65,13 @@ func plan(o Options) ([]*node, error) {
 		}
 		nodes[i] = &node{id: id, address: addresses[i], settings: settings, log: o.Log.With("node", id)}
 		if id <= votersAmong(o.Nodes) {
-			nodes[i].voter = addresses[o.Nodes+i]
+			nodes[i].voter = voters[i]
 		}
 	}
 	return nodes, makeDirs(o)
 }
 
-func properties(o Options, id int, address string, controllers []string) (given []config.Property) {
+func properties(o Options, id int, address, http string, controllers []string) (given []config.Property) {
 	var voters []string
 	for i, controller := range controllers {
 		voters = append(voters, fmt.Sprintf("%d@%s", i+1, controller))
@@ -87,6 +88,7 @@ func properties(o Options, id int, address string, controllers []string) (given 
 	for _, pair := range append(quorum, [][2]string{
 		{"node.id", strconv.Itoa(id)},
 		{"listeners", listeners},
+		{"http.listener", http},
 		{"log.dirs", dirOf(o, id)},
 		{"default.replication.factor", strconv.Itoa(replicas)},
 		{"min.insync.replicas", strconv.Itoa(max(replicas-1, 1))},
@@ -98,13 +100,19 @@ func properties(o Options, id int, address string, controllers []string) (given 
 	return given
 }
 
-// findAddresses returns a free one for each broker, and then one for each voter.
-func findAddresses(o Options) (addresses []string, err error) {
-	for i := range o.Nodes + votersAmong(o.Nodes) {
-		address := net.JoinHostPort(host, "0")
-		if o.FirstPort != 0 && i < o.Nodes {
-			address = net.JoinHostPort(host, strconv.Itoa(o.FirstPort+i))
-		}
+// ports counts on from the first. After 0, which is any, all are 0.
+func ports(first, count int) []int {
+	all := make([]int, count)
+	for i := 0; first != 0 && i < count; i++ {
+		all[i] = first + i
+	}
+	return all
+}
+
+// findAddresses returns a free one for each port.
+func findAddresses(ports []int) (addresses []string, err error) {
+	for _, port := range ports {
+		address := net.JoinHostPort(host, strconv.Itoa(port))
 		listener, refusal := new(net.ListenConfig).Listen(context.Background(), "tcp", address)
 		if errors.Is(refusal, syscall.EADDRINUSE) {
 			return nil, fmt.Errorf("cannot listen on %s: %w", address, env.ErrAddressInUse)

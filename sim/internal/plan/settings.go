@@ -106,13 +106,13 @@ func (p *Plan) wiring(node Node) []config.Property {
 
 // Durable reports whether a topic promises that a power cut loses nothing acknowledged.
 func (p *Plan) Durable(topic string) bool {
-	return p.topicSetting(topic, "flush.messages", "log.flush.interval.messages") == "1"
+	return topic == SchemasTopic || p.topicSetting(topic, "flush.messages", "log.flush.interval.messages") == "1"
 }
 
 // ElectsUncleanly reports whether a topic would rather lose records than wait for a replica that has them.
 func (p *Plan) ElectsUncleanly(topic string) bool {
 	const key = "unclean.leader.election.enable"
-	return p.topicSetting(topic, key, key) == "true"
+	return topic != SchemasTopic && p.topicSetting(topic, key, key) == "true"
 }
 
 func (p *Plan) topicSetting(topic, key, brokerKey string) (value string) {

@@ -17,7 +17,9 @@ import (
 const TransactionsTopic = "__transaction_state"
 
 // IsInternal reports whether a topic is the brokers' own.
-func IsInternal(topic string) bool { return topic == OffsetsTopic || topic == TransactionsTopic }
+func IsInternal(topic string) bool {
+	return topic == OffsetsTopic || topic == TransactionsTopic || topic == SchemasTopic
+}
 
 // Writers is the target that names writers by number.
 const Writers Who = "writer"
