@@ -100,6 +100,13 @@ var promises = map[checker.Kind]string{
 	"early-marker":           "A transaction's marker stays for delete.retention.ms.",
 	"missed-marker":          "A transaction's marker stays until every replica has synced it.",
 
+	// The schema registry.
+	"reused-id":         "A schema's id is never that of another, even after its deletion.",
+	"changed-id":        "A schema keeps its id, under every subject and at every broker.",
+	"lost-schema":       "A schema that was acknowledged is found at every broker, until somebody deletes it.",
+	"undead-schema":     "A deleted version stays deleted.",
+	"registry-diverged": "Every broker's registry is what _schemas has committed.",
+
 	// Security and quotas.
 	"undead-right":     "A deleted ACL or credential does not come back.",
 	"lost-right":       "An ACL, a credential or a quota stays until somebody deletes it.",

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -105,16 +106,24 @@ func chosen() []mutant {
 	return slices.DeleteFunc(slices.Clone(mutants), func(m mutant) bool { return !rig.Long && !slices.Contains(slice, m.name) })
 }
 
+// hunter is the plain swarm, but for the mutants of what runs beside the brokers.
+func (m mutant) hunter() string {
+	if part, _, _ := strings.Cut(m.name, "-"); slices.Contains([]string{"schemas"}, part) {
+		return sim.DefaultScenario + "-" + part
+	}
+	return sim.DefaultScenario
+}
+
 func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 	if len(chosen()) < len(slice) {
 		t.Errorf("only %d of %v are mutants", len(chosen()), slice)
 	}
-	swarm, err := sim.FindScenario(sim.DefaultScenario)
-	rig.Must(t, err)
 	for _, m := range chosen() {
 		t.Run(m.name, func(t *testing.T) {
+			swarm, err := sim.FindScenario(m.hunter())
+			rig.Must(t, err)
 			odradek, start := m.program(t), time.Now()
-			report := ask[sweep.Report](t, odradek, "sweep", "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--no-shrink")
+			report := ask[sweep.Report](t, odradek, "sweep", "--scenario", swarm.Name, "--seeds", strconv.Itoa(maxSeeds), "--fail-fast", "--no-shrink")
 			if len(report.Failed) == 0 {
 				t.Fatalf("it survived %d seeds, so the simulator is too gentle", report.Runs)
 			}

@@ -34,6 +34,8 @@ func seedsOf(scenario string) uint64 {
 		short, long = 25, 1000
 	case "swarm-security":
 		short, long = 40, 1000
+	case "swarm-schemas":
+		short, long = 20, 500
 	case "swarm-groups":
 		short, long = 60, 1000
 	case "swarm-txn":
@@ -48,8 +50,12 @@ func seedsOf(scenario string) uint64 {
 }
 
 func TestEveryScenarioKeepsItsPromises(t *testing.T) {
-	swarms, reached := 0, map[string]int{}
+	skipped, reached := 0, map[string]int{}
 	for _, scenario := range sim.Scenarios() {
+		isSwarm := strings.HasPrefix(scenario.Name, sim.DefaultScenario)
+		if isSwarm {
+			skipped++
+		}
 		t.Run(scenario.Name, func(t *testing.T) {
 			seeds := seedsOf(scenario.Name)
 			report := sweep.Run(t.Context(), sweep.Options{Scenario: scenario, First: 1, Seeds: seeds})
@@ -59,14 +65,14 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 			if uint64(report.Runs) != seeds {
 				t.Errorf("%d of %d seeds ran", report.Runs, seeds)
 			}
-			if strings.HasPrefix(scenario.Name, sim.DefaultScenario) {
-				swarms++
+			if isSwarm {
+				skipped--
 				maps.Copy(reached, report.Faults)
 				maps.Copy(reached, report.Situations)
 			}
 		})
 	}
-	if swarms == 9 { // or -run has left some out
+	if skipped == 0 { // or -run has left some out
 		checkReach(t, reached)
 	}
 }

@@ -40,6 +40,7 @@ type generator struct {
 	grouped   bool          // every run has consumer groups
 	transacts bool          // or transactions
 	secured   bool          // or logins, ACLs and quotas
+	registers bool          // or authors
 	exact     bool          // a fault is aimed at a time that no setting moves
 }
 

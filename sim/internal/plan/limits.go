@@ -17,6 +17,7 @@ const (
 	maxSteps                 = 1000
 	maxBurstBytes            = 256 << 20
 	maxTrafficBytes          = 1 << 30
+	maxAuthorRequests        = 20_000
 	// recordOverhead is about what a run remembers of a record besides its value.
 	recordOverhead = 64
 )
@@ -33,7 +34,7 @@ func (p *Plan) checkLimits() error {
 	switch {
 	case len(p.Topics) > maxTopics || partitions > maxPartitions:
 		return fmt.Errorf("a plan has at most %d topics, with %d partitions in all", maxTopics, maxPartitions)
-	case max(len(p.Producers), len(p.Fetchers), len(p.Tenants), len(p.Hogs)) > maxClients:
+	case max(len(p.Producers), len(p.Fetchers), len(p.Tenants), len(p.Hogs), len(p.Authors)) > maxClients:
 		return fmt.Errorf("a plan has at most %d producers, and as many of each other kind of client", maxClients)
 	case len(p.Steps) > maxSteps:
 		return fmt.Errorf("a plan has at most %d steps", maxSteps)
@@ -68,6 +69,12 @@ func (p *Plan) checkWhole(origins map[string][]string) error {
 		// Each of the three factors is drawn, and is half of its bound on average.
 		if traffic += burst / 8 * int64(p.Length/s.Every); traffic > maxTrafficBytes {
 			return fmt.Errorf("%s: the clients would write about %d MiB in %v, and the limit is %d MiB; shorten the plan, or write less", origin, traffic>>20, p.Length, maxTrafficBytes>>20)
+		}
+	}
+	var requests int64
+	for i, a := range p.Authors {
+		if requests += int64(p.Length / a.Every); requests > maxAuthorRequests {
+			return fmt.Errorf("%s: the authors would make more than %d requests in %v; shorten the plan, or raise every", origins["author"][i], maxAuthorRequests, p.Length)
 		}
 	}
 	for i, h := range p.Hogs {

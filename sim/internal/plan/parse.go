@@ -131,6 +131,9 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 	case "fetcher":
 		p.Fetchers = append(p.Fetchers, defaultFetcher())
 		return assignAll(p.Fetchers[len(p.Fetchers)-1].fields(), words)
+	case "author":
+		p.Authors = append(p.Authors, defaultAuthor())
+		return assignAll(p.Authors[len(p.Authors)-1].fields(), words)
 	case "member":
 		return p.parseMember(words)
 	case "writer":

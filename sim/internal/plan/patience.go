@@ -75,6 +75,9 @@ func (g *generator) stretchClients() {
 	for i := range g.Hogs {
 		all = append(all, &g.Hogs[i].Client)
 	}
+	for i := range g.Authors {
+		stretch(&g.Authors[i].Every, &g.Authors[i].Timeout)
+	}
 	for _, c := range all {
 		stretch(&c.Every, &c.Timeout, &c.Backoff)
 	}

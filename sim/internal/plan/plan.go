@@ -31,6 +31,7 @@ type Plan struct {
 	Fetchers  []Fetcher
 	Members   []Member
 	Writers   []Writer
+	Authors   []Author
 	Tenants   []Tenant
 	Hogs      []Hog
 

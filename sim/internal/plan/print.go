@@ -57,6 +57,9 @@ func (p *Plan) printCluster(text *strings.Builder) {
 	for _, fetcher := range p.Fetchers {
 		fmt.Fprintf(text, "fetcher%s\n", differences("=", fetcher.fields(), new(defaultFetcher()).fields()))
 	}
+	for _, a := range p.Authors {
+		fmt.Fprintf(text, "author%s\n", differences("=", a.fields(), new(defaultAuthor()).fields()))
+	}
 	for _, m := range p.Members {
 		fmt.Fprintln(text, m)
 	}

@@ -24,6 +24,7 @@ func Scenarios() []Scenario {
 		{"swarm-zk", "the swarm with 1 to 7 brokers on ZooKeeper", swarm(zooKeeper, 1, 2, 2, 3, 3, 3, 3, 3, 3, 3, 3, 3, 4, 4, 5, 7)},
 		{"swarm-groups", "the swarm with consumer groups in every run", withGroups(swarm(eitherStore, 1, 1, 1, 2, 3, 3, 3, 3, 3, 3, 3, 4, 5, 5, 5, 7))},
 		{"swarm-txn", "the swarm with transactions in every run", withTransactions(swarm(eitherStore, 1, 1, 2, 3, 3, 3, 3, 3, 3, 3, 3, 4, 5))},
+		{"swarm-schemas", "the swarm with a schema registry that every broker writes to", withSchemas(swarm(eitherStore, 1, 2, 3, 3, 3, 3, 3, 3, 4, 5))},
 		{"swarm-security", "the swarm with logins, ACLs and quotas in every run", withSecurity(swarm(eitherStore, 1, 2, 3, 3, 3, 3, 3, 3, 4, 5))},
 		{"swarm-cleanup", "the swarm with retention or compaction in every run", cleaning(swarm(eitherStore, 1, 2, 3, 3, 3, 3, 3, 3, 4))},
 	}

@@ -70,6 +70,9 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 	if len(p.Members) > 0 {
 		lenient = []config.Property{{Key: "group.min.session.timeout.ms", Value: "100"}}
 	}
+	if len(p.Authors) > 0 {
+		lenient = append(lenient, config.Property{Key: httpKey, Value: ":8081"})
+	}
 	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: p.HostName(id)}, slices.Concat(lenient, p.Settings, fixed))
 	return settings, err
 }

@@ -44,6 +44,10 @@ func swarm(share store, sizes ...int) func(*generator) {
 			g.Rand = world.Random(g.Seed, "security")
 			g.security()
 		}
+		if g.registers {
+			g.Rand = world.Random(g.Seed, "schemas")
+			g.schemas()
+		}
 		if (size > 1 || onZooKeeper) && !g.exact && world.Random(g.Seed, "patient").IntN(3) > 0 {
 			g.bePatient()
 		}

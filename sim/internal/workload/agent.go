@@ -34,6 +34,7 @@ type agent struct {
 	acks       client.Acks
 	options    client.Options
 	transactor *transactor // nil if it makes no transactions
+	aside      *caller     // nil if it speaks no HTTP
 
 	env     *env.Env
 	random  *rand.Rand
@@ -98,6 +99,9 @@ func (a *agent) Step(event *env.Event) {
 	for _, other := range a.others {
 		other.Step(event)
 	}
+	if a.aside != nil {
+		a.aside.Step(event)
+	}
 }
 
 // soon has something done in the agent's next run.
@@ -131,6 +135,9 @@ func (a *agent) Deadline() env.Time {
 	}
 	for _, other := range a.others {
 		deadline = min(deadline, other.Deadline())
+	}
+	if a.aside != nil {
+		deadline = min(deadline, a.aside.Deadline())
 	}
 	if a.transactor != nil {
 		return min(deadline, a.transactor.tap.deadline())

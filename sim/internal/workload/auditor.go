@@ -32,7 +32,9 @@ func (l *Workload) Audit() {
 	if a.agent = l.addAgent("auditor", plan.Client{Every: time.Hour, Timeout: time.Hour, Backoff: 20 * time.Millisecond}, options, a); options.ReadCommitted {
 		a.transact("auditor", 0, plan.Transacting{})
 	}
-	a.start()
+	if a.start(); len(l.catalog.authors) > 0 {
+		l.catalog.authors[0].audit()
+	}
 }
 
 func (a *auditor) waiting() string { return a.what }

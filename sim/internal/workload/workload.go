@@ -31,6 +31,7 @@ type Workload struct {
 	members   []*member
 	groups    []*group
 	tenants   []*tenant
+	catalog   catalog
 
 	transactions []*transaction
 	openings     int
@@ -69,6 +70,10 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 	}
 	for i, settings := range p.Writers {
 		l.startWriter(i+1, settings)
+	}
+	l.catalog = catalog{texts: map[int]string{}, ids: map[string]int{}}
+	for i, settings := range p.Authors {
+		l.startAuthor("author"+strconv.Itoa(i+1), settings)
 	}
 	if p.Secured() {
 		w.Network().Publish(plan.KeySetURL, keySet())
@@ -162,7 +167,7 @@ func (l *Workload) Partition(p client.Partition) *checker.Partition {
 
 // Operations counts what is in the history.
 func (l *Workload) Operations() int {
-	count := len(l.History.Changes) + len(l.History.Listings) + len(l.transactions)
+	count := len(l.History.Changes) + len(l.History.Listings) + len(l.transactions) + l.catalog.requests
 	for _, p := range l.History.Partitions {
 		count += len(p.Appends) + len(p.Polls) + len(p.Latests)
 	}
