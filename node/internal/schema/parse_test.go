@@ -255,3 +255,18 @@ func TestAFrameComesBackAsItWasMade(t *testing.T) {
 		t.Errorf("the frame is % x", got)
 	}
 }
+
+func TestTheDescriptorOfGeneratedCodeNeedsNoJSONNames(t *testing.T) {
+	field := func(name string, number int32) *descriptorpb.FieldDescriptorProto {
+		return &descriptorpb.FieldDescriptorProto{
+			Name: &name, Number: &number, Type: descriptorpb.FieldDescriptorProto_TYPE_BOOL.Enum(), Label: descriptorpb.FieldDescriptorProto_LABEL_OPTIONAL.Enum(),
+		}
+	}
+	descriptor := serialize(&descriptorpb.FileDescriptorProto{Syntax: new("proto3"), MessageType: []*descriptorpb.DescriptorProto{
+		{Name: new("A"), Field: []*descriptorpb.FieldDescriptorProto{field("is__paid_2x", 1), field("_sent_", 2)}},
+	}})
+	text := resolved(Protobuf, `syntax = "proto3"; message A { bool is__paid_2x = 1; bool _sent_ = 2; }`)
+	if got, want := spell(t, descriptor, false), spell(t, text, false); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -125,7 +125,24 @@ func read(path, text string) (parser.Result, error) {
 		return nil, errors.New("it is neither the text of a .proto file, nor a FileDescriptorProto in base64")
 	}
 	file.Name, file.SourceCodeInfo = &path, nil
+	nameForJSON(file.GetExtension())
+	eachMessage(file.GetMessageType(), func(m *descriptorpb.DescriptorProto) { nameForJSON(slices.Concat(m.GetField(), m.GetExtension())) })
 	return parser.ResultWithoutAST(file), nil
+}
+
+// nameForJSON fills in the default names, which the descriptors in generated code leave out and the linker counts on.
+func nameForJSON(fields []*descriptorpb.FieldDescriptorProto) {
+	for _, f := range fields {
+		if f.JsonName == nil {
+			words := strings.Split(f.GetName(), "_")
+			for i, word := range words {
+				if i > 0 && word != "" {
+					words[i] = strings.ToUpper(word[:1]) + word[1:]
+				}
+			}
+			f.JsonName = new(strings.Join(words, ""))
+		}
+	}
 }
 
 func readText(path, text string) (parser.Result, error) {
