@@ -8,6 +8,14 @@ import (
 	"strings"
 )
 
+// Some methods. A pure package cannot take them from net/http.
+const (
+	MethodGet    = "GET"
+	MethodHead   = "HEAD"
+	MethodPost   = "POST"
+	MethodDelete = "DELETE"
+)
+
 // A Field is a line of a header.
 type Field struct{ Name, Value string }
 

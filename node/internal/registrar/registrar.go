@@ -144,7 +144,7 @@ func (m *machine) expire(t *task) {
 	if why == "" {
 		why = "The leader of " + metadata.SchemasTopic + " is slow, or others are writing."
 	}
-	if t.call.Request.Method != "GET" {
+	if t.call.Request.Method != http1.MethodGet {
 		why += " The request may still take effect."
 	}
 	m.answer(t, http1.Errorf(registry.TimedOut, "The registry has timed out. %s", why).Response())
@@ -245,7 +245,7 @@ func (m *machine) fail(v *broker.Visit, now env.Time) {
 	case t == nil:
 	case code == kafka.RecordListTooLarge:
 		m.answer(t, refusal.Response())
-	case t.call.Request.Method == "DELETE" && code != kafka.NotEnoughReplicas:
+	case t.call.Request.Method == http1.MethodDelete && code != kafka.NotEnoughReplicas:
 		refusal.Message += " The request may still take effect."
 		m.answer(t, refusal.Response())
 	}

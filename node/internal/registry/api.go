@@ -151,7 +151,7 @@ func (s *State) Serve(request *http1.Request) http1.Response {
 
 // Timeless reports whether a successful answer to a request could be given by any earlier state that gives one.
 func Timeless(request *http1.Request) bool {
-	return request.Method == "GET" && (fits(request.Path, "schemas/ids/{id}") || fits(request.Path, "schemas/ids/{id}/schema"))
+	return request.Method == http1.MethodGet && (fits(request.Path, "schemas/ids/{id}") || fits(request.Path, "schemas/ids/{id}/schema"))
 }
 
 func segments(pattern string) []string {

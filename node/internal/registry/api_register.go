@@ -158,8 +158,9 @@ func (c *call) imported(n *candidate) (*version, *http1.Error) {
 	if refusal := c.need(acl.AlterConfigs, ""); refusal != nil {
 		return nil, refusal
 	}
-	v, refusal := &version{place: place{c.subject, n.Version}, id: *n.ID, content: &content{body: n.body}}, (*http1.Error)(nil)
+	v := &version{place: place{c.subject, n.Version}, id: *n.ID, content: &content{body: n.body}}
 	if n.Version < 1 {
+		var refusal *http1.Error
 		if v.place, refusal = c.nextPlace(); refusal != nil {
 			return nil, refusal
 		}

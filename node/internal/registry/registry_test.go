@@ -108,7 +108,7 @@ func TestCompactionChangesNothingAndNoIDComesBack(t *testing.T) {
 			r := request(drawRequest(t))
 			d := s.Decide(r, nil)
 			var registered struct{ ID int }
-			if r.Method == "POST" && d.Response.Status == 200 && json.Unmarshal(d.Response.Body, &registered) == nil {
+			if r.Method == http1.MethodPost && d.Response.Status == 200 && json.Unmarshal(d.Response.Body, &registered) == nil {
 				text := strings.Split(string(r.Body), `\"`)[1]
 				if old, used := texts[registered.ID]; used && old != text {
 					t.Fatalf("the id %d was %s, and is now %s", registered.ID, old, text)

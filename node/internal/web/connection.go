@@ -206,8 +206,8 @@ func (c *connection) readHead() bool {
 // direct finds the route of a well-formed head.
 func (c *connection) direct() *http1.Error {
 	image, r := c.image(), c.request
-	if c.whole, c.headOnly = !c.head.HasBody(), r.Method == "HEAD"; c.headOnly {
-		r.Method = "GET"
+	if c.whole, c.headOnly = !c.head.HasBody(), r.Method == http1.MethodHead; c.headOnly {
+		r.Method = http1.MethodGet
 	}
 	if refusal := cmp.Or(checkHost(r, image.Local.HTTP.Names), checkOrigin(r)); refusal != nil {
 		c.complain("refused a request", "error", refusal.Message)

@@ -25,7 +25,7 @@ func checkOrigin(r *http1.Request) *http1.Error {
 	site, origin := r.Header.Get("Sec-Fetch-Site"), r.Header.Get("Origin")
 	_, originHost, _ := strings.Cut(origin, "://")
 	switch {
-	case r.Method == "GET":
+	case r.Method == http1.MethodGet:
 	case site == "same-origin" || site == "none":
 	case site == "" && (origin == "" || originHost != "" && strings.EqualFold(originHost, r.Header.Get("Host"))):
 	default:
