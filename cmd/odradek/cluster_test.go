@@ -32,7 +32,7 @@ func setUpState(e *testscript.Env) error {
 func stateOf(ts *testscript.TestScript) *scriptState { return ts.Value(scriptState{}).(*scriptState) }
 
 // cluster NODES [key=value]... starts a cluster for the rest of the script, and
-// sets $NODE to the flag that reaches it.
+// sets $NODE to the flag that reaches it, $REGISTRY to that of its schema registry, and $URL to node 1's.
 func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 	nodes, err := strconv.Atoi(args[0])
 	ts.Check(err)
@@ -51,6 +51,8 @@ func startCluster(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Defer(func() { ts.Check(c.Close()) })
 	stateOf(ts).cluster = c
 	ts.Setenv("NODE", "--bootstrap-server="+c.Bootstrap())
+	ts.Setenv("REGISTRY", "--schema-registry="+c.Registry())
+	ts.Setenv("URL", c.URLs()[0])
 }
 
 // broker stop|start ID does that to one node of the cluster.

@@ -8,6 +8,7 @@ import (
 
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/consume"
+	"odradek/cmd/odradek/internal/registry"
 )
 
 type consumeFlags struct {
@@ -24,7 +25,8 @@ func newConsumeCommand() *cobra.Command {
 		Use:   "consume (--topic NAME | --include PATTERN)",
 		Short: "Print the records of topics",
 		Example: `  odradek consume --topic orders --from-beginning --timeout-ms 1000
-  odradek consume --topic orders --partition 0 --offset 42 --max-messages 1 --formatter-property print.key=true`,
+  odradek consume --topic orders --partition 0 --offset 42 --max-messages 1 --formatter-property print.key=true
+  odradek consume --topic orders --value-deserializer schema`,
 		Args: cobra.NoArgs,
 	}
 	f := &consumeFlags{FlagSet: command.Flags()}
@@ -40,8 +42,9 @@ func newConsumeCommand() *cobra.Command {
 	f.client.shorthand("group", "group.id", "read as a member of the group with this `id`, and commit what was printed")
 	f.client.shorthand("isolation-level", "isolation.level", "the `level`: read_uncommitted or read_committed")
 	f.formatter = newPropertyFlags(f.FlagSet, "formatter", "print.key=true or print.offset=true")
-	f.formatter.shorthand("key-deserializer", "key.deserializer", "the `class` that reads keys, such as LongDeserializer")
+	f.formatter.shorthand("key-deserializer", "key.deserializer", "the `class` that reads keys, such as LongDeserializer; schema prints JSON by the registry's schemas")
 	f.formatter.shorthand("value-deserializer", "value.deserializer", "the `class` that reads values")
+	f.formatter.shorthand("schema-registry", "schema.registry.url", registryUsage)
 	acceptOlderNames(f.FlagSet, map[string]string{
 		"whitelist": "include", "property": "formatter-property",
 		"consumer-property": "command-property", "consumer.config": "command-config",
@@ -76,7 +79,8 @@ func (f *consumeFlags) run(command *cobra.Command, _ []string) (err error) {
 	}
 	clientProperties, formatterProperties := f.client.gather(), f.formatter.gather()
 	consumer := consume.New(clientProperties, f.topic, f.partition)
-	consumer.Format = consume.NewFormat(formatterProperties)
+	ctx := untilInterrupted(command)
+	consumer.Format = consume.NewFormat(ctx, formatterProperties, registry.New(formatterProperties, clientProperties))
 	consumer.MaxRecords, consumer.SkipUnprintable = f.maxMessages, f.skipping
 	consumer.Patience = time.Duration(f.timeoutMs) * time.Millisecond
 	if f.fromBeginning {
@@ -95,5 +99,5 @@ func (f *consumeFlags) run(command *cobra.Command, _ []string) (err error) {
 	if err := finish(command, clientProperties, formatterProperties); err != nil {
 		return err
 	}
-	return consumer.Run(untilInterrupted(command), command.OutOrStdout(), command.ErrOrStderr())
+	return consumer.Run(ctx, command.OutOrStdout(), command.ErrOrStderr())
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // dev [FLAG]... runs odradek dev on free ports until interrupt. It sets $NODE to
-// the flag that reaches it, and $PORT to the first broker's.
+// the flag that reaches it, $REGISTRY to that of its registry, and $PORT to the first broker's.
 func startDev(ts *testscript.TestScript, _ bool, flags []string) {
 	dev := exec.Command("odradek", append([]string{"dev", "--port", "0"}, flags...)...)
 	log := new(strings.Builder)
@@ -34,6 +34,8 @@ func startDev(ts *testscript.TestScript, _ bool, flags []string) {
 			ts.Check(err)
 			ts.Setenv("NODE", "--bootstrap-server="+addresses)
 			ts.Setenv("PORT", port)
+		} else if urls, last := strings.CutPrefix(lines.Text(), "schema.registry.url="); last {
+			ts.Setenv("REGISTRY", "--schema-registry="+urls)
 			return
 		}
 	}

@@ -5,14 +5,18 @@ import (
 
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/produce"
+	"odradek/cmd/odradek/internal/registry"
 )
+
+const registryUsage = "the `URLs` of the schema registry (default " + registry.DefaultURL + ")"
 
 func newProduceCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "produce --topic NAME",
 		Short: "Send each line of standard input as a record",
 		Example: `  echo hello | odradek produce --topic orders
-  odradek produce --topic orders --reader-property parse.key=true --reader-property key.separator=: < orders.txt`,
+  odradek produce --topic orders --reader-property parse.key=true --reader-property key.separator=: < orders.txt
+  echo '{"id":7}' | odradek produce --topic orders --value-schema-file order.avsc`,
 		Args: cobra.NoArgs,
 	}
 	flags := command.Flags()
@@ -20,6 +24,11 @@ func newProduceCommand() *cobra.Command {
 	partition := flags.Int32("partition", client.AnyPartition, "send every record to the partition of this `number`")
 	sync := flags.Bool("sync", false, "wait for each acknowledgement before reading on")
 	readerFlags := newPropertyFlags(flags, "reader", "parse.key=true or parse.headers=true")
+	for _, part := range []string{"value", "key"} {
+		readerFlags.shorthand(part+"-schema-file", part+".schema.file", "encode each "+part+", given as JSON, by the schema in this `file`, and register that")
+		readerFlags.shorthand(part+"-schema-id", part+".schema.id", "or by the registry's schema of this `id`, or the subject's latest")
+	}
+	readerFlags.shorthand("schema-registry", "schema.registry.url", registryUsage)
 	clientFlags := newClientFlags(flags)
 	clientFlags.shorthand("request-required-acks", "acks", "the `acks` to wait for: 0, 1 or all (default all)")
 	clientFlags.shorthand("compression-codec", "compression.type", "the `codec`: none, gzip, snappy, lz4 or zstd (default none)")
@@ -51,6 +60,7 @@ func newProduceCommand() *cobra.Command {
 		clientProperties, readerProperties := clientFlags.gather(), readerFlags.gather()
 		producer := produce.New(clientProperties, *topic, *partition)
 		producer.Sync, producer.Format = *sync, produce.NewFormat(readerProperties)
+		producer.UseSchemas(readerProperties, registry.New(readerProperties, clientProperties))
 		if err := finish(command, clientProperties, readerProperties); err != nil {
 			return err
 		}

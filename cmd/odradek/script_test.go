@@ -33,7 +33,7 @@ func TestScripts(t *testing.T) {
 }
 
 // node [FILE] [key=value]... starts a node for the rest of the script. It sets
-// $NODE to the flag that reaches its first listener, and $NAME to each one's address.
+// $NODE to the flag that reaches its first listener, and $NAME to each one's address. With http.listener it sets $REGISTRY too.
 func startNode(ts *testscript.TestScript, _ bool, properties []string) {
 	server := exec.Command("odradek", "server", "--override", "listeners=PLAINTEXT://127.0.0.1:0")
 	if len(properties) > 0 && !strings.Contains(properties[0], "=") {
@@ -51,6 +51,9 @@ func startNode(ts *testscript.TestScript, _ bool, properties []string) {
 		ts.Check(server.Wait())
 	})
 	for lines := bufio.NewScanner(log); lines.Scan(); ts.Logf("%s", lines.Text()) {
+		if _, url, listening := strings.Cut(lines.Text(), " url="); listening {
+			ts.Setenv("REGISTRY", "--schema-registry="+strings.Fields(url)[0])
+		}
 		if _, bound, serving := strings.Cut(lines.Text(), " listeners="); serving {
 			for _, listener := range slices.Backward(strings.Split(strings.Fields(bound)[0], ",")) {
 				name, address, _ := strings.Cut(listener, "://")

@@ -17,6 +17,7 @@ import (
 
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/properties"
+	"odradek/cmd/odradek/internal/registry"
 )
 
 // An Offset is where reading starts.
@@ -198,7 +199,8 @@ func (c *Consumer) poll(ctx context.Context, consumer *kgo.Client, warnings io.W
 func (c *Consumer) print(records []*kgo.Record, out, warnings io.Writer) (count int, err error) {
 	var text []byte
 	for _, record := range records {
-		if text, err = c.Format.appendRecord(text, record); err != nil && !c.SkipUnprintable {
+		// A record is not at fault for a registry that is away.
+		if text, err = c.Format.appendRecord(text, record); err != nil && (!c.SkipUnprintable || errors.Is(err, registry.ErrUnavailable)) {
 			break
 		} else if err != nil {
 			fmt.Fprintf(warnings, "warning: skipping %v\n", err)

@@ -2,13 +2,16 @@ package consume
 
 import (
 	"bytes"
+	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"odradek/cmd/odradek/internal/properties"
+	"odradek/cmd/odradek/internal/registry"
 )
 
 // A Format says how a record is printed.
@@ -21,11 +24,23 @@ type Format struct {
 // A column prints one part of a record.
 type column func(*kgo.Record) ([]byte, error)
 
-// NewFormat reads the properties of Kafka's default formatter.
-func NewFormat(p *properties.Set) Format {
+// NewFormat reads the properties of Kafka's default formatter. The context bounds what it asks of the registry.
+func NewFormat(ctx context.Context, p *properties.Set, schemas *registry.Client) Format {
 	f := Format{betweenColumns: []byte(p.Text("key.separator", "\t")), lineEnd: p.Text("line.separator", "\n")}
 	null := []byte(p.Text("null.literal", "null"))
-	key, value := newDecoder(p, "key.deserializer", null), newDecoder(p, "value.deserializer", null)
+	decoderOf := func(property string) decoder {
+		if !bySchema(p.Text(property, "")) {
+			return newDecoder(p, property, null)
+		}
+		d := schemas.Decoder()
+		return func(field []byte) ([]byte, error) {
+			if field == nil {
+				return null, nil
+			}
+			return d.Decode(ctx, field)
+		}
+	}
+	key, value := decoderOf("key.deserializer"), decoderOf("value.deserializer")
 	for _, part := range []struct {
 		name   string
 		column column
@@ -89,6 +104,12 @@ func headers(separator string, decode decoder) column {
 // A decoder turns a field into text.
 type decoder func([]byte) ([]byte, error)
 
+// bySchema takes any of Confluent's deserializers for all three, as the data says which it is.
+func bySchema(class string) bool {
+	class = strings.TrimSpace(class)
+	return slices.Contains([]string{"schema", "KafkaAvroDeserializer", "KafkaProtobufDeserializer", "KafkaJsonSchemaDeserializer"}, class[strings.LastIndexByte(class, '.')+1:])
+}
+
 // newDecoder knows the Java deserializers of text and of whole numbers, by class name.
 func newDecoder(p *properties.Set, property string, null []byte) decoder {
 	class := strings.TrimSpace(p.Text(property, "StringDeserializer"))
@@ -97,7 +118,7 @@ func newDecoder(p *properties.Set, property string, null []byte) decoder {
 		"ShortDeserializer": 2, "IntegerDeserializer": 4, "LongDeserializer": 8,
 	}[strings.TrimPrefix(class, "org.apache.kafka.common.serialization.")]
 	if !known {
-		p.Refuse(property, "%q is not Kafka's deserializer of a String, ByteArray, Short, Integer or Long", class)
+		p.Refuse(property, "%q is not Kafka's deserializer of a String, ByteArray, Short, Integer or Long, nor schema", class)
 	}
 	return func(field []byte) ([]byte, error) {
 		switch {

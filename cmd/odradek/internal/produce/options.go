@@ -9,6 +9,7 @@ import (
 
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/properties"
+	"odradek/cmd/odradek/internal/registry"
 )
 
 // A Producer is a run of the command, set up.
@@ -21,6 +22,7 @@ type Producer struct {
 	target        client.Target
 	maxBatchBytes int32 // or 0 for the topic's limit
 	options       []kgo.Opt
+	keys, values  *registry.Encoder // or nil
 }
 
 // New reads the properties of Kafka's producer. A partition other than
@@ -48,6 +50,14 @@ func New(p *properties.Set, topic string, partition int32) *Producer {
 		},
 		maxBatchBytes: p.Int("max.request.size", 0, 1),
 		options:       append(options, acknowledgement(p)...),
+	}
+}
+
+// UseSchemas reads the line reader's properties that have keys or values encoded.
+func (p *Producer) UseSchemas(reader *properties.Set, from *registry.Client) {
+	p.keys, p.values = from.Encoder(reader, p.target.Topic, "key"), from.Encoder(reader, p.target.Topic, "value")
+	if p.keys != nil && !p.Format.parseKey {
+		reader.Refuse("parse.key", "must be true for keys to have a schema")
 	}
 }
 

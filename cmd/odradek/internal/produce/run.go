@@ -1,6 +1,7 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"go.uber.org/multierr"
 
 	"odradek/cmd/odradek/internal/client"
+	"odradek/cmd/odradek/internal/registry"
 )
 
 var errStopped = errors.New("stopped before the end of the input")
@@ -25,6 +27,11 @@ func (p *Producer) Run(ctx context.Context, in io.Reader, warnings io.Writer) er
 	maxBatchBytes, err := p.prepare(ctx)
 	if err != nil {
 		return err
+	}
+	for _, encoder := range []*registry.Encoder{p.keys, p.values} {
+		if err := encoder.Prepare(ctx); err != nil {
+			return err
+		}
 	}
 	client, err := p.cluster.Connect(ctx, append(p.options,
 		kgo.ProducerBatchMaxBytes(maxBatchBytes), kgo.BrokerMaxWriteBytes(maxRequestBytes), kgo.BrokerMaxReadBytes(maxRequestBytes))...)
@@ -120,6 +127,9 @@ func (p *Producer) send(ctx context.Context, client *kgo.Client, lines *lineRead
 		var record *kgo.Record
 		if err == nil {
 			record, err = p.Format.parse(line)
+		}
+		if err == nil {
+			err = cmp.Or(p.keys.Encode(&record.Key), p.values.Encode(&record.Value))
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", lines.number, err)
