@@ -7,6 +7,7 @@ set -euo pipefail
 kafka_version=4.4.0 # also in internal/rig/peers.go
 python_packages=(confluent-kafka==2.16.2 kafka-python==3.0.13 lz4==4.4.5 python-snappy==0.7.3 zstandard==0.26.0)
 old_python_packages=(kafka-python==2.0.2 six==1.17.0)
+python_schema_packages=('confluent-kafka[avro,json,protobuf]==2.16.2' fastavro==1.15.0 httpx2==2.18.4 jsonschema==4.26.0 protobuf==7.37.1)
 spring_boot_version=4.2.0
 kafkajs_version=2.2.4
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/odradek
@@ -86,4 +87,5 @@ once "streams-$kafka_version" jars org.apache.kafka:{kafka-streams,kafka-streams
 once spring jars org.springframework.boot:spring-boot-starter-kafka:"$spring_boot_version"
 once kafkajs modules kafkajs@"$kafkajs_version"
 once python venv "${python_packages[@]}"
+once python-schemas overlay "${python_schema_packages[@]}"
 once python-old overlay "${old_python_packages[@]}"

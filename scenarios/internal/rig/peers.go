@@ -26,6 +26,7 @@ var (
 	KafkaStreams   = Peer{name: "Kafka Streams", program: "javac", dir: "streams-" + kafkaVersion}
 	PythonClients  = Peer{name: "kafka-python and confluent-kafka", dir: "python"}
 	OldKafkaPython = Peer{name: "kafka-python 2.0.2", dir: "python-old"}
+	PythonSchemas  = Peer{name: "confluent-kafka's serializers", dir: "python-schemas"}
 	Spring         = Peer{name: "Spring Boot", program: "javac", dir: "spring"}
 	KafkaJS        = Peer{name: "KafkaJS", program: "node", dir: "kafkajs"}
 	Kcat           = Peer{name: "kcat", program: "kcat"}
@@ -86,7 +87,7 @@ func NodeJS(script string, args ...string) *exec.Cmd {
 }
 
 // Python returns the command that runs a script with the packages of
-// [PythonClients], or with those of [OldKafkaPython] in front of them.
+// [PythonClients], or with those of [OldKafkaPython] or [PythonSchemas] in front of them.
 func Python(packages Peer, script string, args ...string) *exec.Cmd {
 	command := exec.Command(cached(PythonClients.dir, "bin", "python"), append([]string{"-B", script}, args...)...)
 	command.Env = append(os.Environ(), "PYTHONPATH="+cached(packages.dir))
