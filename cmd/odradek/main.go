@@ -28,6 +28,7 @@ func commands() []*cobra.Command {
 		newElectionCommand(),
 		newProduceCommand(),
 		newConsumeCommand(),
+		newMirrorCommand(),
 		newVerifyCommand(),
 		newDumpLogCommand(),
 		newSimCommand(),
