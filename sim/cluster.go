@@ -76,6 +76,7 @@ func (c *cluster) unwell() string {
 }
 
 func (c *cluster) waiting() string  { return c.workload.Waiting() }
+func (c *cluster) lagging() string  { return c.workload.Lagging() }
 func (c *cluster) restless() string { return c.oracle.Restless() }
 func (c *cluster) untidy() string   { return c.oracle.Untidy() }
 

@@ -131,7 +131,7 @@ func (r *run) explain(v checker.Violation) *Failure {
 
 func (r *run) hasTopic(name string) bool {
 	return plan.IsInternal(name) || slices.ContainsFunc(r.clusters, func(c *cluster) bool {
-		return slices.ContainsFunc(c.plan.Topics, func(t plan.Topic) bool { return t.Name == name || c.plan.Label(t.Name) == name })
+		return c.plan.Copy(name).Name != "" || slices.ContainsFunc(c.plan.Topics, func(t plan.Topic) bool { return t.Name == name || c.plan.Label(t.Name) == name })
 	})
 }
 

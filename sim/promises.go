@@ -116,6 +116,15 @@ var promises = map[checker.Kind]string{
 	"under-quota":      "A client that nothing else slows gets at most a tenth less than its quota.",
 	"slowed-neighbour": "A client without a quota does not wait for one that has one.",
 
+	// Mirrors.
+	"copy-skips":        "A copy lacks no committed record that its source still had.",
+	"copy-repeats":      "A copy has each record once, and in its source's order.",
+	"copy-differs":      "A copy has only committed records of one log, with their keys, values, headers and timestamps.",
+	"copy-moved":        "Where offsets are kept, each record has its source's.",
+	"stray-copy":        "A mirror copies no topic that is left out, and none back to where it came from.",
+	"failover-skips":    "A group that goes on in a copy misses no record.",
+	"unfinished-mirror": "A mirror finishes only when all records and groups are copied.",
+
 	// Processes.
 	"liveness":     "When the faults have healed, the cluster serves every client again.",
 	"refused":      "A valid request is not refused for good.",

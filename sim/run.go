@@ -108,6 +108,9 @@ func newRun(p *plan.Plan, options Options) *run {
 		r.clusters = append(r.clusters, r.newCluster(shared, own))
 	}
 	if r.cluster = r.clusters[0]; p.Far != nil {
+		near, far := r.workload, r.clusters[1].workload
+		near.StartMirrors(far)
+		far.StartMirrors(near)
 		r.layLink()
 	}
 	for i, step := range p.Steps {
@@ -179,6 +182,7 @@ func (r *run) heal() {
 		}
 		r.awaitEach((*cluster).waiting)
 	}
+	r.awaitEach((*cluster).lagging)
 }
 
 func (r *run) allNodes() (nodes []*simulatedNode) {

@@ -17,9 +17,11 @@ type entry struct {
 	aborted bool
 }
 
-func (e *entry) same(other *entry) bool {
+func (e *entry) same(other *entry) bool { return e.Offset == other.Offset && e.sameContents(other) }
+
+func (e *entry) sameContents(other *entry) bool {
 	equal := func(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == nil) }
-	return e.Offset == other.Offset && e.TimestampMs == other.TimestampMs && equal(e.Key, other.Key) && equal(e.Value, other.Value) &&
+	return e.TimestampMs == other.TimestampMs && equal(e.Key, other.Key) && equal(e.Value, other.Value) &&
 		slices.EqualFunc(e.Headers, other.Headers, func(a, b client.Header) bool { return a.Key == b.Key && equal(a.Value, b.Value) })
 }
 

@@ -30,6 +30,8 @@ type ledger struct {
 	read    int // batches
 	groups  map[string]*roster
 	pending []storedCommit // in transactions that are open
+
+	translations []translation
 }
 
 // A storedCommit is the record of an offset.
@@ -62,6 +64,13 @@ type roster struct {
 	storedAt map[client.Partition][]int64 // the offsets of their records
 	landedAt map[client.Partition]int64   // the end of the last one's batch
 	tokens   map[string]bool
+	// offsets is what each commit has stored, landed or not.
+	offsets map[commitTo]int64
+}
+
+type commitTo struct {
+	token     string
+	partition client.Partition
 }
 
 type grant struct {
@@ -81,7 +90,7 @@ func (l *ledger) roster(group string) *roster {
 	if l.groups[group] == nil {
 		l.groups[group] = &roster{
 			seats: map[string]*seat{}, granted: map[grant]bool{}, tokens: map[string]bool{}, storedAt: map[client.Partition][]int64{},
-			landed: map[client.Partition][]string{}, landedAt: map[client.Partition]int64{},
+			landed: map[client.Partition][]string{}, landedAt: map[client.Partition]int64{}, offsets: map[commitTo]int64{},
 		}
 	}
 	return l.groups[group]
@@ -242,6 +251,12 @@ func (l *ledger) replayCommit(group string, p client.Partition, r client.Record,
 		l.fail("bad-batch", "a commit of %s cannot be read", group)
 		return
 	}
+	if l.plan.Copy(p.Topic).Of != "" {
+		l.translations = append(l.translations, translation{group, commitTo{v.Metadata, p}, v.Offset, l.End(p)})
+		l.Note(plan.OffsetTranslated, max(l.state.Leader, 0))
+		return
+	}
+	g.offsets[commitTo{v.Metadata, p}] = v.Offset
 	if c := (storedCommit{g, p, v.Metadata, b, r.Offset}); b.transactional() {
 		l.pending = append(slices.DeleteFunc(l.pending, func(retried storedCommit) bool {
 			return retried.group == g && retried.partition == p && retried.batch.producer() == b.producer()

@@ -27,6 +27,10 @@ type Oracle struct {
 	// OnGranted is told of each entry that is committed, and OnSighting of each broker whose metadata has changed since the first.
 	OnGranted  func(view.Entry)
 	OnSighting func(node int32)
+	// Source is the oracle of the cluster that this one's mirrors copy, if it has any.
+	Source *Oracle
+	// Deserted says that the clients have been stopped.
+	Deserted bool
 	// Changes counts those of the metadata and of the replicas.
 	Changes int
 

@@ -29,6 +29,7 @@ type partition struct {
 	durable bool
 	thinning
 	register register
+	watch    copyWatch // if it is a mirror's
 
 	state    view.Partition // the newest
 	minISRs  map[int32]int  // by partition epoch

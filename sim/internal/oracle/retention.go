@@ -69,7 +69,7 @@ func (r *replica) checkThinning(was *view.Replica, before []*batch, end int64, o
 // checkStart requires the settings or an operator to have given up each record below the start.
 func (r *replica) checkStart(before []*batch) {
 	start, c := r.state.Start, r.cleanup
-	r.start = max(r.start, start)
+	r.start, r.deletable = max(r.start, start), max(r.deletable, r.sourceStart())
 	for _, b := range r.log.batches {
 		if b.base() >= start {
 			break

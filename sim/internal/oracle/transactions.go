@@ -154,10 +154,10 @@ func (o *Oracle) Commits(id string) int {
 
 // unfinished says what a partition still has of a transaction, or is empty.
 func (p *partition) unfinished() string {
-	if !p.transacts || p.deleted || p.mayHang() {
+	if !p.transacts || p.deleted || p.mayHang() || p.restless(p.id.Topic) {
 		return ""
 	}
-	for _, id := range slices.Sorted(maps.Keys(p.register.states)) {
+	for _, id := range slices.DeleteFunc(slices.Sorted(maps.Keys(p.register.states)), p.restless) {
 		switch s := p.register.states[id].TransactionState; s {
 		case kmsg.TransactionStateOngoing, kmsg.TransactionStatePrepareCommit, kmsg.TransactionStatePrepareAbort:
 			return fmt.Sprintf("the transaction of %s is in the state %v", id, s)

@@ -36,6 +36,7 @@ func (p *Plan) Clusters() []*Plan {
 	}
 	near, far := *p, *p.Far
 	far.Scenario, far.Seed, far.Length, far.Network, far.Steps = p.Scenario, p.Seed, p.Length, p.Network, p.Steps
+	near.Copies, far.Copies = near.copiesOf(&far), far.copiesOf(&near)
 	return []*Plan{&near, &far}
 }
 
@@ -54,7 +55,7 @@ func farPlan() *Plan {
 }
 
 func (p *Plan) parseFar(origin string, words []string) error {
-	own := []string{"quorum", "security", "node", "set", "topic", "admin", "producer", "fetcher", "member", "writer"}
+	own := []string{"quorum", "security", "node", "set", "topic", "admin", "producer", "fetcher", "member", "writer", "mirror"}
 	if len(words) == 0 || !slices.Contains(own, words[0]) {
 		return fmt.Errorf(`far takes one of %v; a step there reads like "at 5s far pause node 1 for 8s"`, own)
 	}
@@ -99,5 +100,5 @@ func (p *Plan) clusterOf(s *Step) (*Plan, error) {
 	case s.Far:
 		return p.Clusters()[1], nil
 	}
-	return p, nil
+	return p.Clusters()[0], nil
 }

@@ -57,7 +57,7 @@ func repeat(count int, lines string) string { return strings.Repeat(lines+"\n", 
 
 // histories are the ways in which replicated logs have been known to fail.
 func histories() []Scenario {
-	return slices.Concat(replicationHistories(), controllerHistories(), outageHistories(), cleanupHistories(), zooKeeperHistories(), groupHistories(), transactionHistories(), securityHistories())
+	return slices.Concat(replicationHistories(), controllerHistories(), outageHistories(), cleanupHistories(), zooKeeperHistories(), groupHistories(), transactionHistories(), securityHistories(), mirrorHistories())
 }
 
 func replicationHistories() []Scenario {

@@ -28,6 +28,9 @@ func Parse(name, text string) (*Plan, error) {
 	if err = p.checkCluster(name, origins); err == nil && p.Far != nil {
 		err = p.Clusters()[1].checkCluster(origins[farWord][0], farOrigins(origins))
 	}
+	if err == nil {
+		err = p.checkMirrors(origins)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -138,6 +141,8 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 		return p.parseMember(words)
 	case "writer":
 		return p.parseWriter(words)
+	case "mirror":
+		return p.parseMirror(words)
 	case farWord:
 		return p.parseFar(origin, words)
 	case "link":

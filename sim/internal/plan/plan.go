@@ -34,6 +34,9 @@ type Plan struct {
 	Authors   []Author
 	Tenants   []Tenant
 	Hogs      []Hog
+	Mirrors   []Mirror // that copy the other cluster into this one
+	// Copies are the topics that those make. Only the plans of [Plan.Clusters] have them.
+	Copies []Copy
 
 	// Far, if set, is a second cluster. It has only nodes, settings, topics and clients.
 	Far   *Plan

@@ -65,6 +65,8 @@ func TestAnErrorNamesItsLine(t *testing.T) {
 		{"far zookeeper", "far takes one of"},
 		{"far topic orders", "the far cluster has no node"},
 		{"far node 1 roles=broker", "0 nodes are controllers"},
+		{"mirror", "a mirror needs another cluster, with a topic that does not churn"},
+		{"at 5s crash mirror 1", "there is no mirror 1 above this line"},
 		{"expect luck", `expect: "luck" is not one of`},
 		{"node 2", "2 nodes are controllers"},
 		{"topic t factor=3", "the replicas of t do not fit on the brokers, which are [1]"},
@@ -142,6 +144,17 @@ func TestAPlanOnZooKeeperRefusesWhatCouldNotHappen(t *testing.T) {
 	} {
 		if _, err := Parse("my.plan", "zookeeper\nnode 1\n"+line); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", line, err, want)
+		}
+	}
+}
+
+func TestAMirrorsCopiesMustHaveNamesOfTheirOwn(t *testing.T) {
+	for lines, want := range map[string]string{
+		"far topic orders\nfar mirror":         "my.plan:5: this cluster has a topic orders of its own",
+		"far mirror\nfar mirror prefixed=true": "my.plan:5: the mirrors of a cluster must agree",
+	} {
+		if _, err := Parse("my.plan", "node 1\ntopic orders\nfar node 1\n"+lines); err == nil || !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%s: got %v, want %s", lines, err, want)
 		}
 	}
 }

@@ -17,6 +17,7 @@ func processKinds() []processKind {
 	return []processKind{
 		{Members, func(p *Plan) int { return len(p.Members) }},
 		{Writers, func(p *Plan) int { return len(p.Writers) }},
+		{Mirrors, func(p *Plan) int { return len(p.Mirrors) }},
 	}
 }
 

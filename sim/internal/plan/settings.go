@@ -130,10 +130,10 @@ func (p *Plan) topicSetting(topic, key, brokerKey string) (value string) {
 	return value
 }
 
-// Topic returns the topic with a name, or the zero Topic.
+// Topic returns the topic or the copy with a name, or the zero Topic.
 func (p *Plan) Topic(name string) Topic {
 	if i := slices.IndexFunc(p.Topics, func(t Topic) bool { return t.Name == name }); i >= 0 {
 		return p.Topics[i]
 	}
-	return Topic{}
+	return p.Copy(name).Topic
 }

@@ -48,6 +48,11 @@ var sharers = byEdit(func(p *plan.Plan) int { return len(p.Hogs) + len(p.Tenants
 
 var authors = byEdit(func(p *plan.Plan) int { return len(p.Authors) }, func(p *plan.Plan, i int) { p.Authors = slices.Delete(p.Authors, i, i+1) })
 
+var mirrors = byEdit(func(p *plan.Plan) int { return len(p.Mirrors) }, func(p *plan.Plan, i int) {
+	p.Mirrors = slices.Delete(p.Mirrors, i, i+1)
+	retarget(p, plan.Mirrors, int32(i+1))
+})
+
 var security = byEdit(func(p *plan.Plan) int { return min(len(p.Security.Mechanism), 1) }, func(p *plan.Plan, _ int) { p.Security = plan.Security{} })
 
 var farCluster = byEdit(func(p *plan.Plan) int { return len(p.Clusters()) - 1 }, func(p *plan.Plan, _ int) { p.Far, p.Link = nil, plan.Link{} })

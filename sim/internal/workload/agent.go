@@ -182,7 +182,7 @@ func (a *agent) askForEnd(p client.Partition, done func(int64, error)) {
 func (a *agent) listTopics(done func([]client.Topic, error)) {
 	listing := checker.Listing{Call: a.Now(), Stale: !a.oracle.Current()}
 	a.client.ListTopics(func(topics []client.Topic, err error) {
-		if topics = slices.DeleteFunc(topics, func(t client.Topic) bool { return plan.IsInternal(t.Name) }); err == nil {
+		if topics = slices.DeleteFunc(topics, func(t client.Topic) bool { return !a.plan.IsClients(t.Name) }); err == nil {
 			for _, t := range topics {
 				listing.Topics = append(listing.Topics, plainTopic(t))
 			}

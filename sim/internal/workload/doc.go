@@ -7,5 +7,7 @@
 // the history for package checker, and never touches a node. Only to tell a
 // fresh answer from a stale one, or an allowed loss from another, does it ask the oracle.
 //
-// The package is pure. Of Odradek it imports env, config, view, client, netsim, checker, plan, oracle and world.
+// A mirror is the program of package mirror itself, and the oracles of both clusters judge its copies.
+//
+// The package is pure. Of Odradek it imports env, config, view, client, mirror, netsim, checker, plan, oracle and world.
 package workload

@@ -85,7 +85,7 @@ func (l *Workload) AskLeader(p client.Partition, leader int32) {
 		return
 	}
 	o := l.operator
-	if l.winding || plan.IsInternal(p.Topic) || l.plan.Topic(p.Topic).Churn > 0 { // ListOffsets cannot tell the lives of a name apart
+	if l.winding || !l.plan.IsClients(p.Topic) || l.plan.Topic(p.Topic).Churn > 0 { // ListOffsets cannot tell the lives of a name apart
 		return
 	}
 	o.soon(func() {

@@ -26,9 +26,11 @@ type mortal struct {
 	*process
 }
 
+func clientHardware() world.Hardware { return world.Hardware{Jitter: 50 * time.Microsecond} }
+
 // addHost adds a computer for a client.
 func (l *Workload) addHost(name string) *world.Host {
-	host := l.world.AddHost(l.plan.Label(name), world.Hardware{Jitter: 50 * time.Microsecond})
+	host := l.world.AddHost(l.plan.Label(name), clientHardware())
 	l.hosts = append(l.hosts, host)
 	return host
 }

@@ -32,6 +32,7 @@ type Workload struct {
 	groups    []*group
 	tenants   []*tenant
 	catalog   catalog
+	flow      *flow // into this cluster, or nil
 
 	transactions []*transaction
 	openings     int
@@ -128,7 +129,7 @@ func (l *Workload) Waiting() string {
 
 // Stop ends the clients' processes.
 func (l *Workload) Stop() {
-	l.stopped = true
+	l.stopped, l.oracle.Deserted = true, true
 	for _, host := range l.hosts {
 		host.Kill()
 	}
@@ -151,7 +152,7 @@ func (l *Workload) Partition(p client.Partition) *checker.Partition {
 	if p.TopicID != (client.TopicID{}) && l.plan.Topic(p.Topic).Churn == 0 {
 		p.TopicID = client.TopicID{}
 	}
-	if plan.IsInternal(p.Topic) { // no client writes to it, so only the oracle judges it
+	if !l.plan.IsClients(p.Topic) { // so only the oracle judges it
 		return &checker.Partition{}
 	}
 	if l.partitions[p] == nil {
