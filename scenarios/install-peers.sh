@@ -8,6 +8,7 @@ kafka_version=4.4.0 # also in internal/rig/peers.go
 python_packages=(confluent-kafka==2.16.2 kafka-python==3.0.13 lz4==4.4.5 python-snappy==0.7.3 zstandard==0.26.0)
 old_python_packages=(kafka-python==2.0.2 six==1.17.0)
 python_schema_packages=('confluent-kafka[avro,json,protobuf]==2.16.2' fastavro==1.15.0 httpx2==2.18.4 jsonschema==4.26.0 protobuf==7.37.1)
+mirror_maker_version=4.3.1 # also in internal/rig/peers.go
 spring_boot_version=4.2.0
 kafkajs_version=2.2.4
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/odradek
@@ -84,6 +85,8 @@ install_programs
 once "kafka-$kafka_version" jars \
   org.apache.kafka:{kafka_2.13,kafka-clients,kafka-tools}:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
 once "streams-$kafka_version" jars org.apache.kafka:{kafka-streams,kafka-streams-test-utils}:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
+once "mirror-maker-$mirror_maker_version" jars \
+  org.apache.kafka:{connect-mirror,connect-runtime,connect-json,connect-api,kafka-clients}:"$mirror_maker_version" org.slf4j:slf4j-simple:1.7.36
 once spring jars org.springframework.boot:spring-boot-starter-kafka:"$spring_boot_version"
 once kafkajs modules kafkajs@"$kafkajs_version"
 once python venv "${python_packages[@]}"

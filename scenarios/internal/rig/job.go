@@ -52,6 +52,12 @@ func (j *Job) Await(pattern string) (match []string) {
 // Interrupt is Ctrl-C.
 func (j *Job) Interrupt() { signalGroup(j.command, syscall.SIGINT) }
 
+// Kill is kill -9, and returns when the process is gone.
+func (j *Job) Kill() {
+	signalGroup(j.command, syscall.SIGKILL)
+	<-j.ended
+}
+
 // Wait returns the standard output of a job that must end with that status.
 func (j *Job) Wait(status int) string {
 	j.t.Helper()

@@ -10,6 +10,8 @@ import (
 const (
 	kafkaVersion = "4.4.0" // also in install-peers.sh
 	kafkaDir     = "kafka-" + kafkaVersion
+
+	mirrorMakerVersion = "4.3.1" // likewise
 )
 
 // A Peer is something that install-peers.sh installs.
@@ -24,6 +26,7 @@ type Peer struct {
 var (
 	ApacheKafka    = Peer{name: "Apache Kafka", program: "java", dir: kafkaDir}
 	KafkaStreams   = Peer{name: "Kafka Streams", program: "javac", dir: "streams-" + kafkaVersion}
+	MirrorMaker    = Peer{name: "MirrorMaker 2", program: "java", dir: "mirror-maker-" + mirrorMakerVersion}
 	PythonClients  = Peer{name: "kafka-python and confluent-kafka", dir: "python"}
 	OldKafkaPython = Peer{name: "kafka-python 2.0.2", dir: "python-old"}
 	PythonSchemas  = Peer{name: "confluent-kafka's serializers", dir: "python-schemas"}
