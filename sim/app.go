@@ -2,11 +2,10 @@ package sim
 
 import (
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"odradek/node/client"
-	"odradek/sim/internal/plan"
+	"odradek/node/streams"
 	"odradek/sim/internal/world"
 )
 
@@ -35,12 +34,18 @@ type invariant struct {
 // An app with clients has the plan's topics to itself, so that plan can have no producer,
 // fetcher, member, writer or hog, and no topic that churns. It should create and delete no topic.
 func (a *App) Client(options client.Options, every time.Duration, act func(*client.Client)) {
-	p := a.run.plan
-	if len(p.Producers)+len(p.Fetchers)+len(p.Members)+len(p.Writers)+len(p.Hogs) > 0 || slices.ContainsFunc(p.Topics, func(t plan.Topic) bool { return t.Churn > 0 }) {
+	if a.run.plan.HasHistory() {
 		a.run.world.Fail("bad-plan", "the app has clients of its own, so remove the plan's producers, fetchers, members, writers, hogs and churn")
 	}
 	a.clients++
 	a.run.workload.StartGuest(a.clients, options, every, act)
+}
+
+// Streams runs a topology on the plan's streamers, one instance on each, and returns them for queries.
+// The simulator sets the way to the brokers and to their registry, Address, InstanceID and Shelves, and a streamer's line may set more.
+// An instance that stops with an error ends the run. The plan has the topics that the topology reads and writes.
+func (a *App) Streams(t *streams.Topology, config streams.Config) streams.Place {
+	return a.run.workload.Stream(t, config)
 }
 
 // Always adds a promise that is checked after every event which changes the metadata or a
@@ -58,6 +63,9 @@ func (a *App) Eventually(promise string, check func(State) error) {
 // Committed returns the records that a partition has committed so far, as its leaders wrote
 // them. It includes those of aborted transactions, and those that cleaning has dropped.
 func (a *App) Committed(p client.Partition) []client.Record { return a.run.oracle.CommittedRecords(p) }
+
+// Stable returns, for each partition of a topic, what a consumer with read_committed could have read so far.
+func (a *App) Stable(topic string) [][]client.Record { return a.run.oracle.StableRecords(topic) }
 
 // Rand is the app's randomness, which the plan's seed decides.
 func (a *App) Rand() *rand.Rand { return a.random }

@@ -107,6 +107,10 @@ var promises = map[checker.Kind]string{
 	"undead-schema":     "A deleted version stays deleted.",
 	"registry-diverged": "Every broker's registry is what _schemas has committed.",
 
+	// Stream applications.
+	"wrong-result":   "A stream application's results are those of a run without faults.",
+	"stream-stopped": "An instance of a stream application stops only when it is told to.",
+
 	// Security and quotas.
 	"undead-right":     "A deleted ACL or credential does not come back.",
 	"lost-right":       "An ACL, a credential or a quota stays until somebody deletes it.",

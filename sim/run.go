@@ -176,7 +176,7 @@ func (r *run) heal() {
 	r.awaitEach((*cluster).waiting)
 	r.awaitEach((*cluster).restless)
 	r.awaitApp()
-	if r.app.clients == 0 {
+	if r.hasHistory() {
 		for _, c := range r.clusters {
 			c.workload.Audit()
 		}
@@ -184,6 +184,9 @@ func (r *run) heal() {
 	}
 	r.awaitEach((*cluster).lagging)
 }
+
+// hasHistory reports whether the workload has recorded all that was written.
+func (r *run) hasHistory() bool { return r.app.clients+len(r.plan.Streamers) == 0 }
 
 func (r *run) allNodes() (nodes []*simulatedNode) {
 	for _, c := range r.clusters {
@@ -270,7 +273,7 @@ func (r *run) result() Result {
 func (r *run) judge() (violations []checker.Violation, losses []Loss) {
 	failure := r.world.Failure()
 	// A run that is stuck still has its logs, and the history often tells why it is.
-	if r.app.clients == 0 && (failure == nil || failure.Kind == workload.Liveness) {
+	if r.hasHistory() && (failure == nil || failure.Kind == workload.Liveness) {
 		for _, c := range r.clusters {
 			broken, lost := c.checkHistory()
 			violations, losses = slices.Concat(violations, broken), slices.Concat(losses, lost)

@@ -94,7 +94,7 @@ func (p *pass) measure() error {
 	if err := p.compact(node, client, table.Name); err != nil {
 		return err
 	}
-	if p.peakKiB, err = memoryKiB(node.Pid(), "VmHWM"); err != nil {
+	if p.peakKiB, err = rig.MemoryKiB(node.Pid(), "VmHWM"); err != nil {
 		return err
 	}
 	return p.verify(node, table)

@@ -114,7 +114,7 @@ func (s *session) measureNode() error {
 }
 
 func (s *session) noteMemory(name, field string) error {
-	kib, err := memoryKiB(s.cluster.Nodes[0].Pid(), field)
+	kib, err := rig.MemoryKiB(s.cluster.Nodes[0].Pid(), field)
 	s.note(name, float64(kib)/1024)
 	return err
 }

@@ -32,7 +32,8 @@ var slice = []string{
 	"duplicate-detection", "tail-recovery", "truncate-to-hw", "pending-isr",
 	"last-replica-standing", "rebooted-replica-aba", "follower-syncs-before-it-fetches", "lazy-quorum-sync",
 	"zk-zombie-controller", "zk-late-copy-of-a-write", "cleanup-marker-missed-offline", "cleanup-crash-in-swap",
-	"group-coordinator-early-answer", "txn-delayed-end-txn", "security-request-made-twice", "mirror-translates-offsets",
+	"group-coordinator-early-answer", "txn-delayed-end-txn", "security-request-made-twice",
+	"streams-disk-catches-up", "mirror-translates-offsets",
 }
 
 // ask runs a command of sim that prints JSON.
@@ -108,7 +109,7 @@ func chosen() []mutant {
 
 // hunter is the plain swarm, but for the mutants of what runs beside the brokers.
 func (m mutant) hunter() string {
-	if part, _, _ := strings.Cut(m.name, "-"); slices.Contains([]string{"schemas", "mirror"}, part) {
+	if part, _, _ := strings.Cut(m.name, "-"); slices.Contains([]string{"streams", "schemas", "mirror"}, part) {
 		return sim.DefaultScenario + "-" + part
 	}
 	return sim.DefaultScenario

@@ -4,8 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
@@ -39,29 +37,10 @@ func TestPlansThatRapidDrawsKeepEveryPromise(t *testing.T) {
 	simtest.Check(t, rapid.Custom(anyPlan), nil)
 }
 
-// outsideModule returns a directory with a user's test, in a module that has this one by a replace.
-func outsideModule(t *testing.T) string {
-	root, err := filepath.Abs("../..")
-	rig.Must(t, err)
-	dir := t.TempDir()
-	rig.Must(t, os.CopyFS(dir, os.DirFS("testdata/shop")))
-	// Our own requirements stand in for go mod tidy, which would need the network.
-	for _, name := range []string{"go.mod", "go.sum"} {
-		text, err := os.ReadFile(filepath.Join(root, name))
-		rig.Must(t, err)
-		rig.Must(t, os.WriteFile(filepath.Join(dir, name), text, 0o600))
-	}
-	edit := exec.Command("go", "mod", "edit", "-module=example.com/shop", "-require=odradek@v0.0.0", "-replace=odradek="+root)
-	edit.Dir = dir
-	_, err = rig.Output(edit)
-	rig.Must(t, err)
-	return dir
-}
-
 func TestAUsersOwnTestFindsAndShrinksItsBug(t *testing.T) {
-	test := exec.Command("go", "test", "-v", "-vet=off", ".", "-rapid.seed=1", "-rapid.checks=20", "-rapid.shrinktime=5m")
-	test.Dir, test.Env = outsideModule(t), append(os.Environ(), "GOWORK=off")
-	output, _ := test.CombinedOutput()
+	m := rig.NewModule(t)
+	rig.Must(t, os.CopyFS(m.Dir, os.DirFS("testdata/shop")))
+	output, _ := m.Go("test", "-v", "-vet=off", ".", "-rapid.seed=1", "-rapid.checks=20", "-rapid.shrinktime=5m").CombinedOutput()
 	said := string(output)
 	for _, want := range []string{"--- PASS: TestIdempotentShop", "--- FAIL: TestCarelessShop", "broken promise (invariant): Each confirmed order is stored once."} {
 		if !strings.Contains(said, want) {

@@ -42,6 +42,8 @@ func seedsOf(scenario string) uint64 {
 		short, long = 60, 2000
 	case "swarm-mirror":
 		short, long = 25, 400
+	case "swarm-streams":
+		short, long = 20, 600
 	case "swarm-zk":
 		short, long = 50, 10_000
 	}
@@ -85,7 +87,7 @@ func checkReach(t *testing.T, reached map[string]int) {
 		"crash", "power-cut", "wipe", "restart", "lose-logs", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "flip-bit",
 		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr", "delete-records",
 		"expire", "drop-write", "evict", "depose", "crash-server", "pause-writer", "crash-writer",
-		"crash-mirror", "pause-mirror", "black-hole-link",
+		"pause-streamer", "crash-streamer", "crash-mirror", "pause-mirror", "black-hole-link",
 	}
 	for _, name := range append(faults, sim.Situations()...) {
 		if reached[name] == 0 && name != "last-epoch" { // which takes 32,767 epochs, so only a script gets there

@@ -34,6 +34,7 @@ func harshFaults() []plan.Kind {
 // Faults names the steps to draw from. The default is those that take nothing from a disk: crash, restart,
 // pause, reset, isolate, black-hole, partition, slow, jump-clock and, on ZooKeeper, expire.
 // The others are power-cut, wipe, lose-logs, disk-full, fail-write and fail-sync.
+// Crash, restart and pause strike the plan's streamers too.
 //
 // A bad text or name fails the test.
 func Plans(t rapid.TB, cluster string, faults ...string) *rapid.Generator[sim.Plan] {
@@ -94,12 +95,18 @@ func stepsFor(base *plan.Plan, kinds []plan.Kind) *rapid.Generator[step] {
 	if len(base.Brokers()) > 1 {
 		cues = append(cues, "when leader-elected", "when isr-shrank", "when isr-grew")
 	}
+	if len(base.Streamers) > 0 {
+		cues = append(cues, "when txn-opened", "when stream-restored")
+	}
 	return rapid.Custom(func(t *rapid.T) step {
 		kind := rapid.SampledFrom(kinds).Draw(t, "kind")
 		s := step{at: grain * time.Duration(rapid.Int64Range(0, int64(base.Length/grain)-1).Draw(t, "at"))}
 		s.fault = fmt.Sprintf("%s %s%s", kind, targets.Draw(t, "target"), details(t, kind, targets))
 		if kind != plan.FailWrite && kind != plan.FailSync { // which pick their own call
 			s.fault += rapid.SampledFrom([]string{"", "", " on write file .log"}).Draw(t, "call")
+		}
+		if len(base.Streamers) > 0 && slices.Contains([]plan.Kind{plan.Crash, plan.Restart, plan.Pause}, kind) && !rapid.Bool().Draw(t, "of a node") {
+			s.fault = fmt.Sprintf("%s streamer %d%s", kind, rapid.IntRange(1, len(base.Streamers)).Draw(t, "streamer"), details(t, kind, targets))
 		}
 		s.cue = rapid.SampledFrom(cues).Draw(t, "cue")
 		return s

@@ -78,8 +78,13 @@ func (p Peer) Compile(classes, source string) *exec.Cmd {
 // Java returns the command that runs a class with the peer's jars and that directory.
 // The JVM's temporary files go there too, as one that is killed leaves them behind.
 func (p Peer) Java(classes, main string, args ...string) *exec.Cmd {
+	return p.JavaWith(quickJVM, classes, main, args...)
+}
+
+// JavaWith is [Peer.Java] with other flags for the JVM than those for a short life.
+func (p Peer) JavaWith(jvm []string, classes, main string, args ...string) *exec.Cmd {
 	own := []string{quietLogger, "-Djava.io.tmpdir=" + classes, "-cp", classes + ":" + cached(p.dir, "libs", "*"), main}
-	return exec.Command("java", slices.Concat(quickJVM, own, args)...)
+	return exec.Command("java", slices.Concat(jvm, own, args)...)
 }
 
 // NodeJS returns the command that runs a script with [KafkaJS].

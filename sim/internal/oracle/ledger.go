@@ -247,6 +247,9 @@ func (l *ledger) replayCommit(group string, p client.Partition, r client.Record,
 	g, v := l.roster(group), kmsg.NewOffsetCommitValue()
 	err := v.ReadFrom(r.Value)
 	who, signed := signer(v.Metadata)
+	if !l.plan.Signs(group) {
+		who, signed = Nobody, true
+	}
 	if err != nil || !signed {
 		l.fail("bad-batch", "a commit of %s cannot be read", group)
 		return

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"math"
 	"slices"
 
 	"odradek/node/client"
@@ -32,6 +33,9 @@ func (o *Oracle) Cleanup(topic string) *config.Topic {
 
 func (o *Oracle) newThinning(topic string) thinning {
 	t := thinning{cleanup: o.Cleanup(topic), steadyClocks: !slices.ContainsFunc(o.plan.Steps, func(s plan.Step) bool { return s.Kind == plan.JumpClock })}
+	if o.plan.IsRepartition(topic) { // the results show it if too much is deleted
+		t.deletable = math.MaxInt64
+	}
 	if t.cleanup != nil {
 		t.lineage, t.compacted = lineage{}, map[int64]bool{}
 	}

@@ -47,3 +47,21 @@ func (o *Oracle) CommittedRecords(wanted client.Partition) (records []client.Rec
 	}
 	return records
 }
+
+// StableRecords returns what read_committed gets of a topic, one partition after the other.
+func (o *Oracle) StableRecords(topic string) (partitions [][]client.Record) {
+	for p := o.find(client.Partition{Topic: topic}); p != nil; p = o.find(client.Partition{Topic: topic, Index: int32(len(partitions))}) {
+		var records []client.Record
+		for rest := p.era().batches; len(rest) > 0; rest = rest[1:] {
+			if fate := fateOf(rest, endOf(rest)); fate == undecided {
+				break
+			} else if fate == kept {
+				for _, e := range p.entriesOf(rest[0]) {
+					records = append(records, e.Record)
+				}
+			}
+		}
+		partitions = append(partitions, records)
+	}
+	return partitions
+}

@@ -21,7 +21,7 @@ func (p *Plan) Cleanup(topic string) *config.Topic {
 		overrides = append(overrides, config.Override{Name: name, Value: own[name]})
 	}
 	t := p.server().Topic(overrides)
-	if t.Compact || t.RetentionBytes >= 0 || t.RetentionMs >= 0 && t.RetentionMs < day.Milliseconds() || slices.ContainsFunc(p.Steps, func(s Step) bool {
+	if t.Compact || p.IsRepartition(topic) || t.RetentionBytes >= 0 || t.RetentionMs >= 0 && t.RetentionMs < day.Milliseconds() || slices.ContainsFunc(p.Steps, func(s Step) bool {
 		return s.Kind == DeleteRecords && s.Target.Topic == cmp.Or(p.Copy(topic).Of, topic) || s.Kind == JumpClock && s.By.Abs() >= day/2
 	}) {
 		return t

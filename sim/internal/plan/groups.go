@@ -160,7 +160,7 @@ func (p *Plan) Groups() (groups []string) {
 }
 
 func (p *Plan) checkGroupStep(s *Step) error {
-	if group := cmp.Or(s.Target.Group, s.Peer.Group); group != "" && !slices.Contains(p.Groups(), group) && !p.HasWriter(group) {
+	if group := cmp.Or(s.Target.Group, s.Peer.Group); group != "" && len(p.Streamers) == 0 && !slices.Contains(p.Groups(), group) && !p.HasWriter(group) {
 		return fmt.Errorf("there is no member of %s, and no such writer, above this line", group)
 	}
 	return nil

@@ -143,6 +143,8 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 		return p.parseWriter(words)
 	case "mirror":
 		return p.parseMirror(words)
+	case string(Streamers):
+		return p.parseStreamer(words)
 	case farWord:
 		return p.parseFar(origin, words)
 	case "link":

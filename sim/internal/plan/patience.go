@@ -69,6 +69,10 @@ func (g *generator) stretchClients() {
 		all = append(all, &w.Client)
 		stretch(&w.Delivery, &w.Expiry)
 	}
+	for i := range g.Streamers {
+		s := &g.Streamers[i]
+		stretch(&s.Timeout, &s.Commit, &s.Session, &s.Expiry)
+	}
 	for i := range g.Tenants {
 		all = append(all, &g.Tenants[i].Client)
 	}

@@ -32,6 +32,7 @@ type Plan struct {
 	Members   []Member
 	Writers   []Writer
 	Authors   []Author
+	Streamers []Streamer
 	Tenants   []Tenant
 	Hogs      []Hog
 	Mirrors   []Mirror // that copy the other cluster into this one

@@ -66,6 +66,9 @@ func (p *Plan) printCluster(text *strings.Builder) {
 	for _, w := range p.Writers {
 		fmt.Fprintln(text, w)
 	}
+	for _, s := range p.Streamers {
+		fmt.Fprintln(text, s)
+	}
 	for _, m := range p.Mirrors {
 		fmt.Fprintf(text, "mirror%s\n", differences("=", m.fields(), new(defaultMirror()).fields()))
 	}

@@ -18,6 +18,7 @@ func processKinds() []processKind {
 		{Members, func(p *Plan) int { return len(p.Members) }},
 		{Writers, func(p *Plan) int { return len(p.Writers) }},
 		{Mirrors, func(p *Plan) int { return len(p.Mirrors) }},
+		{Streamers, func(p *Plan) int { return len(p.Streamers) }},
 	}
 }
 

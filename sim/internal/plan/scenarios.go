@@ -28,6 +28,7 @@ func Scenarios() []Scenario {
 		{"swarm-security", "the swarm with logins, ACLs and quotas in every run", withSecurity(swarm(eitherStore, 1, 2, 3, 3, 3, 3, 3, 3, 4, 5))},
 		{"swarm-cleanup", "the swarm with retention or compaction in every run", cleaning(swarm(eitherStore, 1, 2, 3, 3, 3, 3, 3, 3, 4))},
 		{"swarm-mirror", "two clusters, a bad link, and mirrors that copy one way or both", mirrorSwarm},
+		{"swarm-streams", "a stream application's instances and its brokers fail, and its results are exact", streamSwarm},
 	}
 	return append(append(all, histories()...),
 		Scenario{"torn-tail", "power cuts tear one node's unsynced logs, and each comes back as a prefix", lone(tornTail)},

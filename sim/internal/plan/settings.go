@@ -67,7 +67,7 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 	}
 	// A member's default session is shorter than Kafka allows. The plan's own settings come later, and win.
 	var lenient []config.Property
-	if len(p.Members) > 0 {
+	if len(p.Members)+len(p.Streamers) > 0 {
 		lenient = []config.Property{{Key: "group.min.session.timeout.ms", Value: "100"}}
 	}
 	if len(p.Authors) > 0 {

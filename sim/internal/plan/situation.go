@@ -120,5 +120,5 @@ func Situations() []Situation {
 		ControllerElected, ZombieController, DecisionPending, DecisionOrphaned, VoterLostTail, VoterRejoined, BrokerFenced, QuickBounce,
 		SessionExpired, BrokerRenewed, StaleEphemeral, BidLost, ZombieRefused, WriteUnsure, RepeatRefused,
 		HalfCreated, HalfDeleted, CreationInherited, DeletionInherited, EnsembleDown, ServedInOutage, GaveUp,
-	}, slices.Concat(groupSituations(), transactionSituations(), securitySituations(), mirrorSituations())...)
+	}, slices.Concat(groupSituations(), transactionSituations(), securitySituations(), streamSituations(), mirrorSituations())...)
 }

@@ -110,7 +110,7 @@ func (p *Plan) checkTarget(s *Step, t Target) error {
 	switch {
 	case t.Who == Listed && int(slices.Max(t.Nodes)) > len(p.Nodes):
 		return fmt.Errorf("there is no node %d above this line", slices.Max(t.Nodes))
-	case t.Topic != "" && (t.Topic != SchemasTopic || !p.HasRegistry()) && (t.Topic != OffsetsTopic || len(p.Members) == 0) && (t.Topic != TransactionsTopic || !p.Transacts()) && p.Topic(t.Topic).Name == "":
+	case t.Topic != "" && (t.Topic != SchemasTopic || !p.HasRegistry()) && (t.Topic != OffsetsTopic || len(p.Members)+len(p.Streamers) == 0) && (t.Topic != TransactionsTopic || !p.Transacts()) && p.Topic(t.Topic).Name == "":
 		return fmt.Errorf("there is no topic %s above this line", t.Topic)
 	case t.Who == It && (s.When == "" || s.When == Whole):
 		return errors.New(`"it" needs a situation, such as "when leader-elected"`)

@@ -150,5 +150,5 @@ func (p *Plan) ExpiresIDs() bool {
 
 // Transacts reports whether any client makes transactions.
 func (p *Plan) Transacts() bool {
-	return len(p.Writers)+len(p.Mirrors) > 0 || slices.ContainsFunc(p.Members, func(m Member) bool { return m.Transactional })
+	return len(p.Writers)+len(p.Streamers)+len(p.Mirrors) > 0 || slices.ContainsFunc(p.Members, func(m Member) bool { return m.Transactional })
 }

@@ -38,6 +38,11 @@ var clients = byEdit(func(p *plan.Plan) int { return len(p.Writers) + len(p.Memb
 	}
 })
 
+var streamers = byEdit(func(p *plan.Plan) int { return len(p.Streamers) }, func(p *plan.Plan, i int) {
+	p.Streamers = slices.Delete(p.Streamers, i, i+1)
+	retarget(p, plan.Streamers, int32(i+1))
+})
+
 var sharers = byEdit(func(p *plan.Plan) int { return len(p.Hogs) + len(p.Tenants) }, func(p *plan.Plan, i int) {
 	if tenant := i - len(p.Hogs); tenant >= 0 {
 		p.Tenants = slices.Delete(p.Tenants, tenant, tenant+1)

@@ -34,6 +34,8 @@ type Workload struct {
 	catalog   catalog
 	flow      *flow // into this cluster, or nil
 
+	application application
+
 	transactions []*transaction
 	openings     int
 
@@ -76,6 +78,7 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 	for i, settings := range p.Authors {
 		l.startAuthor("author"+strconv.Itoa(i+1), settings)
 	}
+	l.addStreamers()
 	if p.Secured() {
 		w.Network().Publish(plan.KeySetURL, keySet())
 	}
