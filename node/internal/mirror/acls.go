@@ -148,8 +148,31 @@ func (p *aclPass) plan(source aclTable, final bool) {
 			p.want(r, source.covering(r))
 		}
 	}
+	if final {
+		p.nameMissing(source)
+	}
 	// Denials go first.
 	slices.SortStableFunc(p.creations, func(a, b kmsg.CreateACLsRequestCreation) int { return cmp.Compare(a.PermissionType, b.PermissionType) })
+}
+
+// nameMissing tells of the patterns that the target lacks, since topics and groups that come later need them.
+func (p *aclPass) nameMissing(source aclTable) {
+	var missing []string
+	note := func(r resource, pattern string, wanted, present []entry) {
+		if slices.ContainsFunc(wanted, func(e entry) bool { return !slices.Contains(present, e) }) {
+			missing = append(missing, r.kind.String()+":"+pattern)
+		}
+	}
+	for _, r := range slices.SortedFunc(maps.Keys(source.prefixed), func(a, b resource) int { return cmp.Compare(a.key(), b.key()) }) {
+		note(r, r.name+"*", source.prefixed[r], p.present.prefixed[r])
+	}
+	for _, r := range []resource{{kmsg.ACLResourceTypeGroup, "*"}, {kmsg.ACLResourceTypeTopic, "*"}} {
+		note(r, r.name, source.literal[r], p.present.literal[r])
+	}
+	if len(missing) > 0 {
+		p.log.Warn("the target lacks ACLs for prefixes or wildcards; create them there, for what is not copied now",
+			"count", len(missing), "patterns", strings.Join(missing[:min(len(missing), 20)], ","))
+	}
 }
 
 // want takes back only what the source has had before, so the target's own ACLs stay.

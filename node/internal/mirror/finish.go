@@ -22,7 +22,7 @@ func (s *session) finish(done func(error)) {
 	case s.unsettled != nil || s.groupsEvery > 0 && !s.passed:
 		done(errAgain)
 	case len(s.tended) == 0:
-		s.release(done)
+		inOrder(done, s.checkLeftAlone, s.release)
 	default:
 		inOrder(func(err error) {
 			if lasts(err) {
@@ -91,6 +91,24 @@ func (s *session) markFinished(done func(error)) {
 	s.awaitSaving(done)
 }
 
+// checkLeftAlone keeps a finish from ending well if a source has gained records that will never be copied.
+func (s *session) checkLeftAlone(done func(error)) {
+	sources := s.source.selected(func(name string) bool {
+		return s.selects(name) && name != s.schemasTopic && s.target.topics[s.copyName(name)] != nil // a registry writes when it is read, too
+	})
+	s.source.ends(sources, with(done, func(ends map[place]int64) {
+		for _, at := range slices.SortedFunc(maps.Keys(ends), comparePlaces) {
+			to := s.target.topics[s.copyName(at.Topic)].identity
+			l, _ := get[link](s.state, linkKey(to))
+			if c, _ := get[checkpoint](s.state, checkpointKey(to, at.Index)); l.Finished && ends[at] > c.Next {
+				s.overrun = fmt.Errorf("%v has been written to at %s since it was finished, and its offsets %d to %d are not copied", at, s.source.alias, c.Next, ends[at]-1)
+				break
+			}
+		}
+		done(nil)
+	}))
+}
+
 // release gives each finished copy the settings with which producers can use it.
 func (s *session) release(done func(error)) {
 	sources := s.source.selected(s.selects)
@@ -114,7 +132,7 @@ func (s *session) release(done func(error)) {
 		unlessFailed(done, func() {
 			s.awaitSaving(func(error) {
 				s.log.Info("finished", "count", len(names), "topics", strings.Join(names[:min(len(names), 20)], ","))
-				s.end(nil)
+				s.end(s.overrun)
 			})
 		})(err)
 	})

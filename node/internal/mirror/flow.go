@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"strconv"
+	"strings"
 	"time"
 
 	"odradek/node/client"
@@ -36,6 +37,7 @@ type flow struct {
 	retryAt  env.Time
 	failures int // of sessions, since a round has moved records
 
+	toldIdle        bool
 	stopping, ended bool
 	outcome         error
 
@@ -49,6 +51,10 @@ type flow struct {
 }
 
 func newFlow(e *env.Env, all *Settings, r *route, finishing bool) *flow {
+	if finishing && r.groupsUnsaid { // there is no second chance
+		r = new(*r)
+		r.groupsEvery = time.Second
+	}
 	return &flow{
 		route: r, all: all, env: e, log: e.Log.With("flow", r.String()), finishing: finishing,
 		troubles: map[place]trouble{}, doubts: map[client.Partition]*doubt{}, roundBytes: firstRoundBytes,
@@ -73,6 +79,7 @@ func (f *flow) step(event *env.Event) {
 	switch {
 	case event.Kind == env.Start:
 		f.instance, f.progressAt = strconv.FormatUint(f.env.Random.Uint64(), 36), f.now().Add(progressInterval)
+		f.log.Info("connecting", "source", strings.Join(f.source.options.Bootstrap, ","), "target", strings.Join(f.target.options.Bootstrap, ","))
 	case event.Kind == env.Stop:
 		f.stopping = true
 	case f.session != nil:

@@ -212,19 +212,27 @@ func (p *groupPass) commit(g group, moves []move, present map[place]bookmark, do
 	request, synced := kmsg.NewPtrOffsetCommitRequest(), map[string]map[int32]int64{}
 	request.Group = g.name
 	for _, m := range moves {
-		to, key := m.lane.to, groupStem+m.lane.topic.copy.String()+"/"+g.name
+		to, key := m.lane.to, groupKey(m.lane.topic.copy, g.name)
 		if synced[key] == nil {
 			synced[key] = map[int32]int64{}
 			last, _ := get[map[int32]int64](p.state, key)
 			maps.Copy(synced[key], last)
 		}
 		there, committed := present[place{to.Topic, to.Index}]
-		if !committed || m.translated > there.offset || m.offset < synced[key][to.Index] && m.translated < there.offset {
+		left, began, handed := m.lane.topic.back.handover(m.lane.topic.link.Source, to.Index, g.name)
+		if _, seen := synced[key][to.Index]; !seen {
+			synced[key][to.Index] = began
+		}
+		switch {
+		case !committed || m.translated > there.offset || m.offset < synced[key][to.Index] && m.translated < there.offset:
 			if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != to.Topic {
 				request.Topics = append(request.Topics, kmsg.OffsetCommitRequestTopic{Topic: to.Topic})
 			}
 			rows := &request.Topics[len(request.Topics)-1].Partitions
 			*rows = append(*rows, kmsg.OffsetCommitRequestTopicPartition{Partition: to.Index, Offset: m.translated, LeaderEpoch: noEpoch, Metadata: m.metadata})
+		case p.final && m.translated < there.offset && (!handed || there.offset != left):
+			p.log.Warn("a group has read further in the copy than in the source, and stays there", "group", g.name,
+				"partition", place{to.Topic, to.Index}.String(), "offset", there.offset, "translated_offset", m.translated)
 		}
 		synced[key][to.Index] = m.offset
 	}

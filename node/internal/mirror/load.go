@@ -116,6 +116,7 @@ func (v view) route(from, to string) *route {
 	if r.surveyEvery <= 0 {
 		v.fail("refresh.topics.interval.seconds", "must be above 0")
 	}
+	r.groupsUnsaid = v.text("sync.group.offsets.enabled", "") == ""
 	r.stateFactor = cmp.Or(r.stateFactor, r.factor)
 	r.source.options.FetchMaxWait = reading.millis("fetch.max.wait.ms", 500, 1)
 	r.source.options.FetchMaxBytes = int32(reading.number("fetch.max.bytes", 8<<20, 1, 1<<30))

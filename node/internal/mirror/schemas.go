@@ -18,7 +18,8 @@ func (s *session) refuseOwnSchemas(r client.Record) error {
 		return nil
 	}
 	return refusef("the registry of %s has schemas or settings of its own (at offset %d), whose ids could clash with the source's; "+
-		"register schemas only at %s until the mirror is finished, and start with an empty %s", s.target.alias, r.Offset, s.source.alias, s.schemasTopic)
+		"if another mirror has copied them, leave %s to that one; or else register only at %s until the mirror is finished, and begin with an unused registry",
+		s.target.alias, r.Offset, s.schemasTopic, s.source.alias)
 }
 
 // vet approves the next batch. It matters to a registry that reads what is not committed.

@@ -40,6 +40,7 @@ type session struct {
 	surveying
 	syncing
 	lastEnds map[place]int64 // of the source, when a finish has last looked
+	overrun  error           // what a source has gained after its finish
 }
 
 func newSession(f *flow) *session {

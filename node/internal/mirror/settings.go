@@ -35,6 +35,8 @@ type route struct {
 
 	// How often each is done. The last three are 0 for never.
 	surveyEvery, settingsEvery, aclsEvery, groupsEvery time.Duration
+	// groupsUnsaid is set if groups are left out only by default.
+	groupsUnsaid bool
 
 	linger, transactionTimeout time.Duration
 	bufferBytes                int

@@ -68,6 +68,8 @@ func checkpointKey(target identity, index int32) string {
 	return checkpointStem + target.String() + "/" + strconv.Itoa(int(index))
 }
 
+func groupKey(target identity, group string) string { return groupStem + target.String() + "/" + group }
+
 // A versioned is the value of a record.
 type versioned[T any] struct {
 	Version int `json:"version"`

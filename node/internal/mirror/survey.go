@@ -23,6 +23,7 @@ type surveying struct {
 type topic struct {
 	copy         identity
 	link         link
+	back         *wayBack // nil unless it goes back to where it came from
 	holdsSchemas bool
 	active       bool // its lanes may run
 	lanes        []*lane
@@ -79,6 +80,19 @@ type wayBack struct {
 	state state
 }
 
+// handover returns where the finish left a group in a partition: in the original, and in the copy.
+func (b *wayBack) handover(at identity, index int32, group string) (original, copied int64, found bool) {
+	if b == nil {
+		return 0, 0, false
+	}
+	offsets, _ := get[map[int32]int64](b.state, groupKey(at, group))
+	c, _ := get[checkpoint](b.state, checkpointKey(at, index))
+	if original, found = offsets[index]; b.KeepsOffsets {
+		return original, min(original, c.Next), found
+	}
+	return original, c.Runs.translate(original), found
+}
+
 func (s *session) wayBack(from *listed) (found *wayBack) {
 	for _, id := range slices.SortedFunc(maps.Keys(s.returns), func(a, b identity) int { return cmp.Compare(a.String(), b.String()) }) {
 		l, linked := get[link](s.returns[id].state, linkKey(from.identity))
@@ -93,6 +107,10 @@ func (s *session) tendTopics(done func(error)) {
 	var tended []*topic
 	// If both sides are one cluster, the copies turn up among the sources.
 	wanted := slices.DeleteFunc(s.source.selected(s.selects), func(t *listed) bool { return s.state[linkKey(t.identity)] != nil && t.id != [16]byte{} })
+	if len(wanted) == 0 && !s.toldIdle && !s.finishing {
+		s.toldIdle = true
+		s.log.Warn("no topic of the source is selected so far")
+	}
 	forEach(wanted, adminWidth, func(from *listed, done func(error)) {
 		k := &tending{session: s, from: from, to: s.target.topics[s.copyName(from.Name)], back: s.wayBack(from)}
 		k.tend(func(err error) {

@@ -41,7 +41,9 @@ func (k *tending) tend(done func(error)) {
 		done(refusef("%s at %s was begun without keeping offsets; %s", k.to.Name, k.target.alias, recopy))
 	default:
 		k.topic = cmp.Or(k.topics[k.to.identity], &topic{copy: k.to.identity, link: l, holdsSchemas: k.isSchemas()})
-		k.topics[k.to.identity] = k.topic
+		if k.topics[k.to.identity] = k.topic; k.returning() {
+			k.topic.back = k.back
+		}
 		inOrder(done, k.align, k.runLanes, k.grow)
 	}
 }
@@ -109,6 +111,9 @@ func (k *tending) adopt(done func(error)) {
 		k.reserve(l.KeepsOffsets, unlessFailed(done, func() {
 			k.log.Info("copies a topic", "topic", k.from.Name, "to", k.to.Name, "keeps_offsets", l.KeepsOffsets, "returning", k.returning())
 			save(k.session, linkKey(k.to.identity), l)
+			for _, key := range k.storedKeys(groupKey(k.to.identity, "")) { // of an earlier turn
+				k.unsaved[key] = nil
+			}
 			k.enlist(0, openings, done)
 		}))
 	}))

@@ -173,6 +173,9 @@ func (r *receipts) note(line int, record *kgo.Record, err error) {
 	if record.Key == nil && errors.Is(err, kerr.InvalidRecord) { // franz-go drops the broker's own words
 		err = fmt.Errorf("%w It has no key, which a compacted topic needs: see parse.key", err)
 	}
+	if errors.Is(err, kerr.InvalidTopicException) {
+		err = fmt.Errorf("%w It is the brokers' own, or a mirror's copy that awaits odradek mirror --finish", err)
+	}
 	const mostNamed = 10
 	if r.failed++; r.failed <= mostNamed {
 		fmt.Fprintf(r.warnings, "line %d: %v\n", line, err)
