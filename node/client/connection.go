@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	lengthBytes = 4
-	growthBytes = 4 << 10 // the least that a full read buffer grows by
+	lengthBytes  = 4
+	growthBytes  = 4 << 10 // the least that a full read buffer grows by
+	growthFactor = 16      // and the most, as a multiple of what it holds
 )
 
 // A call is a request that waits to be sent or answered.
@@ -147,12 +148,21 @@ func (k *connection) write(c *call) {
 	}
 }
 
-// read takes all that has arrived. Its buffer grows with that, not with the
-// length that a frame claims, and is never reused, since replies alias it.
+// grow makes room for the rest of a frame, but only in proportion to what
+// has arrived of it, as its length is a mere claim.
+func (k *connection) grow() {
+	missing := 0
+	if len(k.in) >= lengthBytes {
+		missing = lengthBytes + int(binary.BigEndian.Uint32(k.in)) - len(k.in)
+	}
+	k.in = append(make([]byte, 0, len(k.in)+min(missing, growthFactor*len(k.in))+growthBytes), k.in...)
+}
+
+// read takes all that has arrived. Its buffer is never reused, since replies alias it.
 func (k *connection) read() {
 	for !k.closed {
 		if len(k.in) == cap(k.in) {
-			k.in = slices.Grow(k.in, max(growthBytes, len(k.in)))
+			k.grow()
 		}
 		n, err := k.conn.Read(k.in[len(k.in):cap(k.in)])
 		if err != nil {

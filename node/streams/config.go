@@ -57,9 +57,9 @@ type Config struct {
 
 	// CommitInterval is 100 ms for [ExactlyOnce], and otherwise a second.
 	CommitInterval time.Duration
-	// BufferBytes is how much changed state makes for an early commit; 16 MiB by default.
+	// BufferBytes is how much changed state makes for an early commit; 4 MiB by default.
 	BufferBytes int
-	// BatchBytes bounds a batch, unless one record is larger; 256 KiB by default. Topics must accept that size.
+	// BatchBytes bounds a batch, unless one record is larger; 64 KiB by default. Topics must accept that size.
 	BatchBytes int
 	// TransactionTimeout is how long a dead instance can hold up readers; 10 seconds by default.
 	TransactionTimeout time.Duration
@@ -96,12 +96,12 @@ func (c Config) withDefaults() Config {
 		c.CommitInterval = cmp.Or(c.CommitInterval, 100*time.Millisecond)
 	}
 	c.CommitInterval = cmp.Or(c.CommitInterval, time.Second)
-	c.BufferBytes, c.BatchBytes = cmp.Or(c.BufferBytes, 16<<20), cmp.Or(c.BatchBytes, 256<<10)
+	c.BufferBytes, c.BatchBytes = cmp.Or(c.BufferBytes, 4<<20), cmp.Or(c.BatchBytes, 64<<10)
 	c.TransactionTimeout = cmp.Or(c.TransactionTimeout, 10*time.Second)
 	c.SessionTimeout = cmp.Or(c.SessionTimeout, 45*time.Second)
 	c.Client.ID = cmp.Or(c.Client.ID, c.ApplicationID)
 	c.Client.FetchMaxWait = cmp.Or(c.Client.FetchMaxWait, 100*time.Millisecond)
-	c.Client.FetchPartitionMaxBytes = cmp.Or(c.Client.FetchPartitionMaxBytes, 256<<10)
+	c.Client.FetchPartitionMaxBytes = cmp.Or(c.Client.FetchPartitionMaxBytes, 128<<10)
 	c.Client.ReadCommitted = true
 	if c.Shelves == nil {
 		c.Shelves = NewMemoryShelves()

@@ -75,7 +75,7 @@ func compare(records int, heap string) error {
 	if err := b.fill(); err != nil {
 		return err
 	}
-	java := rig.KafkaStreams.JavaWith([]string{"-Xmx" + heap, "-XX:+UseG1GC"}, dir, "WindowedCount").Args
+	java := rig.KafkaStreams.JavaWith([]string{"-Xmx" + heap, "-XX:+UseG1GC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error"}, dir, "WindowedCount").Args
 	fmt.Println("| Windowed count | Records/s | Java's | Ratio | Peak MiB | Java's | Ratio |\n|---|--:|--:|--:|--:|--:|--:|")
 	var missed error
 	for _, s := range []setting{{"at_least_once", "disk"}, {"exactly_once_v2", "disk"}, {"at_least_once", "memory"}, {"exactly_once_v2", "memory"}} {
