@@ -30,6 +30,8 @@ type Disk struct {
 	// CapacityBytes, if above zero, limits the sum of the files' sizes. A write
 	// beyond it stores what fits and fails with [ErrFull].
 	CapacityBytes int64
+	// TakenBytes is what other programs hold, which counts towards the size in [Disk.Space].
+	TakenBytes int64
 
 	random  *rand.Rand
 	root    *inode

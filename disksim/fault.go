@@ -5,11 +5,13 @@ import (
 	"io/fs"
 	"math"
 	"path"
+
+	"odradek/node/env"
 )
 
 var (
 	// ErrFull is the error of a write beyond [Disk.CapacityBytes].
-	ErrFull = errors.New("no space left on device")
+	ErrFull = env.ErrFull
 	// ErrCrash kills the process inside a call, if [Disk.Intercept] returns it.
 	// A write stores a random part of its bytes, and any other call nothing.
 	// Then the call panics with ErrCrash, and so does every call from deferred
@@ -133,6 +135,14 @@ func (d *Disk) FlipBit(name string, bit int64) error {
 		flip(w.bytes, w.position)
 	}
 	return nil
+}
+
+// Space implements [env.MeasuredDisk]. It is not a call: nothing intercepts it.
+func (d *Disk) Space(string) (env.Space, error) {
+	if d.CapacityBytes == 0 {
+		return env.Space{}, nil
+	}
+	return env.Space{TotalBytes: d.CapacityBytes + d.TakenBytes, FreeBytes: max(d.CapacityBytes-d.usedBytes(), 0)}, nil
 }
 
 func (d *Disk) usedBytes() (used int64) {

@@ -61,8 +61,8 @@ func (s *storage) Create(path string) (env.File, error) {
 	return openFile(&s.files, path, unix.O_CREAT|unix.O_TRUNC)
 }
 
-func (*storage) MkdirAll(path string) error   { return os.MkdirAll(path, dirMode) }
-func (*storage) Rename(from, to string) error { return os.Rename(from, to) }
+func (*storage) MkdirAll(path string) error   { return noteFull(os.MkdirAll(path, dirMode)) }
+func (*storage) Rename(from, to string) error { return noteFull(os.Rename(from, to)) }
 func (*storage) Remove(path string) error     { return os.Remove(path) }
 
 func (*storage) List(dir string) ([]env.Entry, error) {

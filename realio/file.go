@@ -72,7 +72,7 @@ func (f *file) holdForPin() (*descriptor, error) {
 }
 
 func (f *file) failure(op string, err error) error {
-	return &fs.PathError{Op: op, Path: f.path, Err: err}
+	return &fs.PathError{Op: op, Path: f.path, Err: noteFull(err)}
 }
 
 func (f *file) Size() int64 { return f.size }

@@ -56,7 +56,7 @@ func (c *fileCache) hold(slot *cached, path string, flags int) (*descriptor, err
 
 	fd, err := c.openPath(path, flags)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		return nil, &fs.PathError{Op: "open", Path: path, Err: noteFull(err)}
 	}
 	d = &descriptor{fd: fd}
 	d.holds.Store(2) // the cache's and the caller's

@@ -18,12 +18,19 @@ const (
 	retryDowntime = 200 * time.Millisecond
 )
 
+const (
+	ballastDir    = "/__odradek_ballast"
+	ballastPieces = 16
+)
+
 var errIO = errors.New("input/output error")
 
 // diskTrouble is the faults of a node's disk that do not end its process by themselves.
 type diskTrouble struct {
 	armed     []plan.Step // each makes one call fail
 	fullUntil env.Time
+	// hindersCleaner says that the disk has been filled or damaged at some time.
+	hindersCleaner bool
 
 	// In this life:
 	failed, failedSync bool
@@ -33,9 +40,45 @@ type diskTrouble struct {
 // troubled reports whether the node has a reason to log errors, and to halt.
 func (n *simulatedNode) troubled() bool { return n.disk.failed || n.eye.Damaged() }
 
-func (n *simulatedNode) excuses(string) bool {
+func (n *simulatedNode) excuses(line string) bool {
 	n.disk.reported = true
-	return n.troubled()
+	if strings.HasPrefix(line, "a log directory is offline") {
+		n.oracle.Note(plan.DirectoryOffline, n.id)
+	}
+	// The cleaner reports what it met a while ago.
+	return n.troubled() || n.disk.hindersCleaner && strings.HasPrefix(line, "cannot compact")
+}
+
+// roomyBytes is the size of a disk that some step will fill.
+const roomyBytes = 4 << 30
+
+// fillDisk takes all free space, or nearly. A node that has set none aside yet is promised nothing, so it is spared.
+func (n *simulatedNode) fillDisk(lasts time.Duration) bool {
+	d := n.host.Disk
+	if d.TakenBytes > 0 || slices.ContainsFunc(n.logDirs, func(dir string) bool {
+		return len(d.Paths(dir+ballastDir)) < ballastPieces
+	}) {
+		return false
+	}
+	space, _ := d.Space("/")
+	d.TakenBytes = space.FreeBytes - n.random.Int64N(2)*n.random.Int64N(4096)
+	d.CapacityBytes -= d.TakenBytes
+	n.disk.hindersCleaner = true
+	n.eye.FullUntil(n.world.Now().Add(lasts))
+	taken := d.TakenBytes
+	n.world.After(lasts, func() {
+		if d.TakenBytes == taken {
+			n.freeDisk()
+		}
+	})
+	return true
+}
+
+func (n *simulatedNode) freeDisk() {
+	if n.plan.FillsDisks() {
+		n.host.Disk.CapacityBytes, n.host.Disk.TakenBytes = roomyBytes, 0
+		n.eye.FullUntil(0)
+	}
 }
 
 // spoilDisk reports whether the fault could be applied.
@@ -43,10 +86,13 @@ func (n *simulatedNode) spoilDisk(s plan.Step) bool {
 	switch s.Kind {
 	case plan.DiskFull:
 		n.disk.fullUntil = n.world.Now().Add(s.For)
+	case plan.FillDisk:
+		return n.fillDisk(s.For)
 	case plan.FlipBit:
 		if !n.eye.Dispensable() || !n.eye.FlipBit(n.random, s.File) {
 			return false
 		}
+		n.disk.hindersCleaner = true
 		n.world.After(s.For, n.replaceDamagedDisk)
 	default:
 		n.disk.armed = append(n.disk.armed, s)
@@ -68,6 +114,9 @@ func (n *simulatedNode) replaceDamagedDisk() {
 
 func (n *simulatedNode) diskError(call disksim.Call) error {
 	d := &n.disk
+	if call.Op == disksim.OpRemove && strings.Contains(call.Path, ballastDir) {
+		n.oracle.Note(plan.BallastShed, n.id)
+	}
 	if left := d.fullUntil.Sub(n.world.Now()); left > 0 && call.Op == disksim.OpWrite {
 		n.failCall(call, left)
 		return disksim.ErrFull

@@ -28,6 +28,7 @@ type simulatedNode struct {
 	id      int32
 	host    *world.Host
 	program env.Program
+	logDirs []string
 	eye     *oracle.Node
 
 	state    state
@@ -51,7 +52,8 @@ func newNode(c *cluster, id int32) *simulatedNode {
 		c.world.Fail("bad-plan", "%v", err)
 		return n
 	}
-	n.program = node.New(settings)
+	n.program, n.logDirs = node.New(settings), settings.LogDirs
+	n.freeDisk()
 	c.world.After(0, n.start)
 	return n
 }
@@ -133,6 +135,7 @@ func (n *simulatedNode) revive() {
 // heal disarms what has not struck, and cuts short what has.
 func (n *simulatedNode) heal() {
 	n.ambushes, n.disk.armed, n.disk.fullUntil = nil, nil, 0
+	n.freeDisk()
 	n.replaceDamagedDisk()
 	n.revive()
 }
@@ -250,6 +253,7 @@ func (n *simulatedNode) cutPower() {
 func (n *simulatedNode) wipe(downtime time.Duration) {
 	n.kill()
 	n.host.Disk.Wipe()
+	n.freeDisk()
 	n.eye.Wiped()
 	n.wentDown(downtime)
 }

@@ -25,6 +25,9 @@ func (p Plan) String() string { return p.plan.String() }
 // Faults counts the plan's steps, less those that only wait or end a fault.
 func (p Plan) Faults() int { return p.plan.Faults() }
 
+// Doubts lists what the plan may not mean, such as a misspelt setting or a partition that it lacks.
+func (p Plan) Doubts() []string { return p.plan.Doubts() }
+
 // A Scenario is a family of plans.
 type Scenario struct {
 	Name, About string

@@ -129,6 +129,10 @@ var promises = map[checker.Kind]string{
 	"failover-skips":    "A group that goes on in a copy misses no record.",
 	"unfinished-mirror": "A mirror finishes only when all records and groups are copied.",
 
+	// Disks.
+	"bad-repair":        "A repair puts back the very bytes that were written.",
+	"full-disk-written": "A full disk takes no more of clients' records.",
+
 	// Processes.
 	"liveness":     "When the faults have healed, the cluster serves every client again.",
 	"refused":      "A valid request is not refused for good.",

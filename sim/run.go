@@ -44,6 +44,8 @@ type Result struct {
 	Losses []Loss `json:"losses,omitempty"`
 	// Anomalies are those of transactions that break none either: the first of each kind.
 	Anomalies []checker.Violation `json:"anomalies,omitempty"`
+	// Unstruck is the steps that were armed, and whose moment never came. Those that follow one are left out.
+	Unstruck []string `json:"unstruck,omitempty"`
 	// Failure explains the first of the violations.
 	Failure *Failure `json:"failure,omitempty"`
 	// State is the cluster at [Options.Until], or where the run ended before that.
@@ -240,7 +242,7 @@ func (r *run) result() Result {
 	result := Result{
 		Scenario: r.plan.Scenario, Seed: r.plan.Seed, Faults: r.faults, Situations: map[string]int{},
 		Events: r.world.Events(), SimulatedMs: time.Duration(r.world.Now()).Milliseconds(), Hash: fmt.Sprintf("%016x", r.world.Hash()),
-		Violations: append([]checker.Violation{}, violations...), Losses: losses,
+		Violations: append([]checker.Violation{}, violations...), Losses: losses, Unstruck: r.unstruck(),
 	}
 	var anomalies []checker.Violation
 	for _, c := range r.clusters {

@@ -209,6 +209,18 @@ func (c *cue) record() {
 	c.run.strikes = append(c.run.strikes, strike)
 }
 
+func (r *run) unstruck() (steps []string) {
+	struck := func(index int) bool {
+		return slices.ContainsFunc(r.strikes, func(s Strike) bool { return s.Step == index })
+	}
+	for i, s := range r.plan.Steps {
+		if r.healed && !struck(i) && (!s.Then || struck(i-1)) {
+			steps = append(steps, s.String())
+		}
+	}
+	return steps
+}
+
 func (c *cue) obstruct() {
 	r := c.run
 	hosts := func(ids []int32) (hosts []*netsim.Host) {

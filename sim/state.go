@@ -108,7 +108,7 @@ func (n *simulatedNode) faultsInForce() (faults []string) {
 	}
 	status := n.status()
 	note(n.starts > 0 && !n.retired && status == "down" || status == "off" || status == "paused", "is "+status)
-	note(n.disk.fullUntil > n.world.Now(), "has a full disk")
+	note(n.disk.fullUntil > n.world.Now() || n.host.Disk.TakenBytes > 0, "has a full disk")
 	note(n.disk.failed, "has had a disk call fail")
 	note(len(n.disk.armed) > 0, "has a disk that is about to fail")
 	note(n.eye.Damaged(), "has a flipped bit on its disk")

@@ -46,6 +46,9 @@ func newSimRunCommand() *cobra.Command {
 				return usageError{err}
 			}
 			out, aside := bufio.NewWriter(c.OutOrStdout()), bufio.NewWriter(c.ErrOrStderr())
+			for _, doubt := range plan.Doubts() {
+				fmt.Fprintln(c.ErrOrStderr(), "warning:", doubt)
+			}
 			if tracing && asJSON {
 				options.Trace = aside
 			} else if tracing {
@@ -111,6 +114,9 @@ func printSimResult(out io.Writer, r sim.Result, replay string) {
 	}
 	for _, anomaly := range r.Anomalies {
 		fmt.Fprintln(out, " ", anomaly)
+	}
+	for _, step := range r.Unstruck {
+		fmt.Fprintln(out, "  never struck:", step)
 	}
 	if r.State != nil {
 		fmt.Fprintf(out, "\n%v", r.State)

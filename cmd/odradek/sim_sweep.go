@@ -74,8 +74,8 @@ func (f *sweepFlags) resolve(c *cobra.Command) (err error) {
 		return err
 	}
 	from, to, isRange := strings.Cut(f.seeds, "-")
-	first, err := strconv.ParseUint(from, 0, 64)
-	last, lastErr := strconv.ParseUint(cmp.Or(to, from), 0, 64)
+	first, err := strconv.ParseUint(from, 10, 64)
+	last, lastErr := strconv.ParseUint(cmp.Or(to, from), 10, 64)
 	switch {
 	case err != nil || lastErr != nil || last < first:
 		return fmt.Errorf("--seeds: %q is neither a count nor a range such as 501-1000 or 501-", f.seeds)

@@ -20,6 +20,7 @@ type Server struct {
 	Groups       Groups
 	Transactions Transactions
 	Cleanup      Cleanup
+	Disks        Disks
 	Security     Security
 	Limits       Limits
 	HTTP         HTTP
@@ -113,7 +114,7 @@ func (s *Server) fill(fail, warn complaint) {
 	if s.ZooKeeper.Used() { // a caller is as patient as the ensemble
 		s.Cluster.SessionTimeout, s.Cluster.ElectionTimeout = s.ZooKeeper.SessionTimeout, s.Cluster.RequestTimeout
 	}
-	s.Cleanup, s.Limits = newCleanup(get), newLimits(get)
+	s.Cleanup, s.Disks, s.Limits = newCleanup(get), newDisks(get), newLimits(get)
 	s.Security = scope{server: s, fail: fail, warn: warn}.security()
 
 	s.topicDefaults = make(map[string]string, len(topicTable))

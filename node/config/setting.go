@@ -108,7 +108,7 @@ type table []setting
 // The tables. Names, types, ranges and defaults are Apache Kafka 4.4's, except
 // where a comment says otherwise; scenarios/clients compares them with a real broker's.
 var (
-	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, inertClusterSettings, cleanupSettings, upkeepSettings,
+	brokerTable = tabulate(nodeSettings, logSettings, clusterSettings, zooKeeperSettings, inertClusterSettings, cleanupSettings, diskSettings, upkeepSettings,
 		tieredSettings, limitSettings, coordinatorSettings, groupSettings, shareSettings, transactionSettings, otherTransactionSettings,
 		accessSettings, saslSettings, tlsSettings, connectionSettings, quotaSettings, otherSecuritySettings, jvmSettings, httpSettings)
 	groupTable = tabulate(ownGroupSettings)

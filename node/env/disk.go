@@ -8,6 +8,7 @@ import (
 // The errors of a disk, for errors.Is, beside fs.ErrNotExist and fs.ErrExist.
 var (
 	ErrLocked    = errors.New("already locked")
+	ErrFull      = errors.New("no space left on device")
 	ErrTruncated = errors.New("file was truncated under a pinned range")
 )
 
@@ -43,6 +44,15 @@ type Disk interface {
 	// SyncNow is Sync that blocks. It is for start-up, repair and shutdown only.
 	SyncNow(paths ...string) error
 }
+
+// A MeasuredDisk tells how full it is. A node takes any other disk to have room.
+type MeasuredDisk interface {
+	// Space is that of the file system which holds a directory.
+	Space(dir string) (Space, error)
+}
+
+// Space is a file system's size, and what this process may still write to it. The size is 0 if it has none.
+type Space struct{ TotalBytes, FreeBytes int64 }
 
 // An Entry is a name in a directory.
 type Entry struct {

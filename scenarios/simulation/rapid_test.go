@@ -26,7 +26,7 @@ func anyPlan(t *rapid.T) sim.Plan {
 	text += "set replica.lag.time.max.ms=1000 offsets.topic.num.partitions=1 transaction.state.log.num.partitions=1\n"
 	text += fmt.Sprintf("topic orders partitions=2 factor=%d ", min(brokers, 3)) + oneOf("", "min.insync.replicas=2", "flush.messages=1")
 	text += oneOf("producer every=300ms", "writer till every=300ms") + oneOf("", "fetcher", "member billing")
-	faults := "crash restart pause reset isolate black-hole partition slow jump-clock power-cut wipe lose-logs disk-full fail-write fail-sync"
+	faults := "crash restart pause reset isolate black-hole partition slow jump-clock power-cut wipe lose-logs disk-full fill-disk fail-write fail-sync"
 	return simtest.Plans(t, text, strings.Fields(faults)...).Draw(t, "plan")
 }
 

@@ -84,7 +84,7 @@ func TestEveryScenarioKeepsItsPromises(t *testing.T) {
 // checkReach keeps the swarms from passing because they have grown gentle.
 func checkReach(t *testing.T, reached map[string]int) {
 	faults := []string{
-		"crash", "power-cut", "wipe", "restart", "lose-logs", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "flip-bit",
+		"crash", "power-cut", "wipe", "restart", "lose-logs", "pause", "reset", "jump-clock", "fail-sync", "fail-write", "disk-full", "fill-disk", "flip-bit",
 		"isolate", "black-hole", "partition", "slow", "reassign", "cancel", "elect", "elect-unclean", "set-min-isr", "delete-records",
 		"expire", "drop-write", "evict", "depose", "crash-server", "pause-writer", "crash-writer",
 		"pause-streamer", "crash-streamer", "crash-mirror", "pause-mirror", "black-hole-link",

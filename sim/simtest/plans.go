@@ -26,14 +26,14 @@ func gentleFaults() []plan.Kind {
 }
 
 func harshFaults() []plan.Kind {
-	return []plan.Kind{plan.PowerCut, plan.Wipe, plan.LoseLogs, plan.DiskFull, plan.FailWrite, plan.FailSync}
+	return []plan.Kind{plan.PowerCut, plan.Wipe, plan.LoseLogs, plan.DiskFull, plan.FillDisk, plan.FailWrite, plan.FailSync}
 }
 
 // Plans draws plans from the text of one: it adds up to 12 faults within its length, and replaces its seed.
 //
 // Faults names the steps to draw from. The default is those that take nothing from a disk: crash, restart,
 // pause, reset, isolate, black-hole, partition, slow, jump-clock and, on ZooKeeper, expire.
-// The others are power-cut, wipe, lose-logs, disk-full, fail-write and fail-sync.
+// The others are power-cut, wipe, lose-logs, disk-full, fill-disk, fail-write and fail-sync.
 // Crash, restart and pause strike the plan's streamers too.
 //
 // A bad text or name fails the test.

@@ -221,7 +221,9 @@ func (c *connection) answerProduce(call *produceCall) {
 	var refused *wire.ProduceRow
 	for i := range call.Rows {
 		if row := &call.Rows[i]; row.Err != nil {
-			refused = cmp.Or(refused, row)
+			if refused = cmp.Or(refused, row); row.Err.Code == kafka.StorageError && call.header.Version < 4 { // which would not know to retry
+				row.Err = &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: row.Err.Message}
+			}
 			row.Hint = c.hint(row.Err.Code, row.Topic, call.header.NamesTopicsByID(), row.Partition, &call.Hints)
 		}
 	}

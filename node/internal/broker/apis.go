@@ -90,7 +90,8 @@ func partitionAPIs() []api {
 		{kmsg.DescribeProducers, 0, 0, 0, adminRequest, rule{topics: acl.Read}, decoded((*connection).describeProducers)},
 		{kmsg.DescribeTopicPartitions, 0, 0, 0, adminRequest, rule{topics: acl.Describe}, decoded((*connection).describeTopicPartitions)},
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
-		private(peer.Doubt, smallRequest, (*connection).doubt),
+		private(peer.Doubt, smallRequest, (*connection).askOfBatch),
+		private(peer.Spare, smallRequest, (*connection).askOfBatch),
 		private(peer.Schemas, 2*MaxVisitBytes, (*connection).visit),
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
+	"odradek/node/internal/space"
+	"odradek/node/internal/steward"
 	"odradek/node/internal/warden"
 )
 
@@ -27,6 +29,7 @@ type Broker struct {
 	control env.Address
 	voter   env.Address // nil unless the node can be the controller
 	warden  env.Address
+	steward env.Address
 	cleaner env.Address
 	shards  []env.Address
 }
@@ -36,7 +39,7 @@ type Broker struct {
 func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter env.Address, pass peer.Pass) *Broker {
 	return &Broker{
 		id: kafka.BrokerID(settings.NodeID), incarnation: incarnation, settings: settings, ownUsers: auth.OwnUsers(&settings.Security, e.Random), pass: pass,
-		control: e.Mail.Self(), voter: voter, warden: e.Process.Spawn("warden", warden.New),
+		control: e.Mail.Self(), voter: voter, warden: e.Process.Spawn("warden", warden.New), steward: e.Process.Spawn("steward", steward.New(settings)),
 	}
 }
 
@@ -56,13 +59,13 @@ func (b Broker) Start(e *env.Env, image *metadata.Image, found []datadir.Found, 
 	b.cleaner = e.Process.Spawn("cleaner", func(e *env.Env) env.Machine { return cleaner.NewMachine(e, b.settings) })
 	for index, share := range shares {
 		b.shards = append(b.shards, e.Process.Spawn("shard-"+strconv.Itoa(index), func(e *env.Env) env.Machine {
-			return newShard(e, &b, index, image, share, leftAt)
+			return newShard(space.Cushion(e, b.settings), &b, index, image, share, leftAt)
 		}))
 	}
 	return &b
 }
 
-// Tell mails every shard a new image or [Shutdown].
+// Tell mails every shard a new image, [Shutdown] or news of a disk.
 func (b *Broker) Tell(mail env.Mail, m env.Message) {
 	for _, shard := range b.shards {
 		mail.Send(shard, m)
@@ -104,6 +107,8 @@ type (
 	Closed struct {
 		Ends []datadir.LogEnd
 		Err  error
+		// Unsound says that a directory has failed, so that the shutdown is not clean.
+		Unsound bool
 	}
 
 	// A Proposal is a request for the controller. It comes back with its

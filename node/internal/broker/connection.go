@@ -121,7 +121,7 @@ func (c *connection) receive(message env.Message) {
 		} else {
 			c.fetcher.throttle.paid()
 		}
-	case *warden.KeysWanted, *lookupErrand, *deleteErrand, *sizeErrand, *doubtErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call, *Visit:
+	case *warden.KeysWanted, *lookupErrand, *deleteErrand, *sizeErrand, *batchErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call, *Visit:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false

@@ -18,6 +18,7 @@ type partition struct {
 	key     partitionKey
 	place   datadir.Found
 	dir     string // its path
+	logDir  *logDir
 	topic   *metadata.Topic
 	replica *replica.Partition // nil until it is opened, and once it is closed
 	// unavailable says why it cannot serve, or is nil.
@@ -32,7 +33,9 @@ type partition struct {
 	following
 	tidying
 	hosting  hosting
-	reported bool // the end of its log, in this leader epoch
+	aging    aging
+	flawedAt kafka.Offset // the last damage that was found and not repaired, or NoOffset
+	reported bool         // the end of its log, in this leader epoch
 
 	end           kafka.Offset // of a leader's log, as its watches know it
 	waiters       []waiter

@@ -1,7 +1,6 @@
 package broker
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -17,6 +16,7 @@ import (
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/quota"
+	"odradek/node/internal/steward"
 	"odradek/node/internal/txn"
 	"odradek/node/internal/warden"
 )
@@ -33,8 +33,8 @@ type shard struct {
 	state    shardState
 
 	partitions map[partitionKey]*partition
-	sorted     []*partition                  // the same by key, or nil after a change
-	perDir     []int                         // how many of them each of log.dirs has
+	sorted     []*partition // the same by key, or nil after a change
+	dirs       []*logDir
 	found      []datadir.Found               // at start, until it is vetted
 	leftAt     map[partitionKey]kafka.Offset // the logs' ends at a clean shutdown, while it starts; shared
 	doomed     []datadir.Doomed              // to be deleted, in slices
@@ -47,6 +47,8 @@ type shard struct {
 	alarms   alarms
 	looks    alarms
 	cleaning cleaning
+	scrub    scrubbing
+	mending  mending
 	feeds    []*feed // one for each broker that leads some of its partitions
 	throttle throttle
 	couriers []*courier
@@ -65,7 +67,8 @@ const (
 func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found, leftAt map[partitionKey]kafka.Offset) *shard {
 	return &shard{
 		env: e, broker: b, settings: image.Local, dialer: b.pass.Dialer(e), index: index, image: image, life: image.Broker(b.id).Epoch, found: found, leftAt: leftAt,
-		partitions: map[partitionKey]*partition{}, perDir: make([]int, len(b.settings.LogDirs)), syncs: newSyncSchedule(), looks: alarms{kind: look},
+		partitions: map[partitionKey]*partition{}, dirs: newLogDirs(e, b), syncs: newSyncSchedule(), looks: alarms{kind: look},
+		scrub: scrubbing{nextPass: env.Never},
 	}
 }
 
@@ -82,6 +85,7 @@ func (s *shard) Step(event *env.Event) {
 	case env.Readable:
 		s.fed(event.Conn)
 		s.confirmed(event.Conn)
+		s.offered(event.Conn)
 	case env.Drained, env.Stop: // never sent to a shard
 	}
 }
@@ -106,10 +110,13 @@ func (s *shard) receive(message env.Message) {
 	case *sizeErrand:
 		s.adopt(m.image)
 		s.measure(m)
-	case *doubtErrand:
+	case *batchErrand:
 		s.adopt(m.image)
 		s.examine(m)
-		s.env.Mail.Send(m.from, m)
+	case *steward.Inspection:
+		s.inspected(m)
+	case dirFailure:
+		s.abandonDir(m)
 	case *group.Call:
 		s.adopt(m.Image)
 		s.coordinate(kafka.TopicPartition{Topic: metadata.OffsetsTopic, Partition: m.Partition}, m)
@@ -154,6 +161,11 @@ func (s *shard) Flush() {
 	clear(s.touched)
 	s.touched = s.touched[:0]
 	s.releaseStaged()
+	for _, d := range s.dirs {
+		d.Written()
+	}
+	s.keepScrubbing()
+	s.keepMending()
 	s.startCleaning()
 	s.startCheckpoints()
 	s.fetchFromLeaders()
@@ -167,7 +179,7 @@ func (s *shard) Flush() {
 	}
 
 	switch {
-	case s.state == closing && len(s.syncs.running) == 0 && s.cleaning.job == nil:
+	case s.state == closing && len(s.syncs.running) == 0 && s.cleaning.job == nil && s.scrub.away == nil:
 		s.env.Mail.Send(s.broker.control, s.finishShutdown())
 	case s.state >= closing:
 	case len(s.doomed)+len(s.loading) > 0 && !s.resuming:
@@ -175,6 +187,7 @@ func (s *shard) Flush() {
 		s.env.Mail.Send(s.env.Mail.Self(), resume{})
 	case len(s.loading) == 0 && s.state == starting:
 		s.state, s.leftAt = running, nil
+		s.planScrub()
 		s.env.Mail.Send(s.broker.control, Loaded{})
 	}
 }
@@ -259,13 +272,6 @@ func (s *shard) serving(key partitionKey, believed kafka.LeaderEpoch) (*partitio
 	return nil, kafka.UnknownLeaderEpoch.Errorf("The leader epoch is only %d.", p.epoch())
 }
 
-// halt stops the node when a write or a sync has failed. What the file holds is
-// unknown then, and only recovery can find out.
-func (s *shard) halt(p *partition, err error) {
-	s.withdraw(p, kafka.StorageError.Errorf("The disk of %s has failed.", p.place))
-	s.stop(fmt.Errorf("the disk of %s failed: %w", p.dir, err))
-}
-
 func (s *shard) stop(err error) {
 	s.state = stopped
 	s.env.Process.Halt(err)
@@ -294,7 +300,7 @@ func (s *shard) beginShutdown() {
 }
 
 func (s *shard) finishShutdown() (closed Closed) {
-	s.state = stopped
+	s.state, closed.Unsound = stopped, slices.ContainsFunc(s.dirs, func(d *logDir) bool { return d.failure != nil })
 	gone := kafka.NotLeaderOrFollower.Errorf("The node is shutting down.")
 	for _, p := range s.sortedPartitions() {
 		if p.unavailable == nil {

@@ -72,7 +72,7 @@ func (s *shard) Deadline() env.Time {
 	if s.state >= closing {
 		return env.Never
 	}
-	deadline := min(s.syncs.deadline(), s.alarms.deadline(), s.looks.deadline())
+	deadline := min(s.syncs.deadline(), s.alarms.deadline(), s.looks.deadline(), s.scrubDeadline())
 	for _, f := range s.feeds {
 		deadline = min(deadline, f.deadline)
 	}

@@ -31,6 +31,9 @@ func (s *shard) appendBatch(e *appendErrand, a appending, vouched bool) *kafka.E
 	if refusal == nil && e.everyReplica && p.leader.UnderMinISR() {
 		refusal = p.tooFewInSync(kafka.NotEnoughReplicas)
 	}
+	if refusal == nil && !p.hasRoom() {
+		refusal = p.noRoom(kafka.StorageError)
+	}
 	if refusal != nil {
 		if p != nil {
 			p.replica.TurnAway(a.batch)
@@ -58,6 +61,7 @@ func (s *shard) appendBatch(e *appendErrand, a appending, vouched bool) *kafka.E
 	}
 	p.waiters = append(p.waiters, w)
 	s.syncs.uncheckedBytes += int64(len(a.batch))
+	p.logDir.Spend(len(a.batch))
 	s.touch(p)
 	return nil
 }

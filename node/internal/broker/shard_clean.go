@@ -5,6 +5,7 @@ import (
 
 	"odradek/node/internal/cleaner"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/space"
 	"odradek/node/internal/wire"
 )
 
@@ -45,6 +46,9 @@ func (s *shard) startCleaning() {
 func (s *shard) deliver() {
 	c := &s.cleaning
 	p, job := c.partition, c.job
+	if p.logDir.Level() != space.Roomy { // a pass needs room before it makes any
+		job.Cancel()
+	}
 	outcome, err := job.Deliver(p.purgeable())
 	switch c.here = outcome == cleaner.Wait && err == nil; {
 	case err != nil:

@@ -90,6 +90,11 @@ func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 	case row.HighWatermark < 0 && diverging.EndOffset < 0: // the reply had no room for an origin
 	case diverging.EndOffset >= 0:
 		err = p.replica.Reconcile(kafka.LeaderEpoch(diverging.Epoch), kafka.Offset(diverging.EndOffset))
+	case len(row.RecordBatches) > 0 && !p.hasRoom():
+		// It goes on asking, as only the leader's start offset lets it delete anything.
+		p.reconciled, p.leaderHighWatermark = true, max(p.leaderHighWatermark, kafka.Offset(row.HighWatermark))
+		p.leaderStart, p.backoff = kafka.Offset(row.LogStartOffset), s.settings.Cluster.FetchBackoff
+		err = p.noRoom(kafka.ReplicaNotAvailable)
 	default:
 		if err = p.replica.AllowGaps(compaction.Sparse); err == nil {
 			err = p.replica.Replicate(row.RecordBatches)
@@ -100,6 +105,7 @@ func (s *shard) replicate(p *partition, row *kmsg.FetchResponseTopicPartition) {
 		p.reconciled, p.leaderHighWatermark = true, max(p.leaderHighWatermark, kafka.Offset(row.HighWatermark))
 		p.leaderStart, p.replicated = kafka.Offset(row.LogStartOffset), compaction.Replicated
 		s.syncs.uncheckedBytes += int64(len(row.RecordBatches))
+		p.logDir.Spend(len(row.RecordBatches))
 		if p.topic.Settings.ThrottledFollowers.Has(p.key.index, int32(s.broker.id)) {
 			s.throttle.owed += int64(len(row.RecordBatches))
 		}

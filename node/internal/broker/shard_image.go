@@ -94,25 +94,14 @@ func (s *shard) track(t *metadata.Topic) {
 	}
 }
 
-// emptiestDir spreads partitions by their number. Shards break ties differently,
-// so that the first few do not all land in one directory.
-func (s *shard) emptiestDir() string {
-	best := s.index % len(s.perDir)
-	for i, count := range s.perDir {
-		if count < s.perDir[best] {
-			best = i
-		}
-	}
-	return s.settings.LogDirs[best]
-}
-
 func (s *shard) add(t *metadata.Topic, place datadir.Found) *partition {
 	p := &partition{
 		key: partitionKey{t.ID, place.Partition}, place: place, dir: place.Path(), topic: t, loading: true, roleEpoch: kafka.NoLeaderEpoch,
+		logDir: s.logDir(place.LogDir), flawedAt: kafka.NoOffset,
 		unavailable: &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "The partition is being loaded."},
 	}
 	s.partitions[p.key], s.sorted, s.loading = p, nil, append(s.loading, p)
-	s.perDir[slices.Index(s.settings.LogDirs, place.LogDir)]++
+	p.logDir.partitions++
 	return p
 }
 
@@ -130,8 +119,8 @@ func (s *shard) drop(p *partition, why *kafka.Error) {
 	s.withdraw(p, why)
 	delete(s.partitions, p.key)
 	s.sorted = nil
-	s.perDir[slices.Index(s.settings.LogDirs, p.place.LogDir)]--
-	if !p.fresh && !s.image.Vanished(p.key.topic) {
+	p.logDir.partitions--
+	if !p.fresh && p.logDir.failure == nil && !s.image.Vanished(p.key.topic) {
 		s.doomed = append(s.doomed, datadir.Doomed{Found: p.place, Moved: s.image.TopicByID(p.key.topic) != nil})
 	}
 }
@@ -160,7 +149,7 @@ func (s *shard) deleteDirectory(i int) {
 	place := s.doomed[i]
 	s.doomed[i], s.doomed = s.doomed[0], s.doomed[1:]
 	if err := datadir.Delete(s.env, place); err != nil {
-		s.stop(fmt.Errorf("cannot delete %s: %w", place.Path(), err))
+		s.failDir(s.logDir(place.LogDir), fmt.Errorf("cannot delete %s: %w", place.Path(), err))
 	}
 }
 
@@ -203,11 +192,4 @@ func (s *shard) load(p *partition) {
 		}
 		s.assume(p)
 	}
-}
-
-func (s *shard) takeOffline(p *partition, why error) {
-	s.env.Log.Error("a replica is offline until it is repaired and the node restarts; if the partition has others, delete its directory",
-		"partition", p.place.String(), "error", why)
-	s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
-	s.tell().Offline = append(s.tell().Offline, p.name())
 }

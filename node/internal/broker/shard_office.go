@@ -99,6 +99,8 @@ func (s *shard) coordinate(at kafka.TopicPartition, asked journal.Reply) {
 	// A write could only wait in vain, and the log would grow with each retry.
 	case p.leader.UnderMinISR() && asked.Writes():
 		s.turnAway(asked, p.tooFewInSync(kafka.CoordinatorNotAvailable))
+	case asked.Writes() && !p.hasRoom():
+		s.turnAway(asked, p.noRoom(kafka.CoordinatorNotAvailable))
 	case call == nil: // its records wait for the end of the run, so a transaction's claims share one
 		p.office.Serve(s.image, asked)
 	case !s.holdOffsets(p, call):
@@ -146,13 +148,17 @@ func (s *shard) record(p *partition) {
 		s.halt(p, err)
 	} else if refused {
 		s.env.Log.Warn("a coordinator's records do not fit their log, so it starts anew", "partition", p.place.String(), "error", refusal)
-		s.closeOffice(p)
-		if err := p.replica.Write(); err != nil {
-			s.halt(p, err)
-			return
-		}
-		s.openOffice(p)
+		s.reopenOffice(p)
 	}
+}
+
+func (s *shard) reopenOffice(p *partition) {
+	s.closeOffice(p)
+	if err := p.replica.Write(); err != nil {
+		s.halt(p, err)
+		return
+	}
+	s.openOffice(p)
 }
 
 // answerCalls follows the high watermark, and returns when the office is next due.

@@ -26,7 +26,11 @@ func (s *shard) read(e *readErrand) {
 			continue
 		}
 		full := ranges == maxRangesPerRead || ranges > 0 && budget <= 0
-		if err := s.readPartition(p, &e.by, r, min(budget, int64(r.asked.MaxBytes)), full); err != nil {
+		err := s.readPartition(p, &e.by, r, min(budget, int64(r.asked.MaxBytes)), full)
+		if !e.by.follows() && (err != nil || r.result.Records.Size > 0) {
+			s.noteFetch(p, r.asked.Offset)
+		}
+		if err != nil {
 			r.fail(s.readFailure(p, err))
 			continue
 		}

@@ -69,6 +69,9 @@ func (s *shard) store(p *partition, v *Visit) *kafka.Error {
 		v.awaited, h.contended = end, true
 		return nil
 	}
+	if !p.hasRoom() {
+		return p.noRoom(kafka.StorageError)
+	}
 	var builder record.Builder
 	for _, r := range records {
 		r.Timestamp = s.env.Clock.WallMs()
@@ -129,7 +132,7 @@ func (s *shard) readFor(p *partition, v *Visit) *kafka.Error {
 		v.Cursor.next = p.replica.StartOffset()
 	}
 	if err := p.readOn(v); err != nil {
-		s.examine(&doubtErrand{key: p.key, offset: v.Cursor.next})
+		s.mend(p, v.Cursor.next, byFollower) // like a follower, a registry cannot go on
 		return s.readFailure(p, err).Errorf("%s cannot be read; the log of broker %d says why.", p.place, s.broker.id)
 	}
 	v.More = v.Cursor.next < v.awaited

@@ -7,6 +7,7 @@ import (
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/space"
 )
 
 // maxTidyWait bounds how late a jump of the wall clock can make a partition's next look.
@@ -80,6 +81,8 @@ func (s *shard) tidy(p *partition) {
 			return
 		case due && s.env.Clock.Now() < p.cleanAfter:
 			s.looks.set(p, p.cleanAfter)
+		case due && p.logDir.Level() != space.Roomy:
+			s.lookSoon(p)
 		case due:
 			p.dirty, s.cleaning.waiting = true, append(s.cleaning.waiting, p)
 		}

@@ -9,6 +9,7 @@ import (
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
+	"odradek/node/internal/space"
 	"odradek/node/internal/voter"
 	"odradek/node/view"
 )
@@ -41,6 +42,7 @@ type Machine struct {
 	loaded        bool
 	ends          []datadir.LogEnd // of the logs at a clean shutdown: the last until the shards start, and then this one
 	closeErr      error
+	unsound       bool // a directory has failed
 
 	calling     *outgoing // until it has its reply
 	report      *call.Report
@@ -53,7 +55,7 @@ type Machine struct {
 // New returns the control machine of a node with these settings.
 func New(e *env.Env, settings *config.Server) *Machine {
 	return &Machine{
-		env: e, settings: settings, id: kafka.BrokerID(settings.NodeID),
+		env: space.Cushion(e, settings), settings: settings, id: kafka.BrokerID(settings.NodeID),
 		image: metadata.Empty(settings), epoch: kafka.NoBrokerEpoch, until: env.Never,
 	}
 }

@@ -214,10 +214,11 @@ func (m *Machine) close() {
 }
 
 func (m *Machine) shardClosed(closed broker.Closed) {
+	m.unsound = m.unsound || closed.Unsound
 	if m.ends, m.closeErr = append(m.ends, closed.Ends...), multierr.Append(m.closeErr, closed.Err); !m.shardReported() {
 		return
 	}
-	if m.closeErr == nil && m.trustworthy() {
+	if m.closeErr == nil && !m.unsound && m.trustworthy() {
 		m.closeErr = m.layout.MarkClean(m.env.Disk, m.epoch, m.ends)
 	}
 	m.resign()

@@ -20,6 +20,7 @@ const (
 	LeaderNotAvailable                 Code = 5
 	NotLeaderOrFollower                Code = 6
 	RequestTimedOut                    Code = 7
+	ReplicaNotAvailable                Code = 9
 	MessageTooLarge                    Code = 10
 	OffsetMetadataTooLarge             Code = 12
 	CoordinatorLoadInProgress          Code = 14

@@ -110,23 +110,3 @@ func (l *Log) search(s *segment, lookup func() (bracket, error)) (bracket, error
 	}
 	return lookup()
 }
-
-// Verify checks the batch that holds an offset against its CRC, if there is one.
-func (l *Log) Verify(offset kafka.Offset) error {
-	if offset < l.bounds.Base || offset >= l.written.Offset {
-		return nil
-	}
-	s := l.holder(offset)
-	end := l.written.endOf(s)
-	at, err := l.locate(s, offset, end)
-	if err != nil {
-		return err
-	}
-	r := l.reader(s, end, lookupWindowBytes)
-	defer r.release()
-	b, err := r.header(int64(at.position))
-	if err == nil {
-		_, err = r.verified(int64(at.position), b.BaseOffset())
-	}
-	return err
-}

@@ -149,6 +149,15 @@ func (r *reader) verified(position int64, base kafka.Offset) (record.Batch, erro
 	return b, nil
 }
 
+// sound is verified for a batch of a known epoch, which no CRC covers.
+func (r *reader) sound(position int64, base kafka.Offset, epoch kafka.LeaderEpoch) (record.Batch, error) {
+	b, err := r.verified(position, base)
+	if err == nil && b.LeaderEpoch() != epoch {
+		return nil, r.damage(position, "the batch has leader epoch %d instead of %d", b.LeaderEpoch(), epoch)
+	}
+	return b, err
+}
+
 // whole is verified for all of a batch's bytes, which last until the next call.
 func (r *reader) whole(position int64, base kafka.Offset) (record.Batch, error) {
 	head, err := r.verified(position, base)

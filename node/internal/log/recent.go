@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sort"
 
+	"odradek/node/internal/kafka"
 	"odradek/node/internal/record"
 )
 
@@ -17,6 +18,8 @@ type place struct {
 func placeOf(b record.Batch, s *segment, at Mark) place {
 	return place{int32(s.relative(at.Offset)), int32(s.relative(b.LastOffset())), int32(at.position), int32(b.Size())}
 }
+
+func (p place) start(s *segment) kafka.Offset { return s.Base + kafka.Offset(p.baseOffset) }
 
 // recentBatches is the newest batches of the last segment, none left out, so
 // that neither the high watermark nor a reader who keeps up costs a read.

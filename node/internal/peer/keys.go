@@ -10,7 +10,7 @@ const MaxFrameBytes = 1 << 30
 // A Key names a private API.
 type Key int16
 
-// The private APIs. Only Hello, Controller, Notes and Schemas have a reply.
+// The private APIs. Only Hello, Controller, Notes, Schemas and Spare have a reply.
 const (
 	// Hello asks a voter who it is.
 	Hello Key = 10000 + iota
@@ -26,4 +26,6 @@ const (
 	Notes
 	// Schemas is a schema registry's visit to the leader of its topic.
 	Schemas
+	// Spare asks a replica for its copy of a batch. The reply is empty if it has no sound one.
+	Spare
 )

@@ -23,9 +23,6 @@ func (p *Partition) ReadAll(offset kafka.Offset, maxBytes int64) (Slice, error) 
 	return p.log.Read(offset, maxBytes, p.log.Written())
 }
 
-// Verify checks the batch that holds an offset against its CRC.
-func (p *Partition) Verify(offset kafka.Offset) error { return p.log.Verify(offset) }
-
 // OffsetForTime finds the first readable record at or after a time.
 func (p *Partition) OffsetForTime(timestampMs int64) (Found, error) {
 	return p.log.OffsetForTime(timestampMs, p.log.HighWatermark())

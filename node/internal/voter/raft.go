@@ -7,6 +7,7 @@ import (
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/quorum"
+	"odradek/node/internal/space"
 	"odradek/node/view"
 )
 
@@ -21,7 +22,7 @@ func OnRaft(settings *config.Server, options quorum.Options) env.Program {
 			options.Voters = append(options.Voters, quorum.Voter(v))
 		}
 		m.open = func() (_ store, err error) {
-			m.quorum, err = quorum.Open(e, options, m.log)
+			m.quorum, err = quorum.Open(space.Cushion(e, settings), options, m.log)
 			return raftStore{m.quorum, options.Node}, err
 		}
 		return m

@@ -1,7 +1,6 @@
 package oracle
 
 import (
-	"math/rand/v2"
 	"path"
 	"slices"
 	"strings"
@@ -21,12 +20,15 @@ type Node struct {
 	id   int32
 	host *world.Host
 
-	running, serving bool
-	beganServing     bool  // in the run that is under way
-	position         int64 // of the broker's metadata
-	faulty           bool  // a disk call has failed in this life
-	failedAt         checker.Time
-	damaged          bool // a bit has flipped on this disk
+	running, serving     bool
+	beganServing         bool  // in the run that is under way
+	position             int64 // of the broker's metadata
+	faulty               bool  // a disk call has failed in this life
+	failedAt             checker.Time
+	damaged              bool // a bit has flipped on this disk, and is not repaired
+	flips                []flip
+	lastWrite            overwrite
+	fullSince, fullUntil env.Time
 
 	replicas  []*replica
 	byID      map[view.PartitionID]*replica
@@ -94,6 +96,9 @@ func (n *Node) Watch(machine env.Machine) (ran func()) {
 
 // DiskCall is told of each call before it acts.
 func (n *Node) DiskCall(call disksim.Call) {
+	if n.damaged {
+		n.watchRepair(call)
+	}
 	switch call.Op {
 	case disksim.OpSyncNow:
 		if r := n.byDir[path.Dir(call.Path)]; r != nil && path.Base(call.Path) == "synced-end" { // which nothing else syncs
@@ -151,6 +156,7 @@ func (n *Node) LostPower(damage disksim.Damage) {
 // Wiped follows [Node.Ended].
 func (n *Node) Wiped() {
 	n.forgetLogs()
+	n.flips, n.fullUntil = nil, 0
 	n.damaged, n.voter.state, n.voter.joined, n.voter.wiped = false, view.Voter{}, false, true
 }
 
@@ -177,57 +183,6 @@ func (n *Node) forgetLogs() {
 func (n *Node) StillHas(file string) bool {
 	r := n.byDir[path.Dir(file)]
 	return file == n.voter.file || r != nil && r.shown && r.openedAt <= n.failedAt
-}
-
-// Damaged reports whether the disk has a flipped bit.
-func (n *Node) Damaged() bool { return n.damaged }
-
-// HidesDamage reports whether the broker serves without a damaged replica, and the controller does not know.
-func (n *Node) HidesDamage() bool {
-	return n.serving && slices.ContainsFunc(n.replicas, func(r *replica) bool {
-		s := &r.partition.state
-		return r.lossy && !r.seen && !r.removed && !r.deleted && slices.Contains(s.Replicas, n.id) && !slices.Contains(s.Offline, n.id)
-	})
-}
-
-// FlipBit damages the metadata log, or else the records of a batch: the newest of the
-// segment that is named, or else an early one of any. It reports whether it found anything to damage.
-func (n *Node) FlipBit(random *rand.Rand, file string) bool {
-	from, size := 0, 0
-	if strings.HasSuffix(file, plan.MetadataLog) {
-		// Damage to the last frames would pass for a torn tail, which no log can tell from it.
-		content, _ := n.host.Disk.Peek(n.voter.file)
-		file, size = n.voter.file, len(content)/4
-	} else if r := n.victim(random, file); r != nil {
-		batches := r.log.stored
-		b := batches[len(batches)-1]
-		if !path.IsAbs(file) {
-			// Mostly in the last segment, since a recovery reads no other.
-			if random.IntN(4) > 0 {
-				batches = batches[slices.IndexFunc(batches, func(other *batch) bool { return other.segment == b.segment }):]
-			}
-			b = batches[random.IntN((len(batches)+1)/2)]
-		}
-		if len(b.bytes) == batchHeaderBytes || slices.Contains(n.host.Disk.Paths(r.log.dir), b.segment+swapSuffix) {
-			return false
-		}
-		file, from, size, r.lossy = b.segment, b.position+batchHeaderBytes, len(b.bytes)-batchHeaderBytes, true
-	}
-	if size == 0 || n.host.Disk.FlipBit(file, int64(8*from+random.IntN(8*size))) != nil {
-		return false
-	}
-	n.damaged, n.everDamaged = true, true
-	return true
-}
-
-func (n *Node) victim(random *rand.Rand, file string) *replica {
-	open := slices.DeleteFunc(slices.Clone(n.replicas), func(r *replica) bool {
-		return !r.shown || len(r.log.stored) == 0 || path.IsAbs(file) && r.log.dir != path.Dir(file)
-	})
-	if len(open) == 0 {
-		return nil
-	}
-	return open[random.IntN(len(open))]
 }
 
 // A shardWatch finds what a run of a shard has changed.

@@ -54,7 +54,9 @@ type Oracle struct {
 	quorum
 	store       *store // nil unless the metadata is in ZooKeeper
 	everDamaged bool
-	ledgers     map[*era]*ledger
+	// Retiring says that the run's last shutdown has begun, whose situations prove nothing.
+	Retiring bool
+	ledgers  map[*era]*ledger
 }
 
 // New returns an oracle that watches no node yet.
@@ -73,6 +75,12 @@ func (o *Oracle) Now() checker.Time {
 
 // Note counts a situation. The node is 0 if it is about none.
 func (o *Oracle) Note(s plan.Situation, node int32) {
+	if o.Retiring {
+		return
+	}
+	if s == plan.RecordsDeleted && node > 0 && o.world.Now() < o.nodes[node-1].fullUntil {
+		o.Note(plan.DeletedWhenFull, node)
+	}
 	o.world.Tracef("sim", "situation: %s, node %d", s, node)
 	o.Situations[s]++
 	o.OnSituation(s, node)

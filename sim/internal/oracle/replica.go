@@ -161,6 +161,7 @@ func (r *replica) changed(was *view.Replica) {
 	if r.leads() && was.LeaderEpoch == r.state.LeaderEpoch && was.Leader == r.state.Leader && r.state.HighWatermark < was.HighWatermark {
 		r.fail("watermark-fell", "node %d leads, and went from %d back to %d", r.node.id, was.HighWatermark, r.state.HighWatermark)
 	}
+	r.checkRoom(r.log.batches[before:])
 	r.noteAppends(r.log.batches[before:])
 }
 

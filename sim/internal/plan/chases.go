@@ -243,7 +243,7 @@ func (c *chase) operation() {
 }
 
 func (c *chase) badDisk() {
-	if s := c.add(pick(c.generator, FailSync, FailSync, FailWrite, DiskFull), c.anyone()); s.Kind != DiskFull {
+	if s := c.add(pick(c.generator, FailSync, FailSync, FailWrite, DiskFull, FillDisk, FillDisk), c.anyone()); s.Kind.picksItsCall() {
 		s.File = pick(c.generator, "", ".log", ".log", c.metadataFile())
 	}
 }
@@ -251,6 +251,10 @@ func (c *chase) badDisk() {
 // rot flips a bit where the followers that fetch it will find it, or a recovery will.
 func (c *chase) rot() {
 	s := c.add(FlipBit, pick(c.generator, c.leader(), c.follower()))
+	if s.File != MetadataLog && c.oneIn(3) { // or the scrub
+		c.Settings = append(c.Settings, config.Property{Key: "log.scrub.interval.ms", Value: "300"})
+		return
+	}
 	if s.File != MetadataLog && c.oneIn(3) {
 		s.Target, s.On = c.leader(), disksim.OpWrite
 		return

@@ -155,7 +155,7 @@ func (s *Step) fields() []field {
 	peer, resets := field{"from", s.Peer.String, s.Peer.parse}, number("resets", &s.Resets, 0, 100)
 	var own []field
 	switch s.Kind {
-	case Crash, PowerCut, Restart, LoseLogs, Pause, Wipe, FailSync, FailWrite, DiskFull, FlipBit:
+	case Crash, PowerCut, Restart, LoseLogs, Pause, Wipe, FailSync, FailWrite, DiskFull, FillDisk, FlipBit:
 		own = []field{lasts}
 	case Reset, DeleteRecords:
 		own = []field{number("percent", &s.Percent, 1, 100)}

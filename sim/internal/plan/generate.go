@@ -183,6 +183,8 @@ func (g *generator) fault(kind Kind, at time.Duration) Step {
 	switch kind {
 	case Crash, PowerCut, Restart, LoseLogs, Wipe, FailSync, FailWrite, DiskFull:
 		f.For = g.between(ms, pick(g, 50*ms, 500*ms, 3*sec))
+	case FillDisk:
+		f.For = g.between(500*ms, 4*sec)
 	case FlipBit:
 		f.For, f.File = g.between(500*ms, 3*sec), pick(g, ".log", ".log", g.metadataFile())
 	case Pause:

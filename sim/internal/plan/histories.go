@@ -57,7 +57,7 @@ func repeat(count int, lines string) string { return strings.Repeat(lines+"\n", 
 
 // histories are the ways in which replicated logs have been known to fail.
 func histories() []Scenario {
-	return slices.Concat(replicationHistories(), controllerHistories(), outageHistories(), cleanupHistories(), zooKeeperHistories(), groupHistories(), transactionHistories(), securityHistories(), mirrorHistories())
+	return slices.Concat(replicationHistories(), controllerHistories(), diskHistories(), outageHistories(), cleanupHistories(), zooKeeperHistories(), groupHistories(), transactionHistories(), securityHistories(), mirrorHistories())
 }
 
 func replicationHistories() []Scenario {
@@ -220,23 +220,6 @@ func controllerHistories() []Scenario {
 func outageHistories() []Scenario {
 	const durable = "\ntopic orders replicas=1,2,3 flush.messages=1\n"
 	return []Scenario{
-		scripted("disk-error", "a sync fails, a write fails and a disk fills up; each time the node must stop", threeVoters+durable, `
-			then fail-sync leader(orders-0) for 200ms file .log
-			then wait when halted-by-disk
-			then fail-write follower(orders-0) for 200ms file .log when whole
-			then wait when halted-by-disk
-			then disk-full leader(orders-0) for 1s when whole
-			then wait when halted-by-disk
-			then wait when whole
-			expect halted-by-disk`),
-		scripted("minority-corruption", "a bit flips in one node's log, then in one's metadata; neither may lead until it is replaced", threeVoters+durable, `
-			then flip-bit node 1 for 4s file .log
-			then crash node 1 for 10ms
-			then wait when replica-refilled
-			then flip-bit node 2 for 2s file raft.wal when whole after 500ms
-			then crash node 2 for 10ms
-			then wait when voter-rejoined
-			expect replica-offline halted-by-disk replica-refilled`),
 		scripted("gc-pause-isr-flap", "followers and leaders freeze for longer than the ISR waits, again and again", threeBrokers+orders, repeat(2, `
 			then pause follower(orders-0) for 1h
 			then start same when isr-shrank

@@ -2,9 +2,12 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"odradek/node/config"
 )
 
 // A run keeps every disk and the whole history in memory, so these bound a plan.
@@ -49,6 +52,16 @@ func (p *Plan) checkWhole(origins map[string][]string) error {
 		if t.Factor > len(brokers) || slices.ContainsFunc(t.Replicas, func(id int32) bool { return !slices.Contains(brokers, id) }) {
 			return fmt.Errorf("%s: the replicas of %s do not fit on the brokers, which are %v", origins["topic"][i], t.Name, brokers)
 		}
+		var overrides []config.Override
+		for _, key := range slices.Sorted(maps.Keys(t.Settings)) {
+			overrides = append(overrides, config.Override{Name: key, Value: t.Settings[key]})
+		}
+		if err := config.CheckTopic(overrides); err != nil {
+			return fmt.Errorf("%s: %w", origins["topic"][i], err)
+		}
+	}
+	if len(p.Writers) > 0 && len(p.Topics) == 0 {
+		return fmt.Errorf("%s: a writer needs a topic to write to", origins["writer"][0])
 	}
 	for _, s := range p.Settings {
 		if count, _ := strconv.Atoi(s.Value); strings.HasSuffix(s.Key, "num.partitions") && count > maxPartitions {

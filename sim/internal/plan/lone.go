@@ -23,7 +23,7 @@ func loneSwarm(g *generator) {
 		kinds = append(kinds, PowerCut)
 	}
 	if g.oneIn(6) {
-		kinds = append(kinds, pick(g, FailSync, FailWrite, DiskFull))
+		kinds = append(kinds, pick(g, FailSync, FailWrite, DiskFull, FillDisk))
 	}
 	fatal := slices.DeleteFunc(slices.Clone(kinds), func(k Kind) bool { return k != Crash && k != PowerCut })
 	for range 2 + g.IntN(int(g.Length/(2*sec))) {

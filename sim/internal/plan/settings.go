@@ -46,6 +46,16 @@ func (p *Plan) nodesBut(roles Roles) (ids []int32) {
 
 // Config returns a node's settings.
 func (p *Plan) Config(id int32) (*config.Server, error) {
+	settings, _, err := p.load(id)
+	return settings, err
+}
+
+// FillsDisks reports whether some step needs disks that have a size.
+func (p *Plan) FillsDisks() bool {
+	return slices.ContainsFunc(p.Steps, func(s Step) bool { return s.Kind == FillDisk })
+}
+
+func (p *Plan) load(id int32) (*config.Server, []config.Notice, error) {
 	node := p.Nodes[id-1]
 	var dirs []string
 	for i := range node.Dirs {
@@ -62,7 +72,7 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 	}
 	for _, s := range p.Settings {
 		if s.Key == "log.dir" || s.Key == "broker.id" || s.Key == "zookeeper.connect" || slices.ContainsFunc(fixed, func(f config.Property) bool { return f.Key == s.Key }) {
-			return nil, fmt.Errorf("%s: the simulator sets %s itself; the directive node takes roles, rack, shards and dirs", s.Origin, s.Key)
+			return nil, nil, fmt.Errorf("%s: the simulator sets %s itself; what differs between nodes is the directive node's to say", s.Origin, s.Key)
 		}
 	}
 	// A member's default session is shorter than Kafka allows. The plan's own settings come later, and win.
@@ -73,8 +83,10 @@ func (p *Plan) Config(id int32) (*config.Server, error) {
 	if len(p.Authors) > 0 {
 		lenient = append(lenient, config.Property{Key: httpKey, Value: ":8081"})
 	}
-	settings, _, err := config.Load(config.Host{Cores: node.Shards, Name: p.HostName(id)}, slices.Concat(lenient, p.Settings, fixed))
-	return settings, err
+	if p.FillsDisks() { // disks are kept in memory, and their ballast too
+		lenient = append(lenient, config.Property{Key: "log.dir.reserve.bytes", Value: "4194304"})
+	}
+	return config.Load(config.Host{Cores: node.Shards, Name: p.HostName(id)}, slices.Concat(lenient, p.Settings, fixed))
 }
 
 // wiring is the settings that join a node to the others. A lone node needs none but its listener.

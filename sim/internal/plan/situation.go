@@ -19,6 +19,10 @@ const (
 	RecordsLost      Situation = "records-lost"       // a replica came back shorter
 	HaltedByDisk     Situation = "halted-by-disk"     // a node stopped itself over a failed or damaged disk
 	ReplicaOffline   Situation = "replica-offline"    // a replica could not be recovered
+	DirectoryOffline Situation = "directory-offline"  // a node serves without a directory that has failed
+	BatchRepaired    Situation = "batch-repaired"     // a node has replaced a damaged batch with another replica's
+	BallastShed      Situation = "ballast-shed"       // a node has made room for a write on a full disk
+	DeletedWhenFull  Situation = "deleted-when-full"  // a leader with a full disk has acknowledged a DeleteRecords
 	ReplicaRefilled  Situation = "replica-refilled"   // a wiped replica is in the ISR again
 	DeletedTopicKept Situation = "deleted-topic-kept" // a node started with a log whose name a new topic has
 )
@@ -111,6 +115,7 @@ const (
 func Situations() []Situation {
 	return append([]Situation{
 		CrashInStep, CrashInRecovery, CrashInShutdown, TornTail, RecordsLost, HaltedByDisk, ReplicaOffline, ReplicaRefilled, DeletedTopicKept,
+		DirectoryOffline, BatchRepaired, BallastShed, DeletedWhenFull,
 		BatchRetried, FiveRetried, BatchAbandoned, BatchRefused, FirstBatchEarly, NotEnoughReplicas, FetcherDiverged, OffsetOutOfRange,
 		OffsetNotAvailable, FollowerRead, TopicRecreated, AcksOneLost, CommittedLost,
 		LogReported, LeaderElected, ELRElected, LogsCompared, UncleanElection, ZombieLeader, ISRShrank, BelowMinISR, ISRExpanding, ISRGrew,

@@ -26,6 +26,7 @@ const (
 	FailSync  Kind = "fail-sync"  // the next sync of File fails, and the host is rebooted For after the halt
 	FailWrite Kind = "fail-write" // the next write to File fails, and the node is started For after the halt
 	DiskFull  Kind = "disk-full"  // every write fails For a time
+	FillDisk  Kind = "fill-disk"  // another program holds all free space For a time
 	FlipBit   Kind = "flip-bit"   // in File, and the disk is replaced after For
 )
 
@@ -71,7 +72,7 @@ func operations() []Kind {
 
 func kinds() []Kind {
 	return slices.Concat([]Kind{
-		Crash, PowerCut, Wipe, Restart, LoseLogs, Pause, Reset, JumpClock, FailSync, FailWrite, DiskFull, FlipBit,
+		Crash, PowerCut, Wipe, Restart, LoseLogs, Pause, Reset, JumpClock, FailSync, FailWrite, DiskFull, FillDisk, FlipBit,
 		Isolate, BlackHole, Partition, Slow, Start, Heal, Wait, End,
 	}, sessionFaults(), operations())
 }

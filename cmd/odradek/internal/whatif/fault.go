@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// longFault outlasts Kafka's default timeouts, but is the same for all settings, so that their outages compare.
+	// longFault outlasts Kafka's default timeouts, and is the same for all settings whose sessions it outlasts, so that their outages compare.
 	longFault = 40 * time.Second
 	blackout  = 10 * time.Second
 	// giveUp is when a trial ends whose fault has found no moment to strike.
@@ -67,7 +67,7 @@ func (u *subject) rackOf(node int) int {
 }
 
 func (u *subject) plan(f Fault, seed uint64) string {
-	t := &trial{subject: u, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), lasts: longFault}
+	t := &trial{subject: u, seed: seed, random: rand.New(rand.NewPCG(seed, 0)), lasts: max(longFault, u.session()+10*time.Second)}
 	if seed%4 == 0 { // over before any timeout
 		t.lasts = time.Second + t.upTo(2*time.Second)
 	}
@@ -78,6 +78,14 @@ func (u *subject) plan(f Fault, seed uint64) string {
 	// The simulator gives a healed cluster two minutes, which a patient producer may need more of.
 	t.line("then end after %v", max(t.lasts+time.Second, u.timeout-time.Minute))
 	return t.text.String()
+}
+
+// session is how long a silent broker keeps its leaderships.
+func (u *subject) session() time.Duration {
+	if u.zooKeepers > 0 {
+		return 0 // the ensemble grants at most 20 ticks, which longFault matches
+	}
+	return min(u.loaded.Cluster.SessionTimeout, giveUp/4)
 }
 
 func (t *trial) layOut() {
