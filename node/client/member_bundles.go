@@ -1,23 +1,28 @@
 package client
 
 import (
+	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/internal/assignor"
+	"odradek/node/internal/record"
 )
 
 const (
 	// bundleStrategy keeps consumers that know nothing of bundles out of the group.
 	bundleStrategy = "odradek-bundles"
-	// bundleVersion leads a subscription's user data, which goes on with the member's tag.
-	bundleVersion = 1
+	// bundleVersion is that of the user data in subscriptions and assignments.
+	bundleVersion = 2
 )
 
 // A Bundle is topics that are read together: partition N of each goes to one member.
 // That member is given all of them, also of a topic that has no such partition.
+// Only members that have the same bundles as the group's leader are given any.
 type Bundle struct {
 	Topics     []string
 	Partitions int32
@@ -25,7 +30,7 @@ type Bundle struct {
 
 // owners is an assignment's user data. It has a member's tag for each partition of each bundle.
 type owners struct {
-	Version int        `json:"version"`
+	Shape []byte `json:"shape"`
 	Tags    [][]string `json:"tags"`
 }
 
@@ -48,29 +53,52 @@ func (c *classic) leadBundles(joined *kmsg.JoinGroupResponse) {
 	}
 }
 
-// takeOwners has a static leader, whose return starts no rebalance, start one if the bundles have changed meanwhile.
-func (c *classic) takeOwners(userData []byte, inherited bool) {
-	if len(c.options.Bundles) == 0 {
+// takeOwners judges an assignment. The return of a static member starts no
+// rebalance, so it starts one itself if its bundles or its tag have changed meanwhile.
+func (c *classic) takeOwners(userData []byte) {
+	bundles := c.options.Bundles
+	if len(bundles) == 0 {
 		return
 	}
-	if c.owners = (owners{}); json.Unmarshal(userData, &c.owners) != nil || c.owners.Version != bundleVersion {
-		c.owners = owners{}
+	if c.owners = (owners{}); json.Unmarshal(userData, &c.owners) != nil || !bytes.Equal(c.owners.Shape, shapeOf(bundles)) {
+		c.client.env.Log.Info("the group's leader reads other topics, so this member is given none until that has gone", "group", c.options.Group)
+		c.owners, c.target = owners{}, nil
 	}
-	fits := slices.EqualFunc(c.owners.Tags, c.options.Bundles, func(tags []string, b Bundle) bool { return len(tags) == int(b.Partitions) })
-	c.rejoin = c.rejoin || c.leads && inherited && !fits
+	fits := slices.EqualFunc(c.owners.Tags, bundles, func(tags []string, b Bundle) bool { return len(tags) == int(b.Partitions) })
+	for i, b := range bundles {
+		fits = fits && !slices.ContainsFunc(c.target, func(p Partition) bool { return p.Topic == b.Topics[0] && c.Owner(i, p.Index) != c.options.Tag })
+	}
+	objects := !fits && !c.objected && c.options.InstanceID != ""
+	c.rejoin, c.objected = c.rejoin || objects || len(except(c.owned, c.target)) > 0, true
 }
 
+// shapeOf leads a subscription's user data, which goes on with the member's tag.
+func shapeOf(bundles []Bundle) []byte {
+	var sum uint32
+	for _, b := range bundles {
+		sum = record.Checksum(sum, []byte(strings.Join(b.Topics, ",")+";"))
+	}
+	return binary.BigEndian.AppendUint32([]byte{bundleVersion}, sum)
+}
+
+// assignBundles gives nothing to a member with other bundles than the leader's, as during a rolling release.
 func (s *sharing) assignBundles(bundles []Bundle, protocol GroupProtocol) []kmsg.SyncGroupRequestGroupAssignment {
-	everyone := make([]int, len(s.members))
-	for i := range everyone {
-		everyone[i] = i
+	shape := shapeOf(bundles)
+	var alike []int
+	for i := range s.members {
+		if bytes.HasPrefix(s.subscriptions[i].UserData, shape) {
+			alike = append(alike, i)
+		}
+	}
+	if alike == nil { // the coordinator has left out the leader itself
+		bundles = nil
 	}
 	claims, units := s.claims(), make([]assignor.Topic, len(bundles))
 	for i, b := range bundles {
-		units[i].Subscribers = everyone
+		units[i].Subscribers = alike
 		for index := range b.Partitions {
 			owner, claimed := claims[Partition{Topic: b.Topics[0], Index: index}]
-			if !claimed {
+			if !claimed || !slices.Contains(alike, owner) {
 				owner = assignor.Nobody
 			}
 			units[i].Owners = append(units[i].Owners, owner)
@@ -78,11 +106,11 @@ func (s *sharing) assignBundles(bundles []Bundle, protocol GroupProtocol) []kmsg
 	}
 	assignor.Uniform(units, len(s.members))
 
-	shares, table := make([][]Partition, len(s.members)), owners{bundleVersion, make([][]string, len(bundles))}
+	shares, table := make([][]Partition, len(s.members)), owners{shape, make([][]string, len(bundles))}
 	for i, b := range bundles {
 		for index, owner := range units[i].Owners {
 			tag := s.subscriptions[owner].UserData
-			table.Tags[i] = append(table.Tags[i], string(tag[min(len(tag), 1):]))
+			table.Tags[i] = append(table.Tags[i], string(tag[len(shape):]))
 			var partitions []Partition
 			free := true // what moves goes to nobody, until its owner has let go of it
 			for _, topic := range b.Topics {
@@ -95,6 +123,6 @@ func (s *sharing) assignBundles(bundles []Bundle, protocol GroupProtocol) []kmsg
 			}
 		}
 	}
-	userData, _ := json.Marshal(table) // it has only strings and a number
+	userData, _ := json.Marshal(table) // it has only strings
 	return s.assignments(shares, userData)
 }

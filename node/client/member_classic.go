@@ -33,6 +33,8 @@ type classic struct {
 
 	// The member has told [GroupOptions.Rejoining] of this rebalance, and heard back.
 	warned, cleared bool
+	// objected says that it has started a rebalance over an assignment that was made for its last life.
+	objected bool
 }
 
 func (c *classic) strategy() string {
@@ -53,6 +55,9 @@ func (c *classic) advance() {
 	case c.rejoin && !c.unannounced && len(except(c.owned, c.target)) == 0 && c.mayJoin():
 		c.join()
 	case now < c.beatAt:
+		c.dueAt = c.beatAt
+	case c.id == "": // with an instance id, a heartbeat would be taken for that of a rival
+		c.beatAt = now.Add(c.options.HeartbeatInterval)
 		c.dueAt = c.beatAt
 	default:
 		c.heartbeat()
@@ -91,7 +96,7 @@ func (c *classic) fenced(err error) bool {
 func (c *classic) join() {
 	subscription := kmsg.ConsumerMemberMetadata{Version: embeddedVersion, Topics: c.options.Topics, Generation: -1, Rack: optional(c.client.options.Rack)}
 	for _, b := range c.options.Bundles {
-		subscription.Topics, subscription.UserData = slices.Concat(subscription.Topics, b.Topics), append([]byte{bundleVersion}, c.options.Tag...)
+		subscription.Topics, subscription.UserData = slices.Concat(subscription.Topics, b.Topics), append(shapeOf(c.options.Bundles), c.options.Tag...)
 	}
 	if c.assignedIn > 0 {
 		subscription.Generation = c.assignedIn
@@ -171,7 +176,7 @@ func (c *classic) sync(assignments []kmsg.SyncGroupRequestGroupAssignment) {
 		c.rejoin = len(except(c.owned, c.target)) > 0
 		c.rebalancing, c.unannounced, c.assignedIn = false, true, c.generation
 		c.warned, c.cleared = false, false
-		c.takeOwners(assignment.UserData, len(assignments) == 0)
+		c.takeOwners(assignment.UserData)
 		c.beatAt = c.client.env.Clock.Now().Add(c.options.HeartbeatInterval)
 	})
 }

@@ -109,8 +109,12 @@ func (t *task) peek(in *input) bool {
 	return in.decoded
 }
 
-// maxCauseBytes bounds an error's text, which may quote the record.
-const maxCauseBytes = 1000
+const (
+	// maxCauseBytes bounds an error's text, which may quote the record.
+	maxCauseBytes = 1000
+	// maxLetterBytes leaves room for that within a topic's default max.message.bytes.
+	maxLetterBytes = 1_040_000
+)
 
 // reject deals with a bad record, and reports whether the task may go on.
 func (t *task) reject(in *input, r *client.Record, cause error) bool {
@@ -124,10 +128,13 @@ func (t *task) reject(in *input, r *client.Record, cause error) bool {
 	}
 	if h.config.OnBadRecord == DeadLetter {
 		letter := *r
-		if letter.TimestampMs < 0 {
-			letter.TimestampMs = h.clock.WallMs()
+		if now := h.clock.WallMs(); letter.TimestampMs < 0 || letter.TimestampMs > now {
+			letter.TimestampMs = now
 		}
-		letter.Headers = append(slices.Clip(r.Headers), // KIP-1034
+		if sizeOf(r) > maxLetterBytes {
+			letter.Key, letter.Value, letter.Headers = nil, nil, []client.Header{{Key: "__streams.errors.omitted", Value: []byte("true")}}
+		}
+		letter.Headers = append(slices.Clip(letter.Headers), // KIP-1034
 			client.Header{Key: "__streams.errors.message", Value: []byte(why)},
 			client.Header{Key: "__streams.errors.topic", Value: []byte(topic)},
 			client.Header{Key: "__streams.errors.partition", Value: strconv.AppendInt(nil, int64(t.index), 10)},

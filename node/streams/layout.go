@@ -53,6 +53,9 @@ type internalTopic struct {
 // Small segments let the broker free what is compacted or consumed soon.
 const internalSegmentBytes = "52428800"
 
+// anyTime lets in every event time. By default a broker refuses one that is over an hour ahead.
+const anyTime = "9223372036854775807"
+
 func (t *Topology) internalTopics(application string, sizes []int32) (topics []internalTopic) {
 	for _, s := range t.sources {
 		if size := s.partitions; s.writer != nil {
@@ -62,6 +65,7 @@ func (t *Topology) internalTopics(application string, sizes []int32) (topics []i
 			topics = append(topics, internalTopic{s.topic(application), size, map[string]string{
 				"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1",
 				"segment.bytes": internalSegmentBytes, "message.timestamp.type": "CreateTime",
+				"message.timestamp.before.max.ms": anyTime, "message.timestamp.after.max.ms": anyTime,
 			}})
 		}
 	}
@@ -69,6 +73,7 @@ func (t *Topology) internalTopics(application string, sizes []int32) (topics []i
 		topics = append(topics, internalTopic{s.topic(application), sizes[s.part.whole().number], map[string]string{
 			"cleanup.policy": "compact", "delete.retention.ms": fmt.Sprint(2 * shelfLife.Milliseconds()),
 			"segment.bytes": internalSegmentBytes, "message.timestamp.type": "CreateTime",
+				"message.timestamp.before.max.ms": anyTime, "message.timestamp.after.max.ms": anyTime,
 		}})
 	}
 	return topics

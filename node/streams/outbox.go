@@ -48,12 +48,17 @@ func (o *outbox) topic(name string) []*batch {
 	return o.topics[name]
 }
 
-// add keeps the record's headers, and copies the rest.
-func (o *outbox) add(b *batch, r client.Record) {
+func sizeOf(r *client.Record) int {
 	size := recordOverhead + len(r.Key) + len(r.Value)
 	for _, h := range r.Headers {
 		size += len(h.Key) + len(h.Value) + 10
 	}
+	return size
+}
+
+// add keeps the record's headers, and copies the rest.
+func (o *outbox) add(b *batch, r client.Record) {
+	size := sizeOf(&r)
 	if b.bytes > 0 && b.bytes+size > o.batchBytes {
 		o.empty(b)
 	}

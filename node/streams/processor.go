@@ -19,6 +19,9 @@ func Process[K, V, K2, V2 any](s *Stream[K, V], name string, start func(c *Conte
 		f = f.byKey(name)
 	}
 	for _, store := range stores {
+		if keyedAlike, ok := store.(interface{ placeBy(Partitioner[K]) }); ok {
+			keyedAlike.placeBy(f.keys.partitioner)
+		}
 		f.part.unite(store.planned().part)
 	}
 	return &Stream[K2, V2]{rekey(f, func(t *task, next sink[K2, V2]) sink[K, V] {

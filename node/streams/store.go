@@ -38,6 +38,13 @@ type AnyStore interface {
 func (s *Store[K, V]) planned() *storePlan { return s.plan }
 func (s *Store[K, V]) prepare(t *task)     { s.open(t) }
 
+// placeBy lets a query find a key's task.
+func (s *Store[K, V]) placeBy(partitioner Partitioner[K]) {
+	if partitioner != nil {
+		s.keys.partitioner = partitioner
+	}
+}
+
 // Open returns the task's part of a store, which must have been given to [Process].
 func (s *Store[K, V]) Open(c *Context) *KeyValues[K, V] { return s.open(c.task) }
 

@@ -41,6 +41,17 @@ func (s *Stream[K, V]) Filter(keep func(K, V) bool) *Stream[K, V] {
 	})}
 }
 
+// DropNulls leaves out the records without a value, which most operators show to their function as the zero value.
+func (s *Stream[K, V]) DropNulls() *Stream[K, V] {
+	return &Stream[K, V]{derive(s.flow, func(_ *task, next sink[K, V]) sink[K, V] {
+		return func(r Record[K, V]) {
+			if !r.NoValue {
+				next(r)
+			}
+		}
+	})}
+}
+
 // Peek shows each record to a function. After a failure it may be shown again, whatever the guarantee.
 func (s *Stream[K, V]) Peek(look func(K, V)) *Stream[K, V] {
 	return s.Filter(func(key K, value V) bool {

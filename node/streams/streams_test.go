@@ -127,3 +127,23 @@ func TestAFailureNamesItsRecordAndIsFinal(t *testing.T) {
 	value, _, err := seen.Get(d, "k")
 	same(t, []any{"good", nil}, []any{value, err})
 }
+
+func TestAProcessorsStoreIsReadByItsInputsPartitioner(t *testing.T) {
+	b, in := streams.NewBuilder(), text{Name: "in", Partitioner: func(key string, n int32) int32 { return int32(key[0]) % n }}
+	store := streams.NewStore[string, string](b, "last", nil, nil)
+	streams.Process(streams.From(b, in).DropNulls(), "keep", func(c *streams.Context, _ func(record)) func(record) error {
+		return func(r record) error {
+			store.Open(c).Put(r.Key, r.Value)
+			return nil
+		}
+	}, store)
+	topology, err := b.Build()
+	same(t, nil, err)
+	driver, err := streams.NewDriver(topology, streams.Config{}, 3)
+	same(t, nil, err)
+	for key := range strings.SplitSeq("abcdef", "") {
+		same(t, nil, streams.Pipe(driver, in, record{Key: key, Value: key}, record{Key: key, NoValue: true}))
+		value, _, _ := store.Get(driver, key)
+		same(t, key, value)
+	}
+}

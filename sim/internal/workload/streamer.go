@@ -43,6 +43,7 @@ type streamer struct {
 	number   int32
 	settings plan.Streamer
 	disk     env.Shelves
+	fencings int // of its last lives, in a row
 
 	// Of the present life:
 	instance *streams.Instance
@@ -145,12 +146,19 @@ func (s *streamer) watch() {
 	note(plan.StreamRestarted, was.Restarts, is.Restarts)
 }
 
+// maxLateJoins is how many lives in a row may be fenced before they have committed anything.
+const maxLateJoins = 2
+
 // halted lets an instance give up on topics that are late, and on a join of its last life that was.
 func (s *streamer) halted(err error) {
 	l := s.site
 	missing, late := errors.AsType[*streams.MissingTopicsError](err)
 	late = late && !slices.ContainsFunc(missing.Topics, func(name string) bool { return l.plan.Topic(name).Name == "" })
-	if err != nil && !late && !errors.Is(err, kerr.FencedInstanceID) && l.oracle.Intact() {
+	if s.fencings++; !errors.Is(err, kerr.FencedInstanceID) || s.seen.Commits > 0 {
+		s.fencings = 0
+	}
+	late = late || errors.Is(err, kerr.FencedInstanceID) && s.fencings <= maxLateJoins
+	if err != nil && !late && l.oracle.Intact() {
 		l.world.Fail("stream-stopped", "%s: %v", s.computer.Name, err)
 	}
 	if l.winding {
