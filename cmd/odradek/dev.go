@@ -128,7 +128,8 @@ func runDev(ctx context.Context, o cluster.Options, schedule *chaos.Schedule, ou
 	case err != nil:
 		return err
 	}
-	fmt.Fprintf(out, "The cluster is ready. Its data is in %s, and %s. Ctrl-C stops it.\nbootstrap.servers=%s\nschema.registry.url=%s\n", o.Dir, fate, c.Bootstrap(), c.Registry())
+	fmt.Fprintf(out, "The cluster is ready. Its data is in %s, and %s. Ctrl-C stops it.\nbootstrap.servers=%s\nschema.registry.url=%s\nThe console is at %s/console\n",
+		o.Dir, fate, c.Bootstrap(), c.Registry(), c.URLs()[0])
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	go func() {

@@ -19,6 +19,7 @@ func commands() []*cobra.Command {
 	return []*cobra.Command{
 		newServerCommand(),
 		newDevCommand(),
+		newStatusCommand(),
 		newTopicsCommand(),
 		newGroupsCommand(),
 		newTransactionsCommand(),

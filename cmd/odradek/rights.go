@@ -23,6 +23,8 @@ var rightsByJob = map[string]rights{
 	"consume": {topic: "Read", group: "Read"},
 	"verify":  {topic: "Create, Write, Read and Delete", cluster: forProducerID},
 
+	"status": {cluster: "Describe"},
+
 	"topics --create":   {topic: "Create"},
 	"topics --describe": {topic: "Describe and DescribeConfigs", cluster: "Describe"},
 	"topics --alter":    {topic: "Alter"},

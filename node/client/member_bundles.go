@@ -30,8 +30,8 @@ type Bundle struct {
 
 // owners is an assignment's user data. It has a member's tag for each partition of each bundle.
 type owners struct {
-	Shape []byte `json:"shape"`
-	Tags    [][]string `json:"tags"`
+	Shape []byte     `json:"shape"`
+	Tags  [][]string `json:"tags"`
 }
 
 // Owner returns the tag of the member to which the last rebalance has given a partition of a bundle.

@@ -34,7 +34,7 @@ func (h *HTTP) Used() bool { return h.Like != "" }
 // httpSettings become the fields of [HTTP]. Kafka has none of them, so its tools are shown only those that are set.
 var httpSettings = marked(inEffect,
 	text(httpKey, null).unlisted().
-		means("The host:port at which the node speaks HTTP. A broker serves the schema registry there."),
+		means("The host:port at which the node speaks HTTP. It serves the console and the metrics there, and a broker the schema registry."),
 	text(httpLikeKey, null).unlisted().
 		means("The listener whose TLS and logins that one has too. It is needed if there are several for clients, and one is not PLAINTEXT."),
 	list("http.allowed.hosts", "").unlisted().

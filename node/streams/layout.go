@@ -73,7 +73,7 @@ func (t *Topology) internalTopics(application string, sizes []int32) (topics []i
 		topics = append(topics, internalTopic{s.topic(application), sizes[s.part.whole().number], map[string]string{
 			"cleanup.policy": "compact", "delete.retention.ms": fmt.Sprint(2 * shelfLife.Milliseconds()),
 			"segment.bytes": internalSegmentBytes, "message.timestamp.type": "CreateTime",
-				"message.timestamp.before.max.ms": anyTime, "message.timestamp.after.max.ms": anyTime,
+			"message.timestamp.before.max.ms": anyTime, "message.timestamp.after.max.ms": anyTime,
 		}})
 	}
 	return topics

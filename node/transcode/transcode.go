@@ -76,6 +76,15 @@ func (c *Codec) Encoder(message string) (func(text []byte) ([]byte, error), erro
 	}, nil
 }
 
+// MaxDecodedBytes is about the most that so many bytes could decode to. With an Avro schema that is not trusted, ask before [Codec.Decode].
+func (c *Codec) MaxDecodedBytes(size int) int64 {
+	const longestName = 512
+	if c.parsed.Avro != nil {
+		return c.parsed.Avro.MaxJSONBytes(size)
+	}
+	return int64(size) * longestName
+}
+
 // Decode returns one line of JSON for data that begins with the codec's id.
 func (c *Codec) Decode(data []byte) ([]byte, error) {
 	_, payload, err := schema.CutID(data)

@@ -3,6 +3,7 @@ package transcode
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"testing"
 )
 
@@ -70,4 +71,24 @@ func FuzzAnyDataIsOneLineOfJSONOrAnError(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestASchemaThatMakesMuchOfNothingIsKnownByItsBound(t *testing.T) {
+	doubling := `"null"`
+	for i := range 25 {
+		again := `"null"`
+		if i > 0 {
+			again = fmt.Sprintf(`"R%d"`, i-1)
+		}
+		doubling = fmt.Sprintf(`{"type":"record","name":"R%d","fields":[{"name":"a","type":%s},{"name":"b","type":%s}]}`, i, doubling, again)
+	}
+	for text, harmless := range map[string]bool{
+		doubling: false, `{"type":"array","items":{"type":"array","items":"null"}}`: false,
+		`{"type":"record","name":"N","fields":[{"name":"next","type":["null","N"]},{"name":"tags","type":{"type":"array","items":"string"}}]}`: true,
+	} {
+		codec, err := New(1, Schema{Text: text}, nil)
+		if err != nil || codec.MaxDecodedBytes(1000) < 1<<20 != harmless {
+			t.Errorf("%.80s: %v", text, err)
+		}
+	}
 }

@@ -20,7 +20,7 @@ type mutant struct {
 	edits []edit
 }
 
-var mutants = slices.Concat(producerMutants, storageMutants, fetchMutants, replicationMutants, controllerMutants, zooKeeperMutants, cleanupMutants, groupMutants, transactionMutants, securityMutants, streamMutants, schemaMutants, mirrorMutants, blindMutants)
+var mutants = slices.Concat(producerMutants, storageMutants, fetchMutants, replicationMutants, controllerMutants, zooKeeperMutants, cleanupMutants, groupMutants, transactionMutants, securityMutants, streamMutants, schemaMutants, mirrorMutants, diskMutants, blindMutants)
 
 // apply returns the mutated sources by absolute path.
 func (m mutant) apply() (map[string]string, error) {

@@ -107,8 +107,11 @@ func chosen() []mutant {
 	return slices.DeleteFunc(slices.Clone(mutants), func(m mutant) bool { return !rig.Long && !slices.Contains(slice, m.name) })
 }
 
-// hunter is the plain swarm, but for the mutants of what runs beside the brokers.
+// hunter is the plain swarm, but for the mutants of what runs beside the brokers, and for those that name a scenario.
 func (m mutant) hunter() string {
+	if scenario, _, named := strings.Cut(m.name, ":"); named {
+		return scenario
+	}
 	if part, _, _ := strings.Cut(m.name, "-"); slices.Contains([]string{"streams", "schemas", "mirror"}, part) {
 		return sim.DefaultScenario + "-" + part
 	}
@@ -133,7 +136,7 @@ func TestAPlainSweepCatchesEveryMutant(t *testing.T) {
 			if intact := sim.Run(swarm.Plan(caught.Seed), sim.Options{}); !intact.OK {
 				t.Fatalf("seed %d fails without the mutant too: %v", caught.Seed, intact.Violations)
 			}
-			if *shrinkAll || rig.Long && slices.Contains(slice, m.name) {
+			if *shrinkAll && !strings.Contains(m.name, ":") || rig.Long && slices.Contains(slice, m.name) {
 				checkShrinking(t, odradek, caught)
 			}
 		})

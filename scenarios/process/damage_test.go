@@ -1,6 +1,8 @@
 package process
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -8,8 +10,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/scenarios/internal/rawclient"
@@ -59,7 +63,7 @@ func TestALogThatIsGoneAfterACleanStopIsRefilledAndErasesNoOther(t *testing.T) {
 	awaitTheRecord(t, c.Brokers...)
 }
 
-func TestALeaderWhoseBatchIsDamagedMakesWayForAGoodCopy(t *testing.T) {
+func TestALeaderWhoseBatchIsDamagedGivesANewReplicaAGoodCopy(t *testing.T) {
 	t.Parallel()
 	c, _ := stoppedWithARecord(t)
 	damaged, replaced := c.Brokers[0], c.Brokers[2]
@@ -67,10 +71,59 @@ func TestALeaderWhoseBatchIsDamagedMakesWayForAGoodCopy(t *testing.T) {
 	rig.Must(t, err)
 	rig.Must(t, os.WriteFile(segmentOf(damaged), []byte(strings.Replace(string(data), "record", "recorb", 1)), 0o644))
 	rig.Must(t, errors.Join(replaced.Wipe(), damaged.Start(), c.Start()))
-	awaitTheRecord(t, replaced)
-	if !strings.Contains(damaged.Log(), "a replica is offline") {
-		t.Error("the damaged broker has not said so")
+	awaitTheRecord(t, replaced, damaged)
+	awaitLog(t, damaged, "repaired a damaged batch")
+}
+
+// flipInClosedSegment returns a cluster whose leader has a wrong byte in the midst of its first segment, and what that held.
+func flipInClosedSegment(t *testing.T, properties ...string) (c *rig.Cluster, leader *rig.Broker, sound []byte) {
+	t.Helper()
+	c = rig.StartCluster(t, rig.Layout{Brokers: 3, Properties: properties})
+	topic, leaders, err := c.Create("orders", 1, "min.insync.replicas", "3", "segment.bytes", "1048576")
+	rig.Must(t, err)
+	conn := dial(t, leaders[0].Address)
+	for range flippedLogRecords {
+		rig.Must(t, kerr.ErrorForCode(produce(t, conn, topic, 0, batchOf(strings.Repeat("x", 50_000))).ErrorCode))
 	}
+	sound, err = os.ReadFile(segmentOf(leaders[0]))
+	rig.Must(t, err)
+	file, err := os.OpenFile(segmentOf(leaders[0]), os.O_WRONLY, 0)
+	rig.Must(t, err)
+	_, err = file.WriteAt([]byte("y"), int64(len(sound)/2+1000))
+	rig.Must(t, errors.Join(err, file.Close()))
+	return c, leaders[0], sound
+}
+
+const flippedLogRecords = 30
+
+func awaitRepair(t *testing.T, b *rig.Broker, sound []byte) {
+	t.Helper()
+	awaitLog(t, b, "repaired a damaged batch")
+	if now, err := os.ReadFile(segmentOf(b)); !bytes.Equal(now, sound) {
+		t.Errorf("the segment is not what it was: %v", err)
+	}
+}
+
+func TestTheScrubRepairsAByteOfAClosedSegment(t *testing.T) {
+	t.Parallel()
+	_, leader, sound := flipInClosedSegment(t, "log.scrub.interval.ms=200")
+	awaitRepair(t, leader, sound)
+}
+
+func TestAConsumerThatMeetsAFlippedByteReadsOn(t *testing.T) {
+	t.Parallel()
+	c, leader, sound := flipInClosedSegment(t, "log.scrub.bytes.per.second=0")
+	consumer, read := rig.Client(t, c.Addresses(), kgo.ConsumeTopics("orders")), 0
+	rig.Must(t, rig.Await(func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		fetches := consumer.PollFetches(ctx)
+		if read += fetches.NumRecords(); read != flippedLogRecords {
+			return errors.Join(fmt.Errorf("it has read %d records", read), fetches.Err())
+		}
+		return nil
+	}))
+	awaitRepair(t, leader, sound)
 }
 
 func TestAFetchInTheNameOfALifeToComeCountsForNothing(t *testing.T) {

@@ -232,7 +232,7 @@ func TestALongPollGetsNoRecordsOnceItsRightOrItsCredentialIsGone(t *testing.T) {
 }
 
 func TestOnlyNodesMayCallThePrivateAPIs(t *testing.T) {
-	const nudge, notes = 10003, 10005
+	const nudge, last = 10003, 10008
 	o := startGuarded(t, false)
 	send := func(c *client, key uint16) {
 		_, err := c.conn.Write(append(binary.BigEndian.AppendUint16([]byte{0, 0, 0, 10}, key), 0, 0, 0, 0, 0, 0, 0, 0))
@@ -241,13 +241,13 @@ func TestOnlyNodesMayCallThePrivateAPIs(t *testing.T) {
 	for _, op := range allBut(opClusterAction) {
 		o.grant(allow("almost", op, kmsg.ACLResourceTypeCluster, clusterName))
 	}
-	for key := uint16(nudge); key <= notes; key++ {
+	for key := uint16(nudge); key <= last; key++ {
 		c := o.as("almost")
 		send(c, key)
 		c.expectUnserved("a private API")
 	}
 	o.expectLogged(`principal=User:almost operation=CLUSTER_ACTION`)
-	expect(o.client, "refusals", strings.Count(o.node.Log(), "only nodes may call this"), notes-nudge+1)
+	expect(o.client, "refusals", strings.Count(o.node.Log(), "only nodes may call this"), last-nudge+1)
 
 	o.grant(allow("node", opClusterAction, kmsg.ACLResourceTypeCluster, clusterName))
 	c := o.as("node")

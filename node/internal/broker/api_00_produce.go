@@ -29,10 +29,11 @@ const (
 // A produceCall is a Produce from its frame to its reply. Calls are reused.
 type produceCall struct {
 	wire.Produce
-	header  wire.Header
-	size    int
-	errands []appendErrand // by shard
-	away    int
+	header    wire.Header
+	size      int
+	startedAt env.Time
+	errands   []appendErrand // by shard
+	away      int
 
 	frame    env.Buffer // held until every row is admitted
 	admitted int        // rows
@@ -54,9 +55,10 @@ type appendErrand struct {
 }
 
 type appending struct {
-	key   partitionKey
-	batch record.Batch
-	row   *wire.ProduceRow
+	key     partitionKey
+	batch   record.Batch
+	row     *wire.ProduceRow
+	records int32 // which the batch cannot tell once its buffer is released
 }
 
 func (*appendErrand) Subject() string { return "append" }
@@ -128,6 +130,7 @@ func (c *connection) produce(body []byte) error {
 		return err
 	}
 	call.header, call.size, call.frame, call.admitted, call.named = c.header, len(body), c.in.Retain(), 0, 0
+	call.startedAt = c.tally.startedAt
 	c.produces.calls, c.produces.bytes = append(c.produces.calls, call), c.produces.bytes+call.size
 	if c.charge(quota.Produced, int64(call.size)) {
 		c.meter.produce = call
@@ -203,7 +206,7 @@ func (c *connection) admitBatch(call *produceCall, row *wire.ProduceRow, image *
 		call.size, c.produces.bytes = call.size+grown, c.produces.bytes+grown
 	}
 	e := &call.errands[to.shard]
-	e.batches = append(e.batches, appending{to.key, batch, row})
+	e.batches = append(e.batches, appending{to.key, batch, row, batch.Count()})
 	return nil
 }
 
@@ -227,7 +230,7 @@ func (c *connection) answerProduce(call *produceCall) {
 			row.Hint = c.hint(row.Err.Code, row.Topic, call.header.NamesTopicsByID(), row.Partition, &call.Hints)
 		}
 	}
-	if call.Acks != 0 {
+	if c.countRequest("Produce", call.startedAt); call.Acks != 0 {
 		c.out.ReplyProduce(&call.header, &call.Produce)
 	}
 	// A leader that has moved is no news to the operator.

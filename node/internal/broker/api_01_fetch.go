@@ -260,6 +260,7 @@ func (c *connection) answerFetch() {
 
 func (c *connection) replyFetch(throttleMs int32) {
 	f := &c.fetcher
+	c.countFetch()
 	f.results = f.current.report(f.results[:0], f.full)
 	reply := wire.FetchReply{SessionID: f.current.id, ReadCommitted: f.request.ReadCommitted, Results: f.results, ThrottleMs: throttleMs}
 	for _, result := range f.results {

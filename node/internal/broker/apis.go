@@ -92,6 +92,7 @@ func partitionAPIs() []api {
 		private(peer.Nudge, smallRequest, func(*connection, []byte) error { return nil }), // it acts by waiting in line
 		private(peer.Doubt, smallRequest, (*connection).askOfBatch),
 		private(peer.Spare, smallRequest, (*connection).askOfBatch),
+		private(peer.Behalf, smallRequest, (*connection).behalf),
 		private(peer.Schemas, 2*MaxVisitBytes, (*connection).visit),
 	}
 }

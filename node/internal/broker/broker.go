@@ -15,6 +15,7 @@ import (
 	"odradek/node/internal/peer"
 	"odradek/node/internal/space"
 	"odradek/node/internal/steward"
+	"odradek/node/internal/vitals"
 	"odradek/node/internal/warden"
 )
 
@@ -30,16 +31,17 @@ type Broker struct {
 	voter   env.Address // nil unless the node can be the controller
 	warden  env.Address
 	steward env.Address
+	monitor env.Address
 	cleaner env.Address
 	shards  []env.Address
 }
 
 // New returns a broker without shards for the calling control machine. Its
 // connections serve other nodes' calls to the controller, and [Knock] for the rest.
-func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter env.Address, pass peer.Pass) *Broker {
+func New(e *env.Env, settings *config.Server, incarnation kafka.UUID, voter, monitor env.Address, pass peer.Pass) *Broker {
 	return &Broker{
 		id: kafka.BrokerID(settings.NodeID), incarnation: incarnation, settings: settings, ownUsers: auth.OwnUsers(&settings.Security, e.Random), pass: pass,
-		control: e.Mail.Self(), voter: voter, warden: e.Process.Spawn("warden", warden.New), steward: e.Process.Spawn("steward", steward.New(settings)),
+		control: e.Mail.Self(), voter: voter, monitor: monitor, warden: e.Process.Spawn("warden", warden.New), steward: e.Process.Spawn("steward", steward.New(settings)),
 	}
 }
 
@@ -62,6 +64,7 @@ func (b Broker) Start(e *env.Env, image *metadata.Image, found []datadir.Found, 
 			return newShard(space.Cushion(e, b.settings), &b, index, image, share, leftAt)
 		}))
 	}
+	e.Mail.Send(b.monitor, vitals.Shards(b.shards))
 	return &b
 }
 

@@ -14,6 +14,7 @@ import (
 	"odradek/node/internal/group"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/txn"
+	"odradek/node/internal/vitals"
 	"odradek/node/internal/warden"
 	"odradek/node/internal/wire"
 )
@@ -49,6 +50,7 @@ type connection struct {
 	login   login
 	meter   meter
 	denials denials
+	tally   tallying
 
 	arriving bool // the warden has not let it in yet
 	readable bool // Read may have something
@@ -80,7 +82,7 @@ type pendingReply interface {
 }
 
 func newConnection(e *env.Env, b *Broker, listener config.Listener, apis []api, conn env.Conn) *connection {
-	return &connection{env: e, broker: b, listener: listener, apis: apis, conn: conn, in: wire.Input{Memory: e.Memory}}
+	return &connection{env: e, broker: b, listener: listener, apis: apis, conn: conn, in: wire.Input{Memory: e.Memory}, tally: tallying{on: b.settings.HTTP.Used(), dueAt: env.Never}}
 }
 
 func (c *connection) Step(event *env.Event) {
@@ -110,6 +112,7 @@ func (c *connection) receive(message env.Message) {
 	case *appendErrand:
 		c.away--
 		m.produce.away--
+		c.countAppends(m)
 	case *readErrand:
 		c.away--
 		c.readBack(m)
@@ -121,7 +124,7 @@ func (c *connection) receive(message env.Message) {
 		} else {
 			c.fetcher.throttle.paid()
 		}
-	case *warden.KeysWanted, *lookupErrand, *deleteErrand, *sizeErrand, *batchErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call, *Visit:
+	case *warden.KeysWanted, *lookupErrand, *deleteErrand, *vitals.Census, *vitals.Inquiry, *batchErrand, *Proposal, *noteErrand, *markErrand, *peer.Letter, *group.Call, *txn.Call, *Visit:
 		if c.away--; c.away == 0 && !c.closed {
 			pending := c.pending
 			c.pending, c.waiting = nil, false
@@ -131,7 +134,11 @@ func (c *connection) receive(message env.Message) {
 }
 
 func (c *connection) expire() {
-	switch now := c.env.Clock.Now(); {
+	now := c.env.Clock.Now()
+	if now >= c.tally.dueAt {
+		c.sendTally()
+	}
+	switch {
 	case c.closed:
 	case now >= c.login.deadline():
 		c.expireLogin()
@@ -148,7 +155,7 @@ func (c *connection) Deadline() env.Time {
 	if c.closed {
 		return env.Never
 	}
-	return min(c.ownDeadline(), c.login.deadline(), c.meter.deadline())
+	return min(c.ownDeadline(), c.login.deadline(), c.meter.deadline(), c.tally.dueAt)
 }
 
 func (c *connection) ownDeadline() env.Time {
@@ -180,6 +187,7 @@ func (c *connection) Flush() {
 		}
 		c.fetcher.releaseRanges()
 		c.cancelWatches()
+		c.sendTally()
 		if !c.listener.Controller {
 			c.env.Mail.Send(c.broker.warden, warden.Departure{From: c.env.Mail.Self()})
 		}
@@ -255,6 +263,9 @@ func (c *connection) mayStart(a *api) bool {
 }
 
 func (c *connection) start(a *api, frame []byte) {
+	if c.tally.on {
+		c.tally.startedAt = c.env.Clock.Now()
+	}
 	err := c.serve(a, frame)
 	c.lastActive = c.env.Clock.Now()
 	if errors.Is(err, errLater) {
@@ -320,6 +331,7 @@ func (c *connection) reply(resp kmsg.Response) {
 		change(resp)
 	}
 	c.amendments = nil
+	c.countReply()
 	if err := c.out.Reply(&c.header, resp); err != nil {
 		c.fail(&c.header, err)
 	}

@@ -27,6 +27,8 @@ type login struct {
 	due env.Time
 	// unnamed says that the client's certificate is yet to be read.
 	unnamed bool
+	// envoy says that the client is a node, and the judge's subject a user for whom that speaks.
+	envoy bool
 
 	exchange *auth.Exchange // from a handshake to the last step
 	bare     bool           // its messages come without headers
@@ -145,7 +147,10 @@ func (c *connection) loggedIn(id *auth.Identity) (lifetime time.Duration, _ erro
 			lifetime = left
 		}
 	}
-	l.identity, l.judge.Principal, l.checkedAt, l.exchange, l.bare, l.due, l.expires = id, "User:"+id.User, 0, nil, false, env.Never, env.Never
+	if !l.envoy {
+		l.judge.Principal = "User:" + id.User
+	}
+	l.identity, l.checkedAt, l.exchange, l.bare, l.due, l.expires = id, 0, nil, false, env.Never, env.Never
 	if lifetime > 0 {
 		l.expires = c.env.Clock.Now().Add(lifetime)
 	}

@@ -44,6 +44,7 @@ type partition struct {
 
 	alarmAt                [alarmKinds]env.Time // 0 for none
 	syncing, checkpointing bool
+	syncBegan              env.Time
 	touched, unchecked     bool // whether it is in the shard's list of that name
 }
 

@@ -18,6 +18,7 @@ import (
 	"odradek/node/internal/quota"
 	"odradek/node/internal/steward"
 	"odradek/node/internal/txn"
+	"odradek/node/internal/vitals"
 	"odradek/node/internal/warden"
 )
 
@@ -107,9 +108,9 @@ func (s *shard) receive(message env.Message) {
 	case *cleaner.Job:
 		s.touch(s.cleaning.partition)
 		s.deliver()
-	case *sizeErrand:
-		s.adopt(m.image)
-		s.measure(m)
+	case *vitals.Census:
+		s.adopt(s.env.Mail.Posted().(*metadata.Image))
+		s.takeCensus(m)
 	case *batchErrand:
 		s.adopt(m.image)
 		s.examine(m)

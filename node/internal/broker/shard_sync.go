@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"odradek/node/env"
+	"odradek/node/internal/vitals"
 )
 
 // These bound what a restart after a crash has to read, by moving recovery points
@@ -34,6 +35,7 @@ type syncSchedule struct {
 	due            []*partition // for a checkpoint, when one of those under way ends
 	checkpoints    int          // under way
 
+	times vitals.Histogram
 }
 
 func newSyncSchedule() syncSchedule {
@@ -59,7 +61,7 @@ func (s *shard) schedule(p *partition) {
 	}
 	if len(paths) > 0 {
 		q.lastToken++
-		q.running[q.lastToken], p.syncing = p, true
+		q.running[q.lastToken], p.syncing, p.syncBegan = p, true, s.env.Clock.Now()
 		s.env.Disk.Sync(q.lastToken, paths...)
 	}
 	if !p.unchecked && p.replica.UncheckedBytes() > 0 {
@@ -77,6 +79,7 @@ func (p *partition) busy() bool { return p.replica != nil && p.replica.Unchecked
 func (s *shard) synced(token env.Token, err error) {
 	p := s.syncs.running[token]
 	delete(s.syncs.running, token)
+	s.syncs.times.Observe(s.env.Clock.Now().Sub(p.syncBegan))
 	if p.checkpointing {
 		s.syncs.checkpoints--
 	}

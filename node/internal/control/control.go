@@ -10,6 +10,7 @@ import (
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/space"
+	"odradek/node/internal/vitals"
 	"odradek/node/internal/voter"
 	"odradek/node/view"
 )
@@ -26,6 +27,8 @@ type Machine struct {
 	keys      keyrings
 	layout    *datadir.Layout
 	voter     env.Address // nil unless the node can be the controller
+	monitor   env.Address
+	standing  vitals.Standing // as the monitor knows it
 	broker    *broker.Broker
 	knocks    []env.Address // the connections that wait for it to serve
 	served    bool
@@ -112,6 +115,19 @@ func (m *Machine) Flush() {
 	m.releaseForwards(now)
 	if m.phase < closing {
 		m.check(m.call(now))
+	}
+	m.tellMonitor(now)
+}
+
+func (m *Machine) tellMonitor(now env.Time) {
+	c := m.caller
+	is := vitals.Standing{Serving: m.phase == serving, Controller: kafka.NoBroker, Adrift: c.trouble != nil && now.Sub(c.troubledSince) >= quietTrouble}
+	if c.trouble == nil && m.image.Position > 0 {
+		is.Controller = c.target.Node
+	}
+	if is != m.standing {
+		m.standing = is
+		m.env.Mail.Send(m.monitor, is)
 	}
 }
 

@@ -4,6 +4,9 @@ import (
 	"fmt"
 
 	"odradek/node/config"
+	"odradek/node/internal/console"
+	"odradek/node/internal/monitor"
+	"odradek/node/internal/peer"
 	"odradek/node/internal/registrar"
 	"odradek/node/internal/web"
 )
@@ -19,14 +22,15 @@ func (m *Machine) bindHTTP() (err error) {
 }
 
 // serveHTTP does not wait for the node to serve, so that it can say that it does not.
-func (m *Machine) serveHTTP() {
+func (m *Machine) serveHTTP(toBrokers peer.Pass) {
 	if m.http == nil {
 		return
 	}
-	site := &web.Site{}
+	site, schemas := &web.Site{Routes: monitor.Routes(m.monitor)}, web.Route{}
 	if site.Warden, site.OwnUsers, site.Current = m.broker.Gate(); m.settings.IsBroker {
-		site.Routes = append(site.Routes, registrar.Route(m.env))
+		schemas = registrar.Route(m.env)
 	}
+	site.Routes = append(site.Routes, schemas, console.Route(m.env, toBrokers, schemas.Handler))
 	m.http.Accept(site.Serve)
 	scheme := "http://"
 	if m.keys[m.settings.HTTP.Like] != nil {

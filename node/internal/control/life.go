@@ -12,6 +12,7 @@ import (
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
+	"odradek/node/internal/monitor"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/quorum"
 	"odradek/node/internal/voter"
@@ -61,9 +62,11 @@ func (m *Machine) start() (err error) {
 	toControllers := m.keys.pass(m.settings.Security.ToControllers)
 	m.spawnVoter(toControllers)
 	m.caller = newCaller(m.env, m.settings, toControllers, m.voter, m.layout.ClusterID == "")
-	m.broker = broker.New(m.env, m.settings, m.incarnation, m.voter, m.keys.pass(m.settings.Security.ToBrokers))
+	toBrokers := m.keys.pass(m.settings.Security.ToBrokers)
+	m.monitor = m.env.Process.Spawn("monitor", monitor.New(m.image, toBrokers))
+	m.broker = broker.New(m.env, m.settings, m.incarnation, m.voter, m.monitor, toBrokers)
 	m.listen(true)
-	m.serveHTTP()
+	m.serveHTTP(toBrokers)
 	return nil
 }
 

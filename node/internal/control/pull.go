@@ -32,6 +32,7 @@ func (m *Machine) pulled(reply *call.Reply) (err error) {
 	m.rekey(old.Local)
 	m.env.Mail.Post(image)
 	m.broker.Tell(m.env.Mail, image)
+	m.env.Mail.Send(m.monitor, image)
 	switch m.phase {
 	case joining:
 		return m.join()

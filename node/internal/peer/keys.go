@@ -28,4 +28,6 @@ const (
 	Schemas
 	// Spare asks a replica for its copy of a batch. The reply is empty if it has no sound one.
 	Spare
+	// Behalf says that all later requests of the connection are those of a user of the console.
+	Behalf
 )

@@ -88,3 +88,16 @@ func (c *Call) Need(op acl.Operation, kind acl.Kind, name string) *http1.Error {
 	c.denial = &denial{op, kind, name}
 	return http1.Errorf(40301, "Authorization failed: %.200s lacks %v on %v:%.200s.", c.judge.Principal, op, kind, name)
 }
+
+// User is the sender.
+func (c *Call) User() acl.Subject { return c.judge.Subject }
+
+// Relay puts another request of the same sender to another handler. It returns the call that will come back, with its [Call.Response].
+func (c *Call) Relay(mail env.Mail, to env.Address, request *http1.Request) *Call {
+	relayed := &Call{Request: request, Deadline: c.Deadline, from: mail.Self(), judge: c.judge}
+	mail.Send(to, relayed)
+	return relayed
+}
+
+// Response is the answer.
+func (c *Call) Response() http1.Response { return c.response }

@@ -1,7 +1,6 @@
 package rig
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -119,7 +117,12 @@ func (b *Broker) Launch() error {
 	}
 	process := exec.Command(b.Command[0], b.Command[1:]...)
 	process.Dir = filepath.Dir(b.Properties)
-	process.Stdout, process.Stderr = &b.log, &b.log
+	output, err := b.log.follow()
+	if err != nil {
+		return err
+	}
+	defer output.Close() //nolint:errcheck // the process has its own
+	process.Stdout, process.Stderr = output, output
 	process.SysProcAttr = ownGroup()
 	b.ready = b.log.await(b.readyMark)
 	if err := process.Start(); err != nil {
@@ -128,6 +131,7 @@ func (b *Broker) Launch() error {
 	b.process, b.paused, b.ended = process, false, make(chan struct{})
 	go func() {
 		b.exit = process.Wait()
+		b.log.catchUp()
 		close(b.ended)
 	}()
 	return nil
@@ -202,38 +206,3 @@ func (b *Broker) Pid() int { return b.process.Process.Pid }
 
 // Log is all that the broker has printed, over all its starts.
 func (b *Broker) Log() string { return b.log.String() }
-
-// A watchedLog keeps what is written to it, and tells when a whole line has a mark.
-type watchedLog struct {
-	mu   sync.Mutex
-	text []byte
-	from int // where the watch began
-	mark []byte
-	seen chan struct{}
-}
-
-func (l *watchedLog) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return string(l.text)
-}
-
-func (l *watchedLog) await(mark string) <-chan struct{} {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.from, l.mark, l.seen = len(l.text), []byte(mark), make(chan struct{})
-	return l.seen
-}
-
-func (l *watchedLog) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.text = append(l.text, p...)
-	if l.seen != nil {
-		if _, rest, _ := bytes.Cut(l.text[l.from:], l.mark); bytes.Contains(rest, []byte("\n")) {
-			close(l.seen)
-			l.seen = nil
-		}
-	}
-	return len(p), nil
-}
