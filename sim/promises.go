@@ -96,6 +96,7 @@ var promises = map[checker.Kind]string{
 	checker.TornTransaction:  "All of a transaction is committed, or none.",
 	checker.OffsetsParted:    "A transaction's offsets and its records are committed together.",
 	"unstable-read":          "The last stable offset passes neither an open transaction nor the high watermark.",
+	"stale-abort":            "A replica that cuts an abort marker forgets the abort.",
 	"lost-marker":            "Compaction takes a transaction's marker only after its records.",
 	"early-marker":           "A transaction's marker stays for delete.retention.ms.",
 	"missed-marker":          "A transaction's marker stays until every replica has synced it.",

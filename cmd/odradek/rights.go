@@ -55,6 +55,12 @@ var rightsByJob = map[string]rights{
 	"reassign --verify":   {cluster: "Describe (and to clear throttles AlterConfigs)", topic: "Describe (and to clear throttles AlterConfigs)"},
 	"reassign --cancel":   {cluster: "Alter (and to clear throttles AlterConfigs)", topic: "AlterConfigs"},
 
+	"cluster unregister":       {cluster: "Alter"},
+	"quorum describe":          {cluster: "Describe"},
+	"quorum add-controller":    {cluster: "Alter"},
+	"quorum remove-controller": {cluster: "Alter"},
+	"features upgrade":         {cluster: "Alter"},
+
 	"leader-election": {cluster: "Alter", topic: "Describe"},
 }
 

@@ -12,6 +12,8 @@ const (
 	bootstrapKey = "controller.quorum.bootstrap.servers"
 )
 
+const maxVoters = 7
+
 // A Voter is a member of the controllers' quorum.
 type Voter struct {
 	ID      int32  // -1 if only the address is known
@@ -43,8 +45,8 @@ func (l *loader) voters() {
 	switch count := len(s.Voters); {
 	case count == 0 && !s.IsController:
 		l.fail(rolesKey, "has no controller, and neither %s nor %s names one", votersKey, bootstrapKey)
-	case (s.IsController || key == votersKey) && !slices.Contains([]int{0, 1, 3, 5}, count):
-		l.fail(key, "names %d voters, but a quorum has 1, 3 or 5", count)
+	case (s.IsController || key == votersKey) && count > maxVoters:
+		l.fail(key, "names %d voters, but a quorum has at most %d", count, maxVoters)
 	case key == votersKey && s.IsController && !listed:
 		l.fail(key, "node %d is a controller, but not one of the voters; add it, or set %s=broker", id, rolesKey)
 	case listed && !s.IsController:
@@ -53,6 +55,8 @@ func (l *loader) voters() {
 		l.fail(key, "gives node %d the port of its listener for clients; list the ports of the controllers' listeners", id)
 	case count > 1 && s.IsController && !s.listens(true):
 		l.fail(key, "other nodes cannot reach this controller: add a listener for them, and name it in %s", controllersKey)
+	case s.IsController && count > 0 && count%2 == 0:
+		l.warn(key, "names %d voters, which survive no more failures than %d; that is for the time of a change", count, count-1)
 	}
 }
 

@@ -17,7 +17,7 @@ var nodeSettings = marked(inEffect,
 	list("process.roles", "broker,controller").oneOf("broker", "controller").
 		means("What the node is: a broker, a voter of the controllers' quorum, or both."),
 	list("controller.quorum.voters", "").
-		means("The 1, 3 or 5 voters, each id@host:port of its controller listener. With none, the node is its own cluster."),
+		means("The voters, usually 3 or 5, each id@host:port of its controller listener. With none, the node is its own cluster."),
 	list("controller.quorum.bootstrap.servers", "").
 		means("The same without ids, each host:port. A controller lists every voter, and a broker learns the rest from the first that answers."),
 

@@ -128,6 +128,8 @@ type Replica struct {
 	Producers int
 	// LastStable is the last stable offset, from Start to HighWatermark.
 	LastStable int64
+	// AbortsEnd is the offset after the last abort marker that its active segment has indexed, or 0.
+	AbortsEnd int64
 }
 
 // A Voter is one node's state in the quorum.

@@ -346,6 +346,14 @@ var adminDemands = []demand{
 	ofTheCluster(kmsg.DescribeQuorum, opDescribe, func(*stage) kmsg.Request {
 		return &kmsg.DescribeQuorumRequest{Topics: []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{}}}}}
 	}),
+	ofTheCluster(kmsg.UpdateFeatures, opAlter, func(*stage) kmsg.Request {
+		return &kmsg.UpdateFeaturesRequest{TimeoutMillis: 10_000, FeatureUpdates: []kmsg.UpdateFeaturesRequestFeatureUpdate{{Feature: "no.such", MaxVersionLevel: 1, UpgradeType: 1}}}
+	}),
+	ofTheCluster(kmsg.UnregisterBroker, opAlter, func(*stage) kmsg.Request { return &kmsg.UnregisterBrokerRequest{BrokerID: 99} }),
+	ofTheCluster(kmsg.AddRaftVoter, opAlter, func(*stage) kmsg.Request {
+		return &kmsg.AddRaftVoterRequest{ClusterID: new("another"), TimeoutMillis: 10_000, VoterID: 99, AckWhenCommitted: true}
+	}),
+	ofTheCluster(kmsg.RemoveRaftVoter, opAlter, func(*stage) kmsg.Request { return &kmsg.RemoveRaftVoterRequest{ClusterID: new("another"), VoterID: 99} }),
 
 	ofTheCluster(kmsg.DescribeACLs, opDescribe, func(*stage) kmsg.Request { return describeACLs(ofUser(newName())) }),
 	ofTheCluster(kmsg.CreateACLs, opAlter, func(s *stage) kmsg.Request {

@@ -24,7 +24,11 @@ func (c *connection) apiVersions(req *kmsg.ApiVersionsRequest) {
 		}
 	}
 	for _, f := range controller.Features() {
-		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{Name: f.Name, MinVersion: f.Level, MaxVersion: f.Level})
+		supported := kmsg.ApiVersionsResponseSupportedFeature{Name: f.Name, MinVersion: f.Level, MaxVersion: f.Level}
+		if f.Name == metadata.OwnFeature && req.Version >= 4 { // earlier clients refuse a range from 0
+			supported.MinVersion = 0
+		}
+		resp.SupportedFeatures = append(resp.SupportedFeatures, supported)
 	}
 	resp.FinalizedFeaturesEpoch = int64(image.Position)
 	for _, f := range image.Cluster.Features {

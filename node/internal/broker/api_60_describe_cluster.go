@@ -21,7 +21,7 @@ func (c *connection) describeCluster(req *kmsg.DescribeClusterRequest) {
 	default:
 		resp.ClusterID, resp.ControllerID = image.Cluster.ID, int32(c.adminBroker(image))
 		for i, b := range image.Brokers {
-			if row, ok := c.reach(&image.Brokers[i]); ok && (!b.Fenced || req.IncludeFencedBrokers) {
+			if row, ok := c.reach(&image.Brokers[i]); ok && (!b.Fenced || req.IncludeFencedBrokers && !b.Unregistered) {
 				resp.Brokers = append(resp.Brokers, kmsg.DescribeClusterResponseBroker{NodeID: row.NodeID, Host: row.Host, Port: row.Port, Rack: row.Rack, IsFenced: b.Fenced})
 			}
 		}

@@ -51,7 +51,6 @@ const never = math.MaxInt16
 // apisOf returns all that a listener serves, by key. Versions below Kafka 4's
 // are there for clients that people still run.
 func apisOf(listener config.Listener, settings *config.Server) []api {
-	describeQuorum := api{kmsg.DescribeQuorum, 0, 2, 0, smallRequest, rule{cluster: acl.Describe}, decoded((*connection).propose)}
 	apis := []api{
 		{kmsg.ApiVersions, 0, 5, 3, smallRequest, public, decoded((*connection).apiVersions)},
 		{kmsg.SASLHandshake, 0, 1, never, smallRequest, public, decoded((*connection).saslHandshake)},
@@ -68,7 +67,7 @@ func apisOf(listener config.Listener, settings *config.Server) []api {
 	}
 	switch {
 	case !settings.ZooKeeper.Used():
-		apis = append(apis, describeQuorum)
+		apis = append(apis, quorumAPIs()...)
 	case settings.Controls(listener):
 		apis = append(apis, private(peer.Controller, anyRequest, (*connection).toVoter))
 	}
@@ -145,6 +144,17 @@ func adminAPIs() []api {
 		{kmsg.ElectLeaders, 0, 2, 2, adminRequest, rule{cluster: acl.Alter}, forwarded},
 		{kmsg.AlterPartitionAssignments, 0, 1, 0, adminRequest, rule{cluster: acl.Alter}, forwarded},
 		{kmsg.ListPartitionReassignments, 0, 0, 0, adminRequest, rule{cluster: acl.Describe}, forwarded},
+		{kmsg.UpdateFeatures, 0, 2, 0, smallRequest, rule{cluster: acl.Alter}, forwarded},
+		{kmsg.UnregisterBroker, 0, 0, 0, smallRequest, rule{cluster: acl.Alter}, forwarded},
+	}
+}
+
+func quorumAPIs() []api {
+	forwarded := decoded((*connection).propose)
+	return []api{
+		{kmsg.DescribeQuorum, 0, 2, 0, smallRequest, rule{cluster: acl.Describe}, forwarded},
+		{kmsg.AddRaftVoter, 0, 1, 0, smallRequest, rule{cluster: acl.Alter}, forwarded},
+		{kmsg.RemoveRaftVoter, 0, 0, 0, smallRequest, rule{cluster: acl.Alter}, forwarded},
 	}
 }
 

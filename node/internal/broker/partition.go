@@ -68,6 +68,7 @@ func (s *shard) AppendReplicas(views []view.Replica) []view.Replica {
 			Base: int64(p.replica.BaseOffset()), Start: int64(p.replica.StartOffset()), BaseEpoch: int32(p.replica.EpochAt(p.replica.BaseOffset() - 1)),
 			EndEpoch: int32(p.replica.EpochAt(p.replica.EndOffset() - 1)), LatestEpoch: int32(p.replica.EpochAt(math.MaxInt64)),
 			Producers: p.replica.Producers(), LastStable: int64(p.replica.LastStableOffset()), Purged: int64(p.replica.Compacted().Purged),
+			AbortsEnd: int64(p.replica.AbortsEnd()),
 		}
 		if p.leader != nil {
 			maximal, proposing := p.leader.Maximal()

@@ -53,6 +53,14 @@ func refusal(request kmsg.Request, err *kafka.Error) kmsg.Response {
 		resp.ErrorCode, resp.ErrorMessage = code, message
 	case *kmsg.DescribeQuorumResponse:
 		resp.ErrorCode, resp.ErrorMessage = code, message
+	case *kmsg.AddRaftVoterResponse:
+		resp.ErrorCode, resp.ErrorMessage = code, message
+	case *kmsg.RemoveRaftVoterResponse:
+		resp.ErrorCode, resp.ErrorMessage = code, message
+	case *kmsg.UnregisterBrokerResponse:
+		resp.ErrorCode, resp.ErrorMessage = code, message
+	case *kmsg.UpdateFeaturesResponse:
+		resp.ErrorCode, resp.ErrorMessage = code, message
 	case *kmsg.DescribeClusterResponse:
 		resp.ErrorCode, resp.ErrorMessage = code, message
 	case *kmsg.DescribeConfigsResponse:

@@ -101,7 +101,7 @@ func (j *job) cluster() {
 			o.TopicList = append(o.TopicList, row)
 		}
 		slices.SortFunc(o.TopicList, func(a, b topicRow) int { return strings.Compare(a.Name, b.Name) })
-		for _, b := range j.Image.Brokers {
+		for _, b := range j.Image.Registered() {
 			row := brokerRow{ID: int32(b.ID), Address: b.Address(), Rack: b.Rack, Leaders: leaders[int32(b.ID)], Replicas: replicas[int32(b.ID)], FreeBytes: -1}
 			if dirs := s.answers[row.ID].Response; dirs != nil {
 				row.take(dirs)

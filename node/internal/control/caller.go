@@ -159,7 +159,9 @@ func (c *caller) moveOn(hint *call.Voter, why error) {
 	c.noteFailure(why)
 	c.hangUp()
 	if c.target = c.nextVoter(); hint != nil && hint.Address != "" {
-		c.target = *hint
+		if c.target = *hint; !c.settings.ZooKeeper.Used() && hint.Node != kafka.BrokerID(c.settings.NodeID) {
+			c.learn([]call.Voter{*hint}) // it may have become one since this node started
+		}
 	}
 	c.resumeAt, c.pause = c.env.Clock.Now().Add(c.pause), min(max(2*c.pause, firstPause), maxPause)
 }

@@ -114,7 +114,7 @@ func (m *Machine) join() error {
 
 func (m *Machine) self() metadata.Broker {
 	return metadata.Broker{
-		ID: m.id, Incarnation: m.incarnation, Protocol: peer.Version, Rack: m.settings.Rack, MinISR: m.settings.Topic(nil).MinISR,
+		ID: m.id, Incarnation: m.incarnation, Protocol: peer.Version, Level: metadata.NewestLevel, Rack: m.settings.Rack, MinISR: m.settings.Topic(nil).MinISR,
 		Endpoints: endpoints(m.listeners), InterBroker: m.settings.Cluster.InterBrokerListener, LogDirs: m.layout.LogDirs,
 	}
 }

@@ -3,6 +3,8 @@ package controller
 import (
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"odradek/node/internal/call"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -17,7 +19,7 @@ func (d *Decision) Register(broker metadata.Broker, clean bool) kafka.BrokerEpoc
 		broker.Forwarded = last.Forwarded
 	}
 	wiped := last != nil && !last.SharesDisk(&broker)
-	broker.Epoch, broker.Fenced, broker.Stopping = d.nextBrokerEpoch(), true, false
+	broker.Epoch, broker.Fenced, broker.Stopping, broker.Unregistered = d.nextBrokerEpoch(), true, false, false
 	d.withdraw(broker, func(r *revision) {
 		r.Offline = metadata.Without(r.Offline, broker.ID)
 		r.Logs = slices.DeleteFunc(slices.Clone(r.Logs), func(l metadata.LogEnd) bool { return l.Broker == broker.ID })
@@ -94,6 +96,23 @@ func (d *Decision) Stop(id kafka.BrokerID) {
 		b.Fenced, b.Stopping = true, true
 		d.withdraw(b, nil)
 	}
+}
+
+// Unregister has the cluster forget a broker that is down. Its replicas stay its own until they are
+// moved, and an election still waits for one that alone may have committed records.
+func (d *Decision) Unregister(req *kmsg.UnregisterBrokerRequest, repeated bool) *kmsg.UnregisterBrokerResponse {
+	resp := kmsg.NewPtrUnregisterBrokerResponse()
+	switch b := d.Broker(kafka.BrokerID(req.BrokerID)); {
+	case b == nil || b.Unregistered && !repeated:
+		resp.ErrorCode, resp.ErrorMessage = kafka.BrokerIDNotRegistered.Errorf("Broker %d is not registered.", req.BrokerID).Wire()
+	case !b.Fenced:
+		resp.ErrorCode, resp.ErrorMessage = kafka.InvalidRequest.Errorf("Broker %d is running. Drain it and stop it first.", b.ID).Wire()
+	default:
+		gone := *b
+		gone.Stopping, gone.Unregistered = true, true
+		d.record(metadata.Record{Broker: &gone})
+	}
+	return resp
 }
 
 // withdraw records a broker that is fenced. Its record comes after its partitions',

@@ -2,7 +2,6 @@ package controller
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"odradek/node/internal/call"
 	"odradek/node/internal/metadata"
@@ -30,31 +29,8 @@ func (d *Decision) record(r metadata.Record) {
 	}
 }
 
-// metadataVersion is Kafka 4.4's. Tools read it to learn what a cluster can do.
-const metadataVersion = 33
-
-// Features returns the levels that this release supports, and gives to a new cluster.
-func Features() []metadata.Feature {
-	return []metadata.Feature{{Name: "metadata.version", Level: metadataVersion}, {Name: "transaction.version", Level: 2}}
-}
-
-// Found gives a new cluster its identity.
-func (d *Decision) Found(clusterID string) {
-	d.record(metadata.Record{Cluster: &metadata.Cluster{ID: clusterID, Features: Features()}})
-}
-
-// Upgrade gives a cluster the features that the release which founded it did not have.
-func (d *Decision) Upgrade() {
-	c := d.Cluster
-	for _, f := range Features() {
-		if !slices.ContainsFunc(c.Features, func(had metadata.Feature) bool { return had.Name == f.Name }) {
-			c.Features = append(slices.Clone(c.Features), f)
-		}
-	}
-	if len(c.Features) > len(d.Cluster.Features) {
-		d.record(metadata.Record{Cluster: &c})
-	}
-}
+// Confirm adds a record that changes nothing, so that the reply waits until all that the store has been given is committed.
+func (d *Decision) Confirm() { d.record(metadata.Record{Cluster: new(d.Cluster)}) }
 
 // producerIDBlock is how many ids a broker can hand out for one record.
 const producerIDBlock = 1000

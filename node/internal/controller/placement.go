@@ -23,9 +23,9 @@ func checkNewPartitions(count int64) *kafka.Error {
 // live ones are too few.
 func (d *Decision) place(partitions, replicationFactor int) ([][]kafka.BrokerID, *kafka.Error) {
 	live, fenced := d.acrossRacks(false), d.acrossRacks(true)
-	if replicationFactor > len(d.Brokers) {
+	if replicationFactor > len(d.Registered()) {
 		return nil, kafka.InvalidReplicationFactor.Errorf(
-			"The replication factor is %d, but only %d broker(s) are registered.", replicationFactor, len(d.Brokers))
+			"The replication factor is %d, but only %d broker(s) are registered.", replicationFactor, len(d.Registered()))
 	}
 	if len(live) == 0 {
 		return nil, kafka.InvalidReplicationFactor.Errorf("All brokers are fenced.")
@@ -46,7 +46,7 @@ func (d *Decision) place(partitions, replicationFactor int) ([][]kafka.BrokerID,
 func (d *Decision) acrossRacks(fenced bool) (brokers []*metadata.Broker) {
 	inRack, rank := map[string]int{}, map[kafka.BrokerID]int{}
 	for i := range d.Brokers {
-		if b := &d.Brokers[i]; b.Fenced == fenced {
+		if b := &d.Brokers[i]; b.Fenced == fenced && !b.Unregistered {
 			brokers, rank[b.ID] = append(brokers, b), inRack[b.Rack]
 			inRack[b.Rack]++
 		}
@@ -100,7 +100,7 @@ func (d *Decision) checkReplicas(chosen []int32) ([]kafka.BrokerID, *kafka.Error
 	var replicas []kafka.BrokerID
 	for _, number := range chosen {
 		id := kafka.BrokerID(number)
-		if d.Broker(id) == nil {
+		if b := d.Broker(id); b == nil || b.Unregistered {
 			return nil, kafka.InvalidReplicaAssignment.Errorf("The assignment names broker %d, which is not registered.", id)
 		}
 		if slices.Contains(replicas, id) {

@@ -91,6 +91,10 @@ const (
 	UnacceptableCredential             Code = 93
 	UnknownTopicID                     Code = 100
 	DuplicateBrokerRegistration        Code = 101
+	InvalidUpdateVersion               Code = 95
+	BrokerIDNotRegistered              Code = 102
+	DuplicateVoter                     Code = 126
+	VoterNotFound                      Code = 127
 	InconsistentClusterID              Code = 104
 	TransactionalIDNotFound            Code = 105
 	FetchSessionTopicIDError           Code = 106

@@ -68,6 +68,14 @@ func (l *Log) openAborts(s *segment, saved indexSummary) error {
 	return nil
 }
 
+// AbortsEnd is the offset after the last marker that the active segment's index names, or 0.
+func (l *Log) AbortsEnd() kafka.Offset {
+	if len(l.segments) == 0 || l.active().aborts.count() == 0 {
+		return 0
+	}
+	return kafka.Offset(l.active().aborts.last.Key) + 1
+}
+
 // Aborts gives visit the aborted transactions that overlap the offsets from one up to
 // another, in the order of their markers. It reads only the pages that may hold one.
 func (l *Log) Aborts(from, to kafka.Offset, visit func(Abort)) error {

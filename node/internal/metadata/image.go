@@ -114,6 +114,11 @@ func (img *Image) Broker(id kafka.BrokerID) *Broker {
 	return nil
 }
 
+// Registered lists the brokers but for those that an operator has unregistered.
+func (img *Image) Registered() []Broker {
+	return slices.DeleteFunc(slices.Clone(img.Brokers), func(b Broker) bool { return b.Unregistered })
+}
+
 // Live reports whether a broker is registered and not fenced.
 func (img *Image) Live(id kafka.BrokerID) bool {
 	b := img.Broker(id)

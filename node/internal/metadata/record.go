@@ -44,6 +44,24 @@ type Feature struct {
 	Level int16  `json:"level"`
 }
 
+// OwnFeature holds back the formats that an earlier release could not read, until the operator raises it.
+const OwnFeature = "odradek.version"
+
+// Its levels.
+const (
+	// ChangingVoters lets raft.wal have a roster.
+	ChangingVoters = 1
+	NewestLevel    = ChangingVoters
+)
+
+// Level is a feature's, or 0.
+func (c *Cluster) Level(name string) int16 {
+	if i := slices.IndexFunc(c.Features, func(f Feature) bool { return f.Name == name }); i >= 0 {
+		return c.Features[i].Level
+	}
+	return 0
+}
+
 // A Broker is one life of a node.
 type Broker struct {
 	ID    kafka.BrokerID    `json:"id"`
@@ -54,6 +72,8 @@ type Broker struct {
 	Presence int64 `json:"presence,omitempty"`
 	// Protocol is the newest version of the private APIs that it speaks.
 	Protocol int16 `json:"protocol,omitempty"`
+	// Level is the highest of [OwnFeature] that it supports.
+	Level int16 `json:"level,omitempty"`
 	// Forwarded is the serial of the last request about access that this process has had decided.
 	Forwarded int64 `json:"forwarded,omitempty"`
 
@@ -69,6 +89,8 @@ type Broker struct {
 	// that is Stopping stays fenced.
 	Fenced   bool `json:"fenced,omitempty"`
 	Stopping bool `json:"stopping,omitempty"`
+	// One that is Unregistered is both, and counts for nothing. Its record stays, so that no epoch is given twice.
+	Unregistered bool `json:"unregistered,omitempty"`
 }
 
 // Endpoint returns where a listener of the broker is reached.

@@ -111,7 +111,7 @@ func (m *machine) writePartitions(x *exposition, sees func(string) bool) {
 	ifActive := oneIf(active)
 	x.put(controllerPrefix+"activecontrollercount", ifActive)
 	x.put(controllerPrefix+"activebrokercount", ifActive*live)
-	x.put(controllerPrefix+"fencedbrokercount", ifActive*(int64(len(m.image.Brokers))-live))
+	x.put(controllerPrefix+"fencedbrokercount", ifActive*(int64(len(m.image.Registered()))-live))
 	x.put(controllerPrefix+"globaltopiccount", ifActive*topics)
 	x.put(controllerPrefix+"globalpartitioncount", ifActive*r.all)
 	x.put(controllerPrefix+"offlinepartitionscount", ifActive*r.leaderless)

@@ -61,15 +61,16 @@ func (q *Quorum) Leader() (Voter, bool) {
 }
 
 func (q *Quorum) voterOn(node kafka.BrokerID) (_ Voter, known bool) {
-	if q.options.alone() {
+	if q.alone() {
 		return Voter{Node: node, Address: q.options.Voters[0].Address}, true
 	}
+	voter := Voter{Node: node}
 	for _, l := range q.links {
-		if l.node == node {
-			return Voter{Node: node, Address: l.Address}, true
+		if l.node == node && (voter.Address == "" || l.fit()) {
+			voter.Address = l.Address
 		}
 	}
-	return Voter{Node: node}, false
+	return voter, voter.Address != ""
 }
 
 // View is the voter's state for a judge.

@@ -1,5 +1,5 @@
 // Package quorum is the metadata store on Raft: go.etcd.io/raft over a
-// write-ahead log, with 1, 3 or 5 voters. docs/quorum.md tells how a quorum is
+// write-ahead log, with up to 7 voters. docs/quorum.md tells how a quorum is
 // founded and how a voter rejoins.
 //
 // It orders and commits opaque decisions. Its invariants:

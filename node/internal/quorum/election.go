@@ -46,7 +46,7 @@ func (q *Quorum) observe(status raft.BasicStatus) {
 	case status.Lead != raft.None && (status.Lead != before.Lead || status.GetTerm() != before.GetTerm()):
 		q.election.ballotEnd, q.election.patience = 0, 0
 		q.election.tickAt = q.env.Clock.Now().Add(q.options.ElectionTimeout / heartbeatsPerTimeout)
-		if !q.options.alone() {
+		if !q.alone() {
 			q.env.Log.Info("the quorum has a leader", "leader", q.leader().node(), "term", status.GetTerm())
 		}
 	case before.HardState != nil && (status.GetTerm() != before.GetTerm() || status.GetVote() != before.GetVote()):
@@ -56,7 +56,7 @@ func (q *Quorum) observe(status raft.BasicStatus) {
 
 func (q *Quorum) electionDeadline() env.Time {
 	switch {
-	case q.node == nil || q.options.alone():
+	case q.node == nil || q.alone():
 		return env.Never
 	case q.leads():
 		return q.election.tickAt

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"odradek/node/internal/kafka"
 )
 
 // A voter that waits says so after firstReport, and then every reportInterval.
@@ -52,7 +54,7 @@ func (q *Quorum) enter() error {
 		case !l.fit() || c.Cluster == "":
 		case slices.Contains(c.Founders, q.store.id):
 			return q.begin("founded the quorum", q.store.found, c)
-		case q.answerFor(c.Cluster) >= q.options.majority():
+		case c.Roster == nil && q.answerFor(c.Cluster) >= q.options.majority(), c.Roster != nil && c.Roster.wants(q.options.Node):
 			return q.begin("found the quorum; waiting to be given a vote", q.store.join, c)
 		}
 	}
@@ -68,9 +70,10 @@ func (q *Quorum) begin(what string, record func(charter) error, c charter) error
 		return err
 	}
 	q.env.Log.Info(what, "cluster", c.Cluster, "voters", nodesOf(c.Founders))
-	for _, l := range q.others() {
-		if l.up {
-			l.misfit = q.misfit(l)
+	q.linkRoster()
+	for _, l := range q.links {
+		if l.up && l.greeting.Cluster == c.Cluster {
+			q.adopt(l.greeting.Roster)
 		}
 	}
 	return q.start()
@@ -108,7 +111,7 @@ func (q *Quorum) report() {
 	q.reportAt = now.Add(reportInterval)
 	var reasons []string
 	for _, l := range q.others() {
-		if why := q.obstacle(l); why != "" {
+		if why := q.obstacle(l); why != "" && (l.node == kafka.NoBroker || q.store.Roster.wants(l.node)) {
 			reasons = append(reasons, fmt.Sprintf("%s: %s", l.Voter, why))
 		}
 	}
@@ -133,6 +136,8 @@ func (q *Quorum) obstacle(l *link) string {
 		return "no answer yet"
 	case l.misfit != "":
 		return l.misfit
+	case g.Roster != nil && !g.Roster.wants(q.options.Node):
+		return "its quorum does not have this node; see odradek quorum add-controller"
 	case g.Remembers != "":
 		return "it has lost its log of cluster " + g.Remembers
 	case g.Cluster == "" && q.knownCluster() != "", q.node != nil && q.votes(q.store.id) && !q.votes(g.ID):

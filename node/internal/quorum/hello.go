@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"odradek/node/internal/kafka"
+	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
 )
 
@@ -21,6 +22,8 @@ const (
 type greeting struct {
 	Version int     `json:"version"`
 	ID      voterID `json:"id"`
+	// Level is the highest of odradek.version that it supports.
+	Level int16 `json:"level,omitempty"`
 	// Life is drawn at each start. It tells a process from a copy or a successor.
 	Life uint64 `json:"life"`
 	// Voters is the configured list.
@@ -50,6 +53,9 @@ func parseGreeting(body []byte) (g greeting, err error) {
 	if g.ID.node() < 0 || (g.Cluster == "") != (len(g.Founders) == 0) || len(nodesOf(g.Founders)) != len(g.Founders) {
 		return g, errors.New("a greeting that names no voter or no quorum")
 	}
+	if g.Roster != nil && (g.Cluster == "" || len(g.Roster.Voters) == 0 || len(g.Roster.Voters)+len(g.Roster.Leaving) > 2*maxVoters) {
+		return g, errors.New("a greeting whose roster is no quorum's")
+	}
 	return g, nil
 }
 
@@ -57,10 +63,10 @@ func parseGreeting(body []byte) (g greeting, err error) {
 func (q *Quorum) compose() {
 	h := &q.hellos
 	sees := q.sees()
-	if h.encoded != nil && h.own.Cluster == q.ClusterID() && h.own.Resigned == q.resignation.asked && slices.Equal(h.own.Sees, sees) {
+	if h.encoded != nil && h.own.Cluster == q.ClusterID() && h.own.Roster == q.store.Roster && h.own.Resigned == q.resignation.asked && slices.Equal(h.own.Sees, sees) {
 		return
 	}
-	h.own = greeting{Version: peer.Version, ID: q.store.id, Life: h.life, charter: q.store.charter, Sees: sees, Resigned: q.resignation.asked}
+	h.own = greeting{Version: peer.Version, Level: metadata.NewestLevel, ID: q.store.id, Life: h.life, charter: q.store.charter, Sees: sees, Resigned: q.resignation.asked}
 	if q.node == nil {
 		h.own.Remembers = q.options.ClusterID
 	}
@@ -114,7 +120,9 @@ func (q *Quorum) meet(l *link) {
 		q.fail(q.outnumbered(g.Cluster))
 		return
 	}
-	l.node = g.ID.node()
+	if l.node = g.ID.node(); q.usable(l) {
+		q.adopt(g.Roster)
+	}
 	q.hear(g.ID)
 	switch {
 	case q.follows(l.node) && g.ID != q.leader():
@@ -133,13 +141,14 @@ func (q *Quorum) misfit(l *link) string {
 	switch cluster := q.knownCluster(); {
 	case !l.expects(g.ID.node()):
 		return fmt.Sprintf("it answers as node %d", g.ID.node())
+	case cluster != "" && g.Cluster != "" && g.Cluster != cluster:
+		return fmt.Sprintf("it belongs to cluster %s, and this node to %s", g.Cluster, cluster)
+	case g.Roster != nil || q.store.Roster != nil: // the lists only help to find it
 	case len(g.Voters) != len(o.Voters), len(g.Sees) > 0 && !o.fits(g.Sees):
 		return fmt.Sprintf("it lists the voters %v, and this node %v", g.Voters, o.Voters)
 	case g.Cluster == "":
 	case !o.fits(g.Founders) || !slices.Contains(nodesOf(g.Founders), g.ID.node()):
 		return fmt.Sprintf("its quorum has the nodes %v, and this node is %d and lists %v", nodesOf(g.Founders), o.Node, o.Voters)
-	case cluster != "" && g.Cluster != cluster:
-		return fmt.Sprintf("it belongs to cluster %s, and this node to %s", g.Cluster, cluster)
 	}
 	return ""
 }

@@ -39,9 +39,10 @@ func uuidOf(ids ...voterID) kafka.UUID {
 	return kafka.NewUUID(rand.NewChaCha8(sha256.Sum256(text)))
 }
 
-// A charter is what a quorum was founded with. It never changes, and is the zero
+// A charter is what a quorum was founded with. Only its roster changes. It is the zero
 // value for a voter that has neither founded nor joined.
 type charter struct {
 	Cluster  string    `json:"cluster,omitempty"`
 	Founders []voterID `json:"founders,omitempty"` // in order
+	Roster   *roster   `json:"roster,omitempty"`
 }

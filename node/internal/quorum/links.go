@@ -52,6 +52,10 @@ type link struct {
 	heardMs, caughtUpMs int64
 }
 
+func newLink(to Voter) *link {
+	return &link{Voter: to, node: to.Node, heardMs: unknownMs, caughtUpMs: unknownMs}
+}
+
 func (l *link) expects(node kafka.BrokerID) bool { return l.Node == kafka.NoBroker || l.Node == node }
 
 // fit reports whether the expected voter answers.

@@ -17,17 +17,34 @@ func (q *Quorum) mendMembers() {
 		return
 	}
 	for _, l := range q.links {
-		if !q.usable(l) || q.votes(l.greeting.ID) {
+		if !q.usable(l) || q.votes(l.greeting.ID) || !q.store.Roster.wants(l.greeting.ID.node()) {
 			continue
 		}
 		if kind, id, what := q.nextChange(l.greeting.ID); id != 0 {
-			q.env.Log.Info(what, "voter", id.node(), "identity", uuidOf(id))
-			change := &pb.ConfChange{Type: kind.Enum(), NodeId: new(uint64(id))}
-			q.fail(q.propose(func() error { return q.node.ProposeConfChange(change) }))
-			q.changeAt = q.proposed
+			q.changeMember(kind, id, what)
 			return
 		}
 	}
+	for _, raftID := range slices.Concat(q.members.GetLearners(), q.members.GetVoters()) {
+		if id := voterID(raftID); !q.store.Roster.wants(id.node()) && q.survivesWithout(id.node()) {
+			q.dismiss(id)
+			return
+		}
+	}
+}
+
+// dismiss has a leader that is to go hand over, so that it never commits a change that the others may not hear of.
+func (q *Quorum) dismiss(id voterID) {
+	if id != q.store.id {
+		q.changeMember(pb.ConfChangeRemoveNode, id, "removing a voter")
+	} else if heir := q.bestHeir(); heir != 0 && q.status.LeadTransferee == raft.None {
+		q.call(func() { q.node.TransferLeader(uint64(heir)) })
+	}
+}
+
+func (q *Quorum) changeMember(kind pb.ConfChangeType, id voterID, what string) {
+	q.env.Log.Info(what, "voter", id.node(), "identity", uuidOf(id))
+	q.fail(q.proposeChange(&pb.ConfChange{Type: kind.Enum(), NodeId: new(uint64(id))}))
 }
 
 // nextChange returns what brings a newcomer closer to a vote, or no id if it must catch up first.
@@ -41,7 +58,7 @@ func (q *Quorum) nextChange(newcomer voterID) (_ pb.ConfChangeType, _ voterID, w
 	learner, voter := onItsNode(q.members.GetLearners()), onItsNode(q.members.GetVoters())
 	switch {
 	case learner == 0:
-		return pb.ConfChangeAddLearnerNode, newcomer, "a voter is back without its log; adding it as a learner"
+		return pb.ConfChangeAddLearnerNode, newcomer, "a voter is new, or back without its log; adding it as a learner"
 	case learner != newcomer:
 		return pb.ConfChangeRemoveNode, learner, "a learner has lost its log; removing it"
 	case q.matched(newcomer) < q.status.GetCommit():

@@ -90,7 +90,7 @@ func (q *Quorum) check(m *pb.Message) error {
 	switch {
 	case !slices.Contains(known, m.GetType()) || m.GetTerm() == 0:
 		return errors.New("it is not a message between voters")
-	case from == q.options.Node || !slices.ContainsFunc(q.store.Founders, func(id voterID) bool { return id.node() == from }):
+	case from == q.options.Node || q.store.Roster == nil && !slices.Contains(nodesOf(q.store.Founders), from):
 		return errors.New("that is not another voter")
 	case m.GetType() == pb.MsgHeartbeatResp && len(m.Context) > 0:
 		return errors.New("it confirms a read that was not asked for")

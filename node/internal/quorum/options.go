@@ -19,8 +19,8 @@ const (
 // A Voter is an entry of the configured list.
 type Voter struct {
 	// Node is kafka.NoBroker if only the address is known.
-	Node    kafka.BrokerID
-	Address string
+	Node    kafka.BrokerID `json:"node"`
+	Address string         `json:"address"`
 }
 
 // String is the form of controller.quorum.voters.

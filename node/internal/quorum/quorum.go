@@ -46,7 +46,7 @@ type Quorum struct {
 
 	election    election
 	resignation resignation
-	links       []*link // by configured voter; none for a lone one
+	links       []*link // to the configured voters and those of the roster; none for a lone one
 	hellos      hellos
 	reportAt    env.Time
 }
@@ -64,9 +64,10 @@ func Open(e *env.Env, o Options, s State) (*Quorum, error) {
 	q.reportAt = e.Clock.Now().Add(firstReport)
 	if !o.alone() {
 		for _, voter := range o.Voters {
-			q.links = append(q.links, &link{Voter: voter, node: voter.Node, heardMs: unknownMs, caughtUpMs: unknownMs})
+			q.links = append(q.links, newLink(voter))
 		}
 	}
+	q.linkRoster()
 	if store.Cluster != "" {
 		if err := q.start(); err != nil {
 			return nil, err
@@ -93,7 +94,7 @@ func (q *Quorum) start() error {
 			MaxSizePerMsg: maxMessageBytes, MaxInflightMsgs: maxInflight, MaxInflightBytes: maxInflightBytes,
 			Logger: &raft.DefaultLogger{Logger: slog.NewLogLogger(q.env.Log.Handler(), slog.LevelDebug)},
 		})
-		if err == nil && q.options.alone() {
+		if err == nil && q.alone() {
 			err = q.node.Campaign()
 		}
 	})
@@ -158,7 +159,7 @@ func (q *Quorum) Advance() error {
 		q.keepTime()
 		q.fail(q.work())
 	}
-	if q.failure == nil && !q.options.alone() {
+	if q.failure == nil && !q.alone() {
 		q.compose()
 		q.tendLinks()
 		q.report()
@@ -168,7 +169,7 @@ func (q *Quorum) Advance() error {
 
 // Deadline is when Advance is next due, or [env.Never].
 func (q *Quorum) Deadline() env.Time {
-	if q.options.alone() || q.failure != nil {
+	if q.alone() || q.failure != nil {
 		return env.Never
 	}
 	deadline := min(q.electionDeadline(), q.resignationDeadline())
@@ -191,8 +192,10 @@ func (q *Quorum) ClusterID() string {
 // proposed in another term has an unknown outcome.
 func (q *Quorum) Leadership() (term uint64, ok bool) {
 	term = q.status.GetTerm()
-	return term, q.failure == nil && q.leads() && q.ledTerm == term && q.resignation.heir == 0
+	return term, q.failure == nil && q.leads() && q.ledTerm == term && q.resignation.heir == 0 && q.status.LeadTransferee == raft.None
 }
+
+func (q *Quorum) alone() bool { return len(q.links) == 0 }
 
 func (q *Quorum) leads() bool { return q.status.RaftState == raft.StateLeader }
 

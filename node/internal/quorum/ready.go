@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"encoding/json"
 	"fmt"
 
 	"go.etcd.io/raft/v3"
@@ -29,6 +30,8 @@ func (q *Quorum) work() (err error) {
 			err = q.finish()
 		case q.appliedBytes >= q.options.SnapshotBytes:
 			err = q.snapshot()
+		case q.store.outdated:
+			err = q.store.rewrite(q.store.replace)
 		default:
 			q.handOver()
 			q.mendMembers()
@@ -121,6 +124,14 @@ func (q *Quorum) apply(entry *pb.Entry) error {
 		change := &pb.ConfChange{}
 		if err := proto.Unmarshal(entry.Data, change); err != nil {
 			return err
+		}
+		if change.GetType() == pb.ConfChangeUpdateNode {
+			r := &roster{}
+			if err := json.Unmarshal(change.Context, r); err != nil {
+				return err
+			}
+			r.Index = q.applied
+			q.adopt(r)
 		}
 		q.call(func() { q.members = q.node.ApplyConfChange(change) })
 		// A learner takes only a snapshot that lists it.

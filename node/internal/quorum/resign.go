@@ -69,5 +69,5 @@ func (q *Quorum) bestHeir() (best voterID) {
 
 func (q *Quorum) canInherit(id voterID) bool {
 	l := q.linkTo(id)
-	return l != nil && q.votes(id) && !l.greeting.Resigned && q.env.Clock.Now() < l.heardAt.Add(q.options.ElectionTimeout)
+	return l != nil && q.votes(id) && q.store.Roster.wants(id.node()) && !l.greeting.Resigned && q.env.Clock.Now() < l.heardAt.Add(q.options.ElectionTimeout)
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"math"
 	"path"
+	"slices"
 
 	"go.etcd.io/raft/v3"
 	pb "go.etcd.io/raft/v3/raftpb"
@@ -29,6 +30,8 @@ type store struct {
 	hard   *pb.HardState
 	// snapshotIndex is where the file's entries begin. Memory may hold earlier ones.
 	snapshotIndex uint64
+	// outdated says that the file has an earlier charter.
+	outdated bool
 }
 
 // openStore reads the log or creates it. A lone voter's is founded at once.
@@ -73,8 +76,8 @@ func (s *store) check(o Options) error {
 	case s.Cluster == "":
 	case o.ClusterID != "" && o.ClusterID != s.Cluster:
 		return fmt.Errorf("%s belongs to cluster %s, and meta.properties to cluster %s", s.path, s.Cluster, o.ClusterID)
-	case !o.fits(s.Founders):
-		return fmt.Errorf("%s belongs to a quorum of the nodes %v, and the configured voters are %v; a quorum's nodes cannot be changed, so list those",
+	case s.Roster == nil && !o.fits(s.Founders):
+		return fmt.Errorf("%s belongs to a quorum of the nodes %v, and the configured voters are %v; list those, and change them with odradek quorum",
 			s.path, nodesOf(s.Founders), o.Voters)
 	}
 	return nil
@@ -162,7 +165,8 @@ func (s *store) save(ready *raft.Ready) error {
 		return err
 	case m.Snapshot != nil:
 		return s.rewrite(s.replace)
-	case ready.MustSync:
+	// Once a change of members shows, an operator may switch off the voter that a forgotten commit would need.
+	case ready.MustSync, slices.ContainsFunc(ready.CommittedEntries, func(e *pb.Entry) bool { return e.GetType() == pb.EntryConfChange }):
 		return s.append(m)
 	}
 	return nil // a commit index alone is not worth a write: the next election finds it again
@@ -184,6 +188,7 @@ func (s *store) trim(index uint64, members *pb.ConfState, state []byte) error {
 // rewrite passes write the whole store as one message.
 func (s *store) rewrite(write func(*pb.Message) error) (err error) {
 	m := &pb.Message{From: new(uint64(s.id)), Term: s.hard.Term, Vote: s.hard.Vote, Commit: s.hard.Commit}
+	s.outdated = false
 	if m.Context, err = json.Marshal(s.charter); err != nil {
 		return err
 	}

@@ -49,3 +49,6 @@ func (p *Partition) EpochAt(offset kafka.Offset) kafka.LeaderEpoch { return p.lo
 func (p *Partition) EndOfEpoch(epoch kafka.LeaderEpoch) (kafka.LeaderEpoch, kafka.Offset) {
 	return p.log.EndOfEpoch(epoch)
 }
+
+// AbortsEnd is [log.Log.AbortsEnd].
+func (p *Partition) AbortsEnd() kafka.Offset { return p.log.AbortsEnd() }

@@ -85,6 +85,8 @@ func (r *reign) fence(d *controller.Decision, id kafka.BrokerID, reason string) 
 func (r *reign) register(d *controller.Decision, asked *call.Registration) *call.Reply {
 	b := &asked.Broker
 	switch last := d.Broker(b.ID); {
+	case b.Level < d.Cluster.Level(metadata.OwnFeature):
+		return fatal(kafka.UnsupportedVersion, "the cluster uses level %d of %s, and this release supports %d; run a newer one", d.Cluster.Level(metadata.OwnFeature), metadata.OwnFeature, b.Level)
 	case last != nil && last.Incarnation == b.Incarnation:
 		return &call.Reply{Epoch: last.Epoch, ProducerIDs: d.AllocateProducerIDs()}
 	case last != nil && last.Epoch != asked.Follows:

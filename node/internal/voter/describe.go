@@ -4,15 +4,20 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
+	"odradek/node/internal/controller"
 	"odradek/node/internal/kafka"
 )
 
-func (s raftStore) describe(r *reign, request kmsg.Request) kmsg.Response {
+func (s raftStore) serve(r *reign, d *controller.Decision, request kmsg.Request, repeated bool) kmsg.Response {
 	switch req := request.(type) {
 	case *kmsg.DescribeQuorumRequest:
 		return s.describeQuorum(r, req)
 	case *kmsg.DescribeClusterRequest:
 		return s.describeControllers()
+	case *kmsg.AddRaftVoterRequest:
+		return s.addVoter(r, d, req, repeated)
+	case *kmsg.RemoveRaftVoterRequest:
+		return s.removeVoter(d, req, repeated)
 	}
 	return nil
 }

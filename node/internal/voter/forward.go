@@ -62,8 +62,12 @@ func (r *reign) decideRequest(d *controller.Decision, f *call.Forward) *call.Rep
 		resp = d.Reassign(req)
 	case *kmsg.ListPartitionReassignmentsRequest:
 		resp = d.ListReassignments(req)
+	case *kmsg.UnregisterBrokerRequest:
+		resp = d.Unregister(req, f.Repeated)
+	case *kmsg.UpdateFeaturesRequest:
+		resp = d.UpdateFeatures(req, r.store.behind)
 	default:
-		if resp = r.store.describe(r, request); resp == nil {
+		if resp = r.store.serve(r, d, request, f.Repeated); resp == nil {
 			return &call.Reply{Code: kafka.UnsupportedVersion, Message: "The controller does not serve this request."}
 		}
 	}

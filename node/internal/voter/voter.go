@@ -6,6 +6,8 @@ import (
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/call"
+	"odradek/node/internal/controller"
+	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
 	"odradek/node/view"
@@ -51,8 +53,10 @@ type store interface {
 	propose([]metadata.Record) (metadata.Position, error)
 	// watch returns how a new reign knows who is alive.
 	watch(*reign) liveness
-	// describe answers a question about the store, and returns nil to anything else.
-	describe(*reign, kmsg.Request) kmsg.Response
+	// serve answers a request about the store, and returns nil to anything else.
+	serve(_ *reign, _ *controller.Decision, _ kmsg.Request, repeated bool) kmsg.Response
+	// behind lists the controllers, beside brokers, that are not known to support a level of odradek.version.
+	behind(level int16) []kafka.BrokerID
 }
 
 // A machine is the part of a voter that is the same over any store.

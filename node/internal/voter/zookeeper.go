@@ -9,6 +9,7 @@ import (
 	"odradek/node/env"
 	"odradek/node/internal/call"
 	"odradek/node/internal/controller"
+	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/zookeeper"
@@ -58,7 +59,11 @@ func (zooKeeperStore) Receive(peer.Key, []byte) ([]byte, error) {
 	return nil, errors.New("this node is on ZooKeeper, and no voter of a quorum")
 }
 
-func (zooKeeperStore) describe(*reign, kmsg.Request) kmsg.Response { return nil }
+func (zooKeeperStore) serve(*reign, *controller.Decision, kmsg.Request, bool) kmsg.Response {
+	return nil
+}
+
+func (zooKeeperStore) behind(int16) []kafka.BrokerID { return nil }
 
 func (s zooKeeperStore) elsewhere() *call.Voter {
 	if id, address, known := s.Leader(); known {

@@ -105,6 +105,9 @@ func (o *Oracle) CheckStable(wanted client.Partition, start, end int64) {
 // checkStable holds a replica's last stable offset to its own log.
 func (r *replica) checkStable(was *view.Replica) {
 	is, start := &r.state, r.state.Start
+	if is.AbortsEnd > is.End {
+		r.fail("stale-abort", "node %d takes a transaction to be aborted at offset %d, but its log ends at %d", r.node.id, is.AbortsEnd-1, is.End)
+	}
 	if !r.transacts || r.log.flawed != "" || r.cleanup != nil && len(r.eras) > 1 {
 		return
 	}
