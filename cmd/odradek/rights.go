@@ -17,6 +17,8 @@ type rights struct{ topic, group, cluster, transactionalID string }
 // forProducerID is for the denial that a producer meets first, if it may write to no topic at all (KIP-679).
 const forProducerID = "Write on the topic, and before Kafka 2.8 IdempotentWrite"
 
+var toRebalance = rights{cluster: "Describe (and to execute Alter and AlterConfigs)", topic: "Describe (and to execute DescribeConfigs and AlterConfigs)"}
+
 // rightsByJob has a command, with its action or subcommand if that matters.
 var rightsByJob = map[string]rights{
 	"produce": {topic: "Write", cluster: forProducerID},
@@ -49,6 +51,8 @@ var rightsByJob = map[string]rights{
 	"acls --add":    {cluster: "Alter"},
 	"acls --remove": {cluster: "Alter"},
 
+	"reassign --balance":  toRebalance,
+	"reassign --drain":    toRebalance,
 	"reassign --list":     {cluster: "Describe"},
 	"reassign --generate": {topic: "Describe"},
 	"reassign --execute":  {cluster: "Alter (and for a throttle AlterConfigs)", topic: "Describe (and for a throttle AlterConfigs)"},

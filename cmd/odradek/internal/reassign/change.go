@@ -36,6 +36,7 @@ func Execute(ctx context.Context, s client.Session, plan Plan, limits Limits) er
 	}
 	fmt.Fprintf(s.Out, "Current partition replica assignment\n\n%s\n\nSave this to use as the --reassignment-json-file option during rollback\n", current)
 	if limits.BytesPerSecond >= 0 {
+		fmt.Fprintln(s.Out, "Warning: You must run --verify periodically, until the reassignment completes, to ensure the throttle is removed.")
 		if err := throttle(ctx, s, movesOf(plan, current, moving), limits.BytesPerSecond); err != nil {
 			return err
 		}

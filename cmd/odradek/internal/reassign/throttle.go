@@ -45,12 +45,11 @@ func movesOf(plan, current Plan, moving map[client.Partition]client.Reassignment
 	return moves
 }
 
-func without(brokers, others []int32) []int32 {
-	return slices.DeleteFunc(slices.Clone(brokers), func(id int32) bool { return slices.Contains(others, id) })
+func without[ID comparable](brokers, others []ID) []ID {
+	return slices.DeleteFunc(slices.Clone(brokers), func(id ID) bool { return slices.Contains(others, id) })
 }
 
 func throttle(ctx context.Context, s client.Session, moves map[client.Partition]move, bytesPerSecond int64) error {
-	fmt.Fprintln(s.Out, "Warning: You must run --verify periodically, until the reassignment completes, to ensure the throttle is removed.")
 	leaders, followers := map[string][]string{}, map[string][]string{}
 	var brokers []int32
 	for _, p := range client.Sorted(moves) {
