@@ -45,6 +45,15 @@ func WhyIdle(key string) string {
 	return why
 }
 
+// Nearest returns a key that a broker knows, even if it does nothing: the given one,
+// or else the one that it most likely misspells, or "".
+func Nearest(key string) string {
+	if whyIdle(key) != unknownKey {
+		return key
+	}
+	return suggestBroker(key)
+}
+
 func whyIdle(key string) string {
 	switch s := brokerSetting(key); {
 	case s != nil && s.status == inEffect:

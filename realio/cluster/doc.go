@@ -7,5 +7,6 @@
 // three replicas, and with three min.insync.replicas is 2. Each serves the schema registry.
 //
 // A test can kill, restart, pause and isolate nodes. The nodes run the same code
-// as ever, and cannot tell these faults from real ones.
+// as ever, and cannot tell these faults from real ones. Package clustertest ties
+// a cluster to a test in one call.
 package cluster

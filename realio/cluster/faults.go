@@ -2,8 +2,8 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 )
 
 // Kill ends a node as kill -9 does, even a paused one. It hands nothing over,
@@ -19,13 +19,27 @@ func (c *Cluster) Kill(id int) error {
 }
 
 // Restart is [Cluster.StartNode], after a [Cluster.Kill] if the node still runs.
-func (c *Cluster) Restart(ctx context.Context, id int) error {
-	if _, err := c.running(id); err == nil {
-		if err := c.Kill(id); err != nil {
-			return err
+func (c *Cluster) Restart(ctx context.Context, id int) error { return c.RestartAll(ctx, id) }
+
+// RestartAll is [Cluster.Restart] for nodes that are to be down together, or that
+// must come back together because none can serve without most of the voters.
+func (c *Cluster) RestartAll(ctx context.Context, ids ...int) error {
+	if err := c.check("restart", ids); err != nil {
+		return err
+	}
+	for _, id := range ids {
+		if _, err := c.running(id); err == nil {
+			if err := c.Kill(id); err != nil {
+				return err
+			}
 		}
 	}
-	return c.StartNode(ctx, id)
+	for _, n := range c.nodes {
+		if slices.Contains(ids, n.id) {
+			c.run(n, maxAttempts)
+		}
+	}
+	return c.await(ctx)
 }
 
 // Pause freezes a node as a long garbage collection does. Its clock runs on, and
@@ -52,13 +66,8 @@ func (c *Cluster) Resume(id int) error {
 // Connections across the partition fall silent, and none is refused or reset.
 // Clients still reach every node, so they meet leaders that have been deposed.
 func (c *Cluster) Isolate(ids ...int) error {
-	if len(ids) == 0 {
-		return errors.New("no node to isolate was named")
-	}
-	for _, id := range ids {
-		if _, err := c.node(id); err != nil {
-			return err
-		}
+	if err := c.check("isolate", ids); err != nil {
+		return err
 	}
 	c.network.Isolate(ids...)
 	return nil
@@ -66,6 +75,18 @@ func (c *Cluster) Isolate(ids ...int) error {
 
 // Heal ends every partition. What was sent across one arrives now.
 func (c *Cluster) Heal() { c.network.Heal() }
+
+func (c *Cluster) check(purpose string, ids []int) error {
+	if len(ids) == 0 {
+		return fmt.Errorf("no node to %s was named", purpose)
+	}
+	for _, id := range ids {
+		if _, err := c.node(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
 func (c *Cluster) node(id int) (*node, error) {
 	if id < 1 || id > len(c.nodes) {

@@ -13,7 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-const pollInterval = 10 * time.Millisecond
+// The pause between two questions doubles. A lone node is ready within the first few.
+const firstPause, longestPause = 250 * time.Microsecond, 10 * time.Millisecond
 
 // Settle waits until the cluster has got over the faults so far. Each node that
 // runs, and is neither paused nor isolated, then lists just those as brokers, and
@@ -77,7 +78,8 @@ func (n *node) ask(ctx context.Context, request kmsg.MetadataRequest, check func
 		return err
 	}
 	defer client.Close()
-	for missing := errors.New("no answer"); ; {
+	missing := errors.New("no answer")
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		attempt := request // the client writes to it
 		if response, err := attempt.RequestWith(ctx, client.SeedBrokers()[0]); err == nil {
 			if missing = check(response); missing == nil {
@@ -87,7 +89,7 @@ func (n *node) ask(ctx context.Context, request kmsg.MetadataRequest, check func
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("%w; at node %d, %w", context.Cause(ctx), n.id, missing)
-		case <-time.After(pollInterval):
+		case <-time.After(pause):
 		}
 	}
 }
