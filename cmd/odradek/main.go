@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -35,13 +36,20 @@ func commands() []*cobra.Command {
 		newMirrorCommand(),
 		newVerifyCommand(),
 		newDumpLogCommand(),
+		newStorageCommand(),
+		newLinkScriptsCommand(),
 		newSimCommand(),
 		newVersionCommand(),
 	}
 }
 
 func main() {
-	os.Exit(run(os.Args[1:]))
+	args, err := argumentsOf(os.Args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v\n", filepath.Base(os.Args[0]), err)
+		os.Exit(2)
+	}
+	os.Exit(run(args))
 }
 
 // A usageError is a wrong call, as opposed to a right one that failed.

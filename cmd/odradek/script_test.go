@@ -34,13 +34,18 @@ func TestScripts(t *testing.T) {
 
 // node [FILE] [key=value]... starts a node for the rest of the script. It sets
 // $NODE to the flag that reaches its first listener, and $NAME to each one's address. With http.listener it sets $REGISTRY too.
+// Keys in capitals are its whole environment.
 func startNode(ts *testscript.TestScript, _ bool, properties []string) {
 	server := exec.Command("odradek", "server", "--override", "listeners=PLAINTEXT://127.0.0.1:0")
 	if len(properties) > 0 && !strings.Contains(properties[0], "=") {
 		server, properties = exec.Command("odradek", "server", properties[0]), properties[1:]
 	}
 	for _, property := range properties {
-		server.Args = append(server.Args, "--override", property)
+		if name, _, _ := strings.Cut(property, "="); name == strings.ToUpper(name) {
+			server.Env = append(server.Env, property)
+		} else {
+			server.Args = append(server.Args, "--override", property)
+		}
 	}
 	server.Dir = ts.MkAbs(".")
 	log, err := server.StderrPipe()

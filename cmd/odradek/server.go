@@ -2,18 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"go.uber.org/multierr"
 
 	"odradek/cmd/odradek/internal/properties"
 	"odradek/node/config"
@@ -21,20 +17,27 @@ import (
 )
 
 func newServerCommand() *cobra.Command {
-	var overrides []string
+	var source settingsSource
 	var level, format string
 	command := &cobra.Command{
 		Use:   "server [server.properties]",
 		Short: "Run a node",
 		Long: "Run a node with Kafka's server.properties. Without a file it listens on localhost:9092 and\n" +
-			"keeps its data in ./data. SIGTERM or Ctrl-C shuts it down cleanly.",
+			"keeps its data in ./data. SIGTERM or Ctrl-C shuts it down cleanly.\n\n" +
+			"A variable such as KAFKA_NUM_PARTITIONS wins over the file, as in Kafka's container image.",
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(command *cobra.Command, files []string) error {
 			log, err := newLogger(command.ErrOrStderr(), level, format)
 			if err != nil {
 				return err
 			}
-			settings, err := loadSettings(files, overrides, log)
+			settings, err := source.load(files, func(notice config.Notice) {
+				if notice.Warning {
+					log.Warn(notice.Text)
+				} else {
+					log.Info(notice.Text)
+				}
+			})
 			if err != nil {
 				return err
 			}
@@ -49,7 +52,8 @@ func newServerCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVar(&overrides, "override", nil, "a `key=value` that wins over the file; may be repeated")
+	flags.StringArrayVar(&source.overrides, "override", nil, "a `key=value` that wins over the file and the environment; may be repeated")
+	source.addEnvironmentFlag(flags)
 	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&format, "log-format", "text", "text or json")
 	return command
@@ -82,36 +86,4 @@ func parsePairs(flag string, overrides []string) (given []config.Property, err e
 		given = append(given, config.Property{Key: key, Value: strings.TrimSpace(value), Origin: flag})
 	}
 	return given, nil
-}
-
-func loadSettings(files, overrides []string, log *slog.Logger) (*config.Server, error) {
-	var given []config.Property
-	for _, name := range files {
-		var err error
-		if given, err = properties.ReadFile(name); err != nil {
-			return nil, err
-		}
-	}
-	overriding, err := parseOverrides(overrides)
-	if err != nil {
-		return nil, err
-	}
-	given = append(given, overriding...)
-
-	hostname, err := os.Hostname()
-	if err != nil {
-		hostname = "localhost"
-	}
-	settings, notices, err := config.Load(config.Host{Cores: runtime.GOMAXPROCS(0), Name: hostname}, given)
-	for _, notice := range notices {
-		if notice.Warning {
-			log.Warn(notice.Text)
-		} else {
-			log.Info(notice.Text)
-		}
-	}
-	if faults := multierr.Errors(err); len(faults) > 1 {
-		return nil, fmt.Errorf("%d settings are wrong:\n%w", len(faults), errors.Join(faults...))
-	}
-	return settings, err
 }

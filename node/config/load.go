@@ -15,6 +15,8 @@ import (
 type Host struct {
 	Cores int
 	Name  string // advertised for a listener that names no host
+	// WantedClusterID is empty, or has passed [CheckClusterID].
+	WantedClusterID string
 }
 
 // A Notice is one line for the operator's log.
@@ -30,7 +32,7 @@ type Notice struct {
 func Load(host Host, properties []Property) (*Server, []Notice, error) {
 	l := &loader{
 		host:    host,
-		server:  &Server{given: map[string]string{}, defaults: hostDefaults(host)},
+		server:  &Server{WantedClusterID: host.WantedClusterID, given: map[string]string{}, defaults: hostDefaults(host)},
 		origins: map[string]string{},
 	}
 	l.get = l.server.value

@@ -9,6 +9,8 @@ import (
 type Server struct {
 	NodeID int32  // node.id, broker.id
 	Rack   string // broker.rack
+	// WantedClusterID, if any, is for a cluster that this node founds alone.
+	WantedClusterID string
 
 	IsBroker, IsController bool    // process.roles
 	Voters                 []Voter // none for a node that is its own cluster

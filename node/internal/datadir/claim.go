@@ -22,7 +22,7 @@ const (
 
 // Layout is what a node found in its directories.
 type Layout struct {
-	// ClusterID is empty until the node has joined a cluster.
+	// ClusterID is empty until the node has joined a cluster, unless it is to found one with a given id.
 	ClusterID string
 	// MetadataDir is where a voter keeps its files, and MetadataDirectoryID the id
 	// of the directory that holds it, if that has one yet.
@@ -34,6 +34,7 @@ type Layout struct {
 
 	settings *config.Server
 	dirs     []*directory
+	wanted   string // the cluster id that the operator asked for, if any
 }
 
 // Found is a directory that is named like a partition.
@@ -88,13 +89,16 @@ func Claim(e *env.Env, cfg *config.Server) (*Layout, error) {
 	if id := dirs[0].identity; id != nil {
 		layout.MetadataDirectoryID = id.directory
 	}
-	return layout, nil
+	return layout, layout.heedWanted(e.Disk)
 }
 
 // Join formats the directories that are new, for the cluster whose metadata has come.
 func (l *Layout) Join(e *env.Env, clusterID string) error {
 	if l.ClusterID != "" && l.ClusterID != clusterID {
 		return fmt.Errorf("the metadata is that of cluster %s, but %s names cluster %s", clusterID, identityName, l.ClusterID)
+	}
+	if l.wanted != "" && l.wanted != clusterID {
+		e.Log.Warn("the cluster keeps its own id; only a lone voter takes a given one, at its first start", "cluster_id", clusterID, "given", l.wanted)
 	}
 	l.ClusterID = clusterID
 	for _, d := range l.dirs {
