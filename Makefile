@@ -4,11 +4,18 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/odradek/golangci-lint-$(GOLANGCI
 # Property tests replay the same cases on every run. RAPID_SEED=0 draws new ones.
 export RAPID_SEED ?= 1
 
-.PHONY: build test test-all test-long mutants lint bench peers
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+
+.PHONY: build dist test test-all test-long mutants lint bench peers
 
 # One static binary, ./odradek.
 build:
 	CGO_ENABLED=0 go build -trimpath -o odradek ./cmd/odradek
+
+# An archive for each platform, in ./dist. PLATFORMS=linux/arm64 builds one.
+dist:
+	cmd/odradek/dist/pack.sh "$(DIST)" $(PLATFORMS)
 
 # Needs only Go.
 test:
