@@ -31,7 +31,10 @@ func newClusterCommand() *cobra.Command {
 	}, "id")
 	unregister.Flags().Int32VarP(&id, "id", "i", 0, "the `broker`")
 	command := &cobra.Command{Use: "cluster", Short: "List and unregister brokers"}
-	command.AddCommand(administering("list-endpoints", "List the brokers, those that are down too", members.ListBrokers), unregister)
+	var fenced bool
+	list := administering("list-endpoints", "List the brokers", func(ctx context.Context, s client.Session) error { return members.ListBrokers(ctx, s, fenced) })
+	list.Flags().BoolVar(&fenced, "include-fenced-brokers", false, "also those that are down")
+	command.AddCommand(administering("cluster-id", "Print the cluster's id", members.PrintID), list, unregister)
 	return command
 }
 
@@ -43,11 +46,16 @@ func newQuorumCommand() *cobra.Command {
 	add.Flags().StringVar(&address, "address", "", "the `host:port` of its listener for controllers")
 	remove := administering("remove-controller --controller-id NODE", "Take a node's vote",
 		func(ctx context.Context, s client.Session) error { return members.RemoveVoter(ctx, s, id) }, "controller-id")
+	remove.Flags().StringP("controller-directory-id", "d", "", "for Kafka's scripts; it has no effect")
 	for _, c := range []*cobra.Command{add, remove} {
 		c.Flags().Int32VarP(&id, "controller-id", "i", 0, "its `node.id`")
 	}
 	command := &cobra.Command{Use: "quorum", Short: "Describe, add and remove the voters"}
-	command.AddCommand(administering("describe", "List the voters, and how far behind each is", members.DescribeQuorum), add, remove)
+	describe := administering("describe", "List the voters, and how far behind each is", members.DescribeQuorum)
+	for _, name := range []string{"status", "replication"} {
+		describe.Flags().Bool(name, false, "for Kafka's scripts; the table is the same")
+	}
+	command.AddCommand(describe, add, remove)
 	return command
 }
 

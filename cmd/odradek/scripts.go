@@ -54,12 +54,10 @@ func newLinkScriptsCommand() *cobra.Command {
 		Use:   "link-scripts DIRECTORY",
 		Short: "Link the names of Kafka's scripts, such as kafka-topics.sh, to this binary",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(command *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			var names []string
 			for _, script := range slices.Sorted(maps.Keys(commandOfScript)) {
-				if _, _, err := command.Root().Find([]string{commandOfScript[script]}); err == nil {
-					names = append(names, script+".sh")
-				}
+				names = append(names, script+".sh")
 			}
 			return linkSelf(args[0], names)
 		},

@@ -18,7 +18,7 @@ import (
 
 func newServerCommand() *cobra.Command {
 	var source settingsSource
-	var level, format string
+	var level, format, profiles string
 	command := &cobra.Command{
 		Use:   "server [server.properties]",
 		Short: "Run a node",
@@ -44,6 +44,11 @@ func newServerCommand() *cobra.Command {
 			ctx, restore := signal.NotifyContext(command.Context(), syscall.SIGTERM, os.Interrupt)
 			defer restore()
 			context.AfterFunc(ctx, restore) // so that a second signal ends the process at once
+			if profiles != "" {
+				if err := servePprof(ctx, profiles, log); err != nil {
+					return err
+				}
+			}
 			if err := realio.Serve(ctx, settings, log); err != nil {
 				return err
 			}
@@ -56,6 +61,7 @@ func newServerCommand() *cobra.Command {
 	source.addEnvironmentFlag(flags)
 	flags.StringVar(&level, "log-level", "info", "debug, info, warn or error")
 	flags.StringVar(&format, "log-format", "text", "text or json")
+	flags.StringVar(&profiles, "pprof", "", "serve Go's profiles at this loopback `address`, such as 127.0.0.1:6060")
 	return command
 }
 

@@ -59,12 +59,12 @@ func TestAReaderExploresARun(t *testing.T) {
 	}
 
 	_, whole := b.inView()
-	b.do(chromedp.KeyEvent("+++"))
+	b.Do(chromedp.KeyEvent("+++"))
 	from, to := b.inView()
 	if from > 3 || to < 3 || to-from > whole/7 || b.pixels("paused") > 0 {
 		t.Errorf("zoomed in on the crash, it shows %v to %v of %v", from, to, whole)
 	}
-	b.do(chromedp.KeyEvent(kb.ArrowRight), chromedp.DragAndDropXY(800, 300, 400, 300, 4))
+	b.Do(chromedp.KeyEvent(kb.ArrowRight), chromedp.DragAndDropXY(800, 300, 400, 300, 4))
 	if later, _ := b.inView(); later-from < (to-from)/2 {
 		t.Errorf("panned from %v to %v", from, later)
 	}
@@ -76,22 +76,22 @@ func TestAReaderExploresARun(t *testing.T) {
 			p.Modifiers, p.DeltaX, p.DeltaY = int64(chromedp.ModifierCtrl), 1, -300 // a zero would be left out
 		}),
 	} {
-		b.do(chromedp.KeyEvent("0"))
-		b.do(gesture)
+		b.Do(chromedp.KeyEvent("0"))
+		b.Do(gesture)
 		if from, to := b.inView(); to-from > whole/2 {
 			t.Errorf("%s leaves %v to %v in view", name, from, to)
 		}
 	}
-	b.do(chromedp.KeyEvent("n"))
+	b.Do(chromedp.KeyEvent("n"))
 	b.shows("moment", "7.000 s")
 	b.shows("trace", "pause node 3")
-	b.do(chromedp.KeyEvent("0"), chromedp.SendKeys(chromedp.CSS("#filter"), "fencing"))
+	b.Do(chromedp.KeyEvent("0"), chromedp.SendKeys(chromedp.CSS("#filter"), "fencing"))
 	if lines := evaluate[[]string](b, `[...trace.children].map(line => line.textContent)`); len(lines) > 10 || !strings.Contains(lines[0], "fencing a broker") {
 		t.Errorf("the filter leaves %q", lines)
 	}
-	b.do(chromedp.MouseClickXY(230, 300))
+	b.Do(chromedp.MouseClickXY(230, 300))
 	b.shows("moment", "Trace at 0.")
-	if b.do(chromedp.Click(chromedp.CSS("#partitions button"))); b.pixels("leader") > 0 {
+	if b.Do(chromedp.Click(chromedp.CSS("#partitions button"))); b.pixels("leader") > 0 {
 		t.Error("the partition is still shown")
 	}
 }
@@ -107,9 +107,9 @@ func TestALossIsMarkedAndPorcupineDrawsIt(t *testing.T) {
 	if b.pixels("lost") == 0 || b.pixels("zombie") == 0 || !strings.Contains(b.tips(), "and LOST") {
 		t.Error("the lanes lack the lost records, or the leader that took them")
 	}
-	frames, err := chromedp.Run(b.ctx, chromedp.Nodes(chromedp.CSS("iframe")))
+	frames, err := chromedp.Run(b.Browser, chromedp.Nodes(chromedp.CSS("iframe")))
 	rig.Must(t, err)
-	b.do(chromedp.WaitReady(chromedp.CSS(".linearization-invalid"), chromedp.FromNode(frames[0])))
+	b.Do(chromedp.WaitReady(chromedp.CSS(".linearization-invalid"), chromedp.FromNode(frames[0])))
 }
 
 func TestAViolationIsMarkedAndItsWordsStayText(t *testing.T) {
@@ -130,7 +130,7 @@ func TestAViolationIsMarkedAndItsWordsStayText(t *testing.T) {
 	if count := evaluate[int](b, `document.querySelectorAll('img, iframe[src], iframe:not([sandbox])').length`); count > 0 || b.pixels("broken") == 0 {
 		t.Errorf("%d elements came from text, and %d pixels mark the violation", count, b.pixels("broken"))
 	}
-	b.do(chromedp.Click(chromedp.CSS("#findings button")))
+	b.Do(chromedp.Click(chromedp.CSS("#findings button")))
 	if from, to := b.inView(); from < 2 || math.Abs(to-result.Failure.At.Seconds()) > 0.001 {
 		t.Errorf("the violation is at %v, and %v to %v is in view", result.Failure.At, from, to)
 	}
@@ -139,14 +139,14 @@ func TestAViolationIsMarkedAndItsWordsStayText(t *testing.T) {
 func TestARunThatHasHardlyBegunAndADamagedFile(t *testing.T) {
 	file, _ := draw(t, parse(t, "node 1"), sim.Options{Until: &sim.Moment{Event: 1}})
 	b := open(t, file)
-	b.do(chromedp.KeyEvent("+vnp-0"))
+	b.Do(chromedp.KeyEvent("+vnp-0"))
 	b.shows("verdict", "not judged")
 
 	page, err := os.ReadFile(file)
 	rig.Must(t, err)
 	rig.Must(t, os.WriteFile(file, regexp.MustCompile(`(octet-stream">).{8}`).ReplaceAll(page, []byte("$1")), 0o600))
-	b.do(chromedp.Reload())
-	b.await(`verdict.textContent === 'This page cannot be shown'`)
+	b.Do(chromedp.Reload())
+	b.Await(`verdict.textContent === 'This page cannot be shown'`)
 }
 
 // It logs the processor time of each action, and judges no speed.
@@ -159,7 +159,7 @@ func TestAMillionEventsMakeNoLargerDocument(t *testing.T) {
 	info, err := os.Stat(file)
 	rig.Must(t, err)
 	b := open(t, file)
-	t.Logf("%d events in %.1f MB; loading: %v", result.Events, float64(info.Size())/1e6, b.busy())
+	t.Logf("%d events in %.1f MB; loading: %v", result.Events, float64(info.Size())/1e6, b.Busy())
 	if result.Events < 1_000_000 || b.pixels("lost") == 0 {
 		t.Errorf("%d events, and %d pixels of lost records", result.Events, b.pixels("lost"))
 	}
@@ -170,10 +170,10 @@ func TestAMillionEventsMakeNoLargerDocument(t *testing.T) {
 		{"a filter that matches nothing", `filter.value = 'nothing'; filter.oninput()`},
 		{"every line", `filter.value = ''; everything.click()`},
 	} {
-		before := b.busy()
+		before := b.Busy()
 		evaluate[bool](b, action.script+"; true")
-		b.do()
-		t.Logf("%s: %v", action.name, b.busy()-before)
+		b.Do()
+		t.Logf("%s: %v", action.name, b.Busy()-before)
 	}
 	b.shows("trace", "orders-")
 	if elements := evaluate[int](b, `document.querySelectorAll('*').length`); elements > 2000 {

@@ -11,14 +11,29 @@ import (
 	"odradek/cmd/odradek/internal/table"
 )
 
-// ListBrokers prints all that are registered.
-func ListBrokers(ctx context.Context, s client.Session) error {
+func describeCluster(ctx context.Context, s client.Session, fenced bool) (*kmsg.DescribeClusterResponse, error) {
 	request := kmsg.NewPtrDescribeClusterRequest()
-	request.IncludeFencedBrokers = true
+	request.IncludeFencedBrokers = fenced
 	response, err := request.RequestWith(ctx, s.Client)
 	if err != nil {
-		return err
-	} else if err := client.Refusal(response.ErrorCode, response.ErrorMessage); err != nil {
+		return nil, err
+	}
+	return response, client.Refusal(response.ErrorCode, response.ErrorMessage)
+}
+
+// PrintID prints the cluster's.
+func PrintID(ctx context.Context, s client.Session) error {
+	response, err := describeCluster(ctx, s, false)
+	if err == nil {
+		fmt.Fprintln(s.Out, "Cluster ID:", table.Shown(response.ClusterID))
+	}
+	return err
+}
+
+// ListBrokers prints those that serve, and if asked the fenced ones too.
+func ListBrokers(ctx context.Context, s client.Session, fenced bool) error {
+	response, err := describeCluster(ctx, s, fenced)
+	if err != nil {
 		return err
 	}
 	rows := table.New("ID HOST PORT RACK STATE")

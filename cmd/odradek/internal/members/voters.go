@@ -20,7 +20,6 @@ const pollInterval = 200 * time.Millisecond
 
 type replicaState = kmsg.DescribeQuorumResponseTopicPartitionReplicaState
 
-// errNoQuorum also covers the brokers of Apache Kafka before 3.0.
 var errNoQuorum = errors.New("this cluster has no quorum: it keeps its metadata in ZooKeeper")
 
 func quorum(ctx context.Context, s client.Session) (*kmsg.DescribeQuorumResponseTopicPartition, []kmsg.DescribeQuorumResponseNode, error) {

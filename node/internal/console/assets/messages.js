@@ -40,11 +40,11 @@ export function browser(topic) {
     const mine = ++asked, got = await call('messages', {topic, partition: partition.value || 0, ...where}).catch(error => error);
     if (mine !== asked) return;
     const failed = got instanceof Error;
-    [status.className, status.textContent] = failed ? ['bad', got.message] : ['faint', `Offsets ${count(got.start)} to ${count(got.end)}, the newest first`];
+    [status.className, status.textContent] = failed ? ['bad', got.message] : ['faint', got.end > got.start ? `The partition has the offsets ${count(got.start)} to ${count(got.end - 1)}` : ''];
     if (failed && adding) return;
     page = failed ? null : got;
     rows = [...(page?.messages.toReversed() ?? []), ...(adding ? rows : [])].slice(0, tailRecords);
-    [older.disabled, newer.disabled] = [!page || page.from <= page.start, !page || page.next >= page.end];
+    [older.disabled, newer.disabled] = [!page || (adding ? rows.at(-1)?.offset ?? page.from : page.from) <= page.start, !page || page.next >= page.end];
     list.show(rows);
   }
 
@@ -56,7 +56,7 @@ export function browser(topic) {
   const partition = el('input', {id: 'partition', type: 'number', min: 0, value: 0, onchange: () => load({})});
   const offset = el('input', {id: 'offset', type: 'number', min: 0, onchange: () => go(offset.value ? {offset: offset.value} : {})});
   const at = el('input', {id: 'time', type: 'datetime-local', step: 1, onchange: () => go(at.value ? {time: Math.max(+new Date(at.value), 0)} : {})});
-  const older = el('button', {id: 'older', onclick: () => go({offset: Math.max((rows.at(-1)?.offset ?? page.from) - pageRecords, 0)})}, 'Older');
+  const older = el('button', {id: 'older', onclick: () => go({offset: Math.max(Math.min(rows.at(-1)?.offset ?? page.from, page.from) - pageRecords, 0)})}, 'Older');
   const newer = el('button', {id: 'newer', onclick: () => go({offset: page.next})}, 'Newer');
   const tail = el('button', {id: 'tail', 'aria-pressed': 'false', onclick() { tail.setAttribute('aria-pressed', !tailing()); if (tailing()) load({}); }}, 'Tail');
 
