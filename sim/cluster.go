@@ -82,7 +82,6 @@ func (c *cluster) untidy() string   { return c.oracle.Untidy() }
 
 // retire shuts down its voters, or its other nodes.
 func (c *cluster) retire(voters bool) {
-	c.oracle.Retiring = true
 	for _, n := range c.nodes {
 		if slices.Contains(c.plan.Voters(), n.id) == voters {
 			n.retire()

@@ -41,7 +41,7 @@ func TestAStepStrikesOnlyItsOwnCluster(t *testing.T) {
 }
 
 func TestAFailureSaysThatItIsTheFarClusters(t *testing.T) {
-	f := Run(parse(t, twoClusters+"\nfar topic bad no.such.setting=1"), Options{}).Failure
+	f := Run(parse(t, twoClusters+"\nfar topic bad!"), Options{}).Failure
 	if f == nil || !strings.HasPrefix(f.Detail, "far-admin: ") {
 		t.Errorf("the failure is %v", f)
 	}

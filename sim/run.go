@@ -213,6 +213,9 @@ func (r *run) shutDown() {
 			n.host.CheckLeaks()
 		}
 	}
+	for _, c := range r.clusters {
+		defer c.oracle.Hush()()
+	}
 	// Brokers go first, as they would wait in vain to hand over without a quorum.
 	for _, voters := range []bool{false, true} {
 		if r.world.Failure() != nil {

@@ -56,7 +56,7 @@ func TestRunsThatMustFail(t *testing.T) {
 		want checker.Kind
 	}{
 		{"node 1\ntopic orders\nproducer\nexpect torn-tail", "unmet-expectation"},
-		{"node 1\ntopic orders no.such.setting=1", "refused"},
+		{"node 1\ntopic orders!", "refused"},
 		{"node 1\nnetwork delay=1s\ntopic orders\nadmin timeout=1ms", "liveness"},
 	}
 	for _, test := range tests {
@@ -84,5 +84,15 @@ func BenchmarkSwarm(b *testing.B) {
 			b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 			b.ReportMetric(float64(events)/b.Elapsed().Seconds(), "events/s")
 		})
+	}
+}
+
+func TestASlipInAPlanIsPointedOut(t *testing.T) {
+	p := parse(t, "length 2s\nnode 1\nset min.insync.replica=2\ntopic orders\nat 1s pause leader(orders-9) for 1s\nthen crash node 1 for 1s")
+	if doubts := p.Doubts(); len(doubts) != 2 || !strings.Contains(doubts[0], "test:3") || !strings.Contains(doubts[1], "no partition orders-9") {
+		t.Errorf("the doubts are %q", doubts)
+	}
+	if r := Run(p, Options{}); len(r.Unstruck) != 1 || len(r.Situations) > 0 {
+		t.Errorf("%q never struck, and the situations are %v", r.Unstruck, r.Situations)
 	}
 }

@@ -33,6 +33,7 @@ func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 	got, notices, err := load(t)
 	want := &Server{
 		Cleanup: Cleanup{5 * time.Minute, true, 15 * time.Second, 128 << 20, 512 << 10, math.MaxInt64},
+		Disks:   Disks{128 << 20, 4 << 20, 24 * time.Hour},
 		NodeID:  1, IsBroker: true, IsController: true,
 		Cluster: Cluster{
 			InterBrokerListener: "PLAINTEXT", ElectionTimeout: time.Second, RequestTimeout: 2 * time.Second, SnapshotBytes: 20 << 20,
@@ -106,7 +107,7 @@ func TestOneMistakeMakesOneLine(t *testing.T) {
 	for _, test := range []struct{ file, want string }{
 		{"node.id=1\nbroker.id=2", "f:2: broker.id: 2 differs from node.id, which is 1 (f:1)"},
 		{"process.roles=broker", "f:1: process.roles: has no controller"},
-		{"controller.quorum.voters=1@a:1,2@b:1", "names 2 voters"},
+		{"controller.quorum.voters=1@a:1,2@b:1,3@c:1,4@d:1,5@e:1,6@f:1,7@g:1,8@h:1", "names 8 voters"},
 		{"controller.quorum.voters=2@a:1", "node 1 is a controller, but not one of the voters"},
 		{"controller.quorum.voters=1@a:1,1@b:1,2@c:1", `"1@b:1" repeats`},
 		{"controller.quorum.voters=1@a:1,2@b:1,3@c:1", "other nodes cannot reach this controller"},
@@ -115,7 +116,7 @@ func TestOneMistakeMakesOneLine(t *testing.T) {
 		{"replica.lag.time.max.ms=100", "is less than replica.fetch.wait.max.ms"},
 		{"replica.selector.class=com.example.Mine", "cannot load Java classes"},
 		{"controller.quorum.voters=a:1", `"a:1" is not id@host:port`},
-		{"controller.quorum.bootstrap.servers=a:1,b:1", "names 2 voters"},
+		{"controller.quorum.bootstrap.servers=a:1,b:1,c:1,d:1,e:1,f:1,g:1,h:1", "names 8 voters"},
 		{"controller.quorum.bootstrap.servers=a", `"a" is not host:port`},
 		{"zookeeper.connect=a:x", "is not host:port"},
 		{"zookeeper.connect=/kafka", "names no server"},

@@ -88,7 +88,7 @@ func TestANodeThatWaitsForItsQuorumIsAliveAndNotReady(t *testing.T) {
 	first := c.Brokers[0]
 	first.Command = append(first.Command, "--pprof", "127.0.0.1:0")
 	rig.Must(t, first.Launch())
-	awaitLog(t, first, "listening for HTTP")
+	rig.AwaitLog(t, first, "listening for HTTP")
 	expect(t, 200, "ok", httpOf(t, first)+"/healthz", "")
 	expect(t, 503, "starting", httpOf(t, first)+"/readyz", "")
 	expect(t, 200, "goroutine profile", regexp.MustCompile(`at=(\S+)`).FindStringSubmatch(first.Log())[1]+"goroutine?debug=1", "")
@@ -96,14 +96,4 @@ func TestANodeThatWaitsForItsQuorumIsAliveAndNotReady(t *testing.T) {
 	rig.Must(t, errors.Join(c.Brokers[1].Launch(), c.Brokers[2].Start(), first.AwaitServing()))
 	awaitSums(t, map[string]float64{"odradek_ready": 1}, httpOf(t, first))
 	expect(t, 200, "ok", httpOf(t, first)+"/readyz", "")
-}
-
-func awaitLog(t *testing.T, node *rig.Broker, text string) {
-	t.Helper()
-	rig.Must(t, rig.Await(func() error {
-		if !strings.Contains(node.Log(), text) {
-			return fmt.Errorf("node %d has not said %q", node.ID, text)
-		}
-		return nil
-	}))
 }

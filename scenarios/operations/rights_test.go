@@ -51,6 +51,11 @@ func TestTheConsoleGivesAUserNoMoreThanItsACLs(t *testing.T) {
 	if _, overview := ask(t, api+"cluster", "", ann...); strings.Contains(overview, "salaries") || !strings.Contains(overview, `"limited":true`) {
 		t.Errorf("she is shown %s", overview)
 	}
+	_, err = admin.CreateACLs(t.Context(), kadm.NewACLs().Allow("User:ann").ResourcePatternType(kadm.ACLPatternLiteral).Clusters().Operations(kadm.OpDescribe))
+	rig.Must(t, err)
+	if status, metrics := ask(t, node+"/metrics", "", ann...); status != 200 || strings.Contains(metrics, "salaries") || strings.Contains(metrics, "payroll") {
+		t.Errorf("she scrapes %d %s", status, metrics)
+	}
 }
 
 func TestTheConsoleRefusesOtherSitesAndWrongCalls(t *testing.T) {

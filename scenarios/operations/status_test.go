@@ -1,10 +1,15 @@
 package operations
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"testing"
 	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"odradek/scenarios/internal/rig"
 )
@@ -36,4 +41,16 @@ func TestStatusNamesABrokerThatIsDownAndOneThatFlaps(t *testing.T) {
 		s.Settle()
 	}
 	awaitStatus(t, first, false, `- broker 3 flaps: it has left the ISR \d times in 15 minutes; its process has stood still for [0-9.]+s, [0-9.]+s`)
+}
+
+func TestStatusNamesTheOnlyCopyOfADamagedBatch(t *testing.T) {
+	t.Parallel()
+	node := rig.StartNode(t, "log.scrub.interval.ms=100")
+	_, _, err := rig.Alone(node).Create("orders", 1)
+	rig.Must(t, errors.Join(err, rig.Client(t, node.Address).ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Value: []byte("apples")}).FirstErr()))
+	segment, err := os.OpenFile(filepath.Join(node.DataDir, "orders-0", "00000000000000000000.log"), os.O_WRONLY, 0)
+	rig.Must(t, err)
+	_, err = segment.WriteAt([]byte("?"), 68)
+	rig.Must(t, errors.Join(err, segment.Close()))
+	awaitStatus(t, node.Address, false, "broker 1 has a damaged batch in orders-0")
 }

@@ -72,7 +72,7 @@ func TestALeaderWhoseBatchIsDamagedGivesANewReplicaAGoodCopy(t *testing.T) {
 	rig.Must(t, os.WriteFile(segmentOf(damaged), []byte(strings.Replace(string(data), "record", "recorb", 1)), 0o644))
 	rig.Must(t, errors.Join(replaced.Wipe(), damaged.Start(), c.Start()))
 	awaitTheRecord(t, replaced, damaged)
-	awaitLog(t, damaged, "repaired a damaged batch")
+	rig.AwaitLog(t, damaged, "repaired a damaged batch")
 }
 
 // flipInClosedSegment returns a cluster whose leader has a wrong byte in the midst of its first segment, and what that held.
@@ -98,7 +98,7 @@ const flippedLogRecords = 30
 
 func awaitRepair(t *testing.T, b *rig.Broker, sound []byte) {
 	t.Helper()
-	awaitLog(t, b, "repaired a damaged batch")
+	rig.AwaitLog(t, b, "repaired a damaged batch")
 	if now, err := os.ReadFile(segmentOf(b)); !bytes.Equal(now, sound) {
 		t.Errorf("the segment is not what it was: %v", err)
 	}

@@ -71,11 +71,11 @@ func TestANodeOnAFullDiskServesDeletesAndComesBackWhole(t *testing.T) {
 	}
 
 	writeUntilFull()
-	awaitLog(t, node, "a disk is full")
+	rig.AwaitLog(t, node, "a disk is full")
 	readFrom(0)
 	commitAndDelete(100)
 	rig.Must(t, rig.Await(write))
-	awaitLog(t, node, "a disk has room again")
+	rig.AwaitLog(t, node, "a disk has room again")
 
 	if err := os.WriteFile(dir+"/intruder", make([]byte, 32<<20), 0o600); err == nil {
 		t.Fatal("another program has not been able to fill the disk")

@@ -54,16 +54,6 @@ func (t tenant) tree() rig.Tree {
 	return tree
 }
 
-func awaitLog(t testing.TB, b *rig.Broker, text string) {
-	t.Helper()
-	rig.Must(t, rig.Await(func() error {
-		if !strings.Contains(b.Log(), text) {
-			return fmt.Errorf("the log lacks %q:\n%s", text, b.Log())
-		}
-		return nil
-	}))
-}
-
 // refused starts a node on a directory with these settings, and expects it to stop with a message.
 func refused(t testing.TB, dir, want string, properties ...string) {
 	t.Helper()
@@ -170,7 +160,7 @@ func (t tenant) damage() {
 	settings := t.chroot + "/config/topics/orders"
 	rig.Must(t, t.e.Delete(settings))
 	rig.Must(t, t.e.Delete(t.chroot+"/controller"))
-	awaitLog(t, c.Brokers[0], "/config/topics/orders is missing")
+	rig.AwaitLog(t, c.Brokers[0], "/config/topics/orders is missing")
 	_, err = c.AwaitInSync(topic)
 	rig.Must(t, err)
 	rig.Must(t, t.e.Create(settings, `{"version":1,"config":{}}`))

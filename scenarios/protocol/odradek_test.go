@@ -132,5 +132,5 @@ func TestEachListenerAdvertisesItself(t *testing.T) {
 		expect(c, name, call[*kmsg.MetadataResponse](c, metadata(12)).Brokers, []kmsg.MetadataResponseBroker{want})
 	}
 	c := listener("CONTROLLER")
-	expect(c, "the controller's APIs", len(call[*kmsg.ApiVersionsResponse](c, apiVersions(3)).ApiKeys), 5)
+	expect(c, "the controller's APIs", len(call[*kmsg.ApiVersionsResponse](c, apiVersions(3)).ApiKeys), 7)
 }

@@ -348,11 +348,11 @@ var adminDemands = []demand{
 	}),
 	ofTheCluster(kmsg.UpdateFeatures, opAlter, func(*stage) kmsg.Request {
 		return &kmsg.UpdateFeaturesRequest{TimeoutMillis: 10_000, FeatureUpdates: []kmsg.UpdateFeaturesRequestFeatureUpdate{{Feature: "no.such", MaxVersionLevel: 1, UpgradeType: 1}}}
-	}),
-	ofTheCluster(kmsg.UnregisterBroker, opAlter, func(*stage) kmsg.Request { return &kmsg.UnregisterBrokerRequest{BrokerID: 99} }),
+	}).answered("INVALID_UPDATE_VERSION"),
+	ofTheCluster(kmsg.UnregisterBroker, opAlter, func(*stage) kmsg.Request { return &kmsg.UnregisterBrokerRequest{BrokerID: 99} }).answered("BROKER_ID_NOT_REGISTERED"),
 	ofTheCluster(kmsg.AddRaftVoter, opAlter, func(*stage) kmsg.Request {
 		return &kmsg.AddRaftVoterRequest{ClusterID: new("another"), TimeoutMillis: 10_000, VoterID: 99, AckWhenCommitted: true}
-	}),
+	}).answered("INCONSISTENT_CLUSTER_ID"),
 	ofTheCluster(kmsg.RemoveRaftVoter, opAlter, func(*stage) kmsg.Request { return &kmsg.RemoveRaftVoterRequest{ClusterID: new("another"), VoterID: 99} }),
 
 	ofTheCluster(kmsg.DescribeACLs, opDescribe, func(*stage) kmsg.Request { return describeACLs(ofUser(newName())) }),

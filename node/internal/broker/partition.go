@@ -34,8 +34,8 @@ type partition struct {
 	tidying
 	hosting  hosting
 	aging    aging
-	flawedAt kafka.Offset // the last damage that was found and not repaired, or NoOffset
-	reported bool         // the end of its log, in this leader epoch
+	flaws    []kafka.Offset // the batches that no replica could repair
+	reported bool           // the end of its log, in this leader epoch
 
 	end           kafka.Offset // of a leader's log, as its watches know it
 	waiters       []waiter

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"odradek/node/env"
 	"odradek/node/internal/datadir"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
@@ -97,7 +98,7 @@ func (s *shard) track(t *metadata.Topic) {
 func (s *shard) add(t *metadata.Topic, place datadir.Found) *partition {
 	p := &partition{
 		key: partitionKey{t.ID, place.Partition}, place: place, dir: place.Path(), topic: t, loading: true, roleEpoch: kafka.NoLeaderEpoch,
-		logDir: s.logDir(place.LogDir), flawedAt: kafka.NoOffset,
+		logDir:      s.logDir(place.LogDir),
 		unavailable: &kafka.Error{Code: kafka.NotLeaderOrFollower, Message: "The partition is being loaded."},
 	}
 	s.partitions[p.key], s.sorted, s.loading = p, nil, append(s.loading, p)
@@ -167,7 +168,8 @@ func (s *shard) vacate(p *partition) error {
 // recovered stays as it is on the disk, and the others are served without it.
 func (s *shard) load(p *partition) {
 	var err error
-	if p.fresh {
+	fresh := p.fresh
+	if fresh {
 		err = s.vacate(p)
 	}
 	if p.replica == nil && err == nil {
@@ -181,6 +183,8 @@ func (s *shard) load(p *partition) {
 		done, err = p.replica.Recover()
 	}
 	switch {
+	case err != nil && fresh && len(s.dirs) > 1 && !errors.Is(err, env.ErrFull): // or it would be given one new partition after another
+		s.halt(p, err)
 	case err != nil:
 		s.takeOffline(p, err)
 	case done:

@@ -60,7 +60,6 @@ func (s *shard) mend(p *partition, offset kafka.Offset, by finder) *replica.Flaw
 		others := metadata.Without(metadata.With(p.state().ISR, p.replicas()...), s.broker.id)
 		m.repairs = append(m.repairs, &repair{partition: p, offset: flaw.Offset, finder: by, unasked: others})
 	}
-	p.flawedAt = flaw.Offset
 	return flaw
 }
 
@@ -110,7 +109,7 @@ func (s *shard) offered(conn env.Conn) {
 	}
 	flaw, err := p.replica.Examine(r.offset) // anew, as the log may have been cut or compacted
 	if err != nil || flaw == nil || flaw.Offset != r.offset {
-		m.repairs, p.flawedAt = m.repairs[1:], kafka.NoOffset
+		m.repairs = m.repairs[1:]
 		return
 	}
 	switch mended, err := p.replica.Mend(flaw, spare); {
@@ -118,7 +117,8 @@ func (s *shard) offered(conn env.Conn) {
 		s.halt(p, err)
 	case mended:
 		s.env.Log.Warn("repaired a damaged batch from another replica", "partition", p.place.String(), "offset", flaw.Offset, "error", flaw)
-		m.repairs, m.mended, p.flawedAt = m.repairs[1:], m.mended+1, kafka.NoOffset
+		m.repairs, m.mended = m.repairs[1:], m.mended+1
+		p.acquit(flaw.Offset, flaw.Offset+1)
 		if p.office != nil && p.office.failed {
 			s.reopenOffice(p)
 			s.touch(p)
@@ -133,9 +133,13 @@ func (s *shard) offered(conn env.Conn) {
 func (s *shard) giveUp(r *repair) {
 	p := r.partition
 	flaw, _ := p.replica.Examine(r.offset)
+	if flaw == nil {
+		return
+	}
+	if !slices.Contains(p.flaws, flaw.Offset) {
+		p.flaws = append(p.flaws[max(len(p.flaws)-maxRepairs, 0):], flaw.Offset)
+	}
 	switch state, now := p.state(), s.env.Clock.Now(); {
-	case flaw == nil:
-		p.flawedAt = kafka.NoOffset
 	case p.leader != nil && r.finder == byFollower && len(state.ISR)+len(state.ELR) > 1,
 		p.leader != nil && r.finder == byConsumer && r.misfit && len(state.ISR) > state.MinISR:
 		s.takeOffline(p, flaw)
@@ -143,4 +147,9 @@ func (s *shard) giveUp(r *repair) {
 		p.nextComplaint = now.Add(feedComplaintInterval)
 		s.env.Log.Error("a batch is damaged, and no other replica has given its like", "partition", p.place.String(), "offset", flaw.Offset, "error", flaw)
 	}
+}
+
+// acquit forgets the flaws from one offset up to another.
+func (p *partition) acquit(from, to kafka.Offset) {
+	p.flaws = slices.DeleteFunc(p.flaws, func(flaw kafka.Offset) bool { return flaw >= from && flaw < to })
 }

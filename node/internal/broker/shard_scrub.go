@@ -34,8 +34,9 @@ type scrubbing struct {
 	nextAt   env.Time     // for a stretch
 	nextPass env.Time
 
-	away      *partition // whose stretch the steward has
-	forReader bool       // and not for the pass
+	away      *partition   // whose stretch the steward has
+	from      kafka.Offset // where that begins
+	forReader bool         // and not for the pass
 
 	asked         []uint32 // hashes of what consumers have fetched
 	suspect       *partition
@@ -125,13 +126,14 @@ func (s *shard) inspect(p *partition, offset kafka.Offset) {
 		s.conclude(p, offset, 0, err)
 		return
 	}
-	s.scrub.away = p
+	s.scrub.away, s.scrub.from = p, stretch.Next
 	s.env.Mail.Send(s.broker.steward, &steward.Inspection{From: s.env.Mail.Self(), Stretch: stretch, MaxBytes: stretchBytes})
 }
 
 func (s *shard) inspected(i *steward.Inspection) {
 	p := s.scrub.away
 	s.scrub.away = nil
+	p.acquit(s.scrub.from, i.Stretch.Next)
 	s.conclude(p, i.Stretch.Next, i.Stretch.CheckedBytes, i.Err)
 }
 
@@ -145,10 +147,9 @@ func (s *shard) conclude(p *partition, offset kafka.Offset, checkedBytes int64, 
 	case damaged && c.forReader:
 		s.mend(p, offset, byConsumer)
 	case damaged:
-		known := p.flawedAt
 		flaw := s.mend(p, offset, byScrub)
-		if goesOn = flaw != nil; goesOn && flaw.Offset == known { // no repair has come of it
-			offset = flaw.SegmentEnd
+		if goesOn = flaw != nil; goesOn && slices.Contains(p.flaws, flaw.Offset) { // no repair has come of it before
+			offset = flaw.Beyond
 		}
 	case err != nil:
 		s.readFailure(p, err)

@@ -1,11 +1,13 @@
 package broker
 
 import (
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/env"
+	"odradek/node/internal/kafka"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/space"
 	"odradek/node/internal/vitals"
@@ -74,7 +76,7 @@ func (s *shard) takeCensus(c *vitals.Census) {
 			c.Replicas = append(c.Replicas, vitals.Replica{
 				TopicPartition: p.place.TopicPartition, Dir: p.place.LogDir, SizeBytes: p.replica.SizeBytes(),
 				Start: p.replica.StartOffset(), HighWatermark: p.replica.HighWatermark(), End: p.replica.EndOffset(),
-				Damaged: p.flawedAt >= p.replica.BaseOffset() && p.flawedAt < p.replica.EndOffset(),
+				Damaged: slices.ContainsFunc(p.flaws, func(flaw kafka.Offset) bool { return flaw >= p.replica.BaseOffset() }),
 			})
 		}
 	}

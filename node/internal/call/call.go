@@ -123,7 +123,7 @@ type Reply struct {
 	// A Pull gets the decisions that it lacks, or a snapshot.
 	Decisions []Decision `json:"decisions,omitempty"`
 	Snapshot  []byte     `json:"snapshot,omitempty"`
-	// Voters comes with a snapshot, as a broker may have been told of only one.
+	// Voters comes with a snapshot, as a broker may have been told of only one, and with every pull once they have changed.
 	Voters []Voter `json:"voters,omitempty"`
 	// Epoch answers a Registration.
 	Epoch kafka.BrokerEpoch `json:"epoch,omitempty"`

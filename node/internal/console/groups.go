@@ -25,7 +25,7 @@ type groupRow struct {
 }
 
 func (j *job) groups() {
-	j.Groups(j.Brokers(), func(string) bool { return true }, func(groups []*envoy.Group, err error) {
+	j.Groups(j.Brokers(), j.call.SeesGroup, func(groups []*envoy.Group, err error) {
 		list := groupList{Groups: []groupRow{}}
 		if err != nil {
 			list.Missing = err.Error()
@@ -42,7 +42,7 @@ func (j *job) groups() {
 }
 
 func (j *job) group(id string, found func(*envoy.Group)) {
-	j.Groups([]kafka.BrokerID{j.Coordinator(id)}, func(other string) bool { return other == id }, func(groups []*envoy.Group, err error) {
+	j.Groups([]kafka.BrokerID{j.Coordinator(id)}, func(other string) bool { return other == id && j.call.SeesGroup(id) }, func(groups []*envoy.Group, err error) {
 		if len(groups) > 0 {
 			found(groups[0])
 		} else {

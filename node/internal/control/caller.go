@@ -139,7 +139,7 @@ func (c *caller) take(l *line, body []byte) (*line, *call.Reply) {
 	}
 	l.busy, l.letter = false, nil
 	c.pause, c.trouble, c.refused, c.sheltered = 0, nil, nil, false
-	if c.local == nil && len(reply.Voters) > len(c.voters) {
+	if c.local == nil { // a node's own voter tells it who leads
 		c.learn(reply.Voters)
 	}
 	return l, reply

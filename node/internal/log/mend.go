@@ -13,8 +13,8 @@ type Flaw struct {
 	*DamageError
 	// Offset is where the batch begins, or the gap before it.
 	Offset kafka.Offset
-	// SegmentEnd is where the next segment begins.
-	SegmentEnd kafka.Offset
+	// Beyond is an offset after the one that was examined, which the index can find without passing the flaw.
+	Beyond kafka.Offset
 
 	segment  *segment
 	position int64 // of the batch
@@ -35,10 +35,17 @@ func (l *Log) Examine(offset kafka.Offset) (*Flaw, error) {
 		if b, err = r.sound(at.position, at.Offset, l.EpochAt(at.Offset)); err == nil {
 			at = Mark{b.LastOffset() + 1, at.position + b.Size()}
 		} else if damage, ok := errors.AsType[*DamageError](err); ok {
-			return &Flaw{damage, at.Offset, s.End, s, at.position}, nil
+			return &Flaw{damage, at.Offset, l.beyond(s, offset), s, at.position}, nil
 		}
 	}
 	return nil, err
+}
+
+func (l *Log) beyond(s *segment, offset kafka.Offset) kafka.Offset {
+	if near, err := s.offsets.around(s.relative(offset), l.env.Memory); err == nil && near.hasAbove {
+		return s.Base + kafka.Offset(near.above.Key) + 1
+	}
+	return s.End
 }
 
 // soundMarkBefore returns the end of an indexed batch that is sound, or else the segment's start.

@@ -42,7 +42,7 @@ func (m *machine) beginScrape(call *web.Call) {
 	}
 	if m.standing.Serving && m.image.Live(m.self()) {
 		s.away++
-		m.envoy.For(call.User()).Groups([]kafka.BrokerID{m.self()}, func(string) bool { return true }, func(groups []*envoy.Group, err error) {
+		m.envoy.For(call.User()).Groups([]kafka.BrokerID{m.self()}, call.SeesGroup, func(groups []*envoy.Group, err error) {
 			s.groups, s.groupsErr, s.away = groups, err, s.away-1
 		})
 	}

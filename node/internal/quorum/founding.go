@@ -89,9 +89,9 @@ func (q *Quorum) answerFor(cluster string) (count int) {
 	return count
 }
 
-// outnumbered is an error if most voters belong to that cluster and this one to another.
+// outnumbered is an error if most voters belong to that cluster and this one to another. With a roster, the list proves nothing.
 func (q *Quorum) outnumbered(cluster string) error {
-	if own := q.knownCluster(); own != "" && cluster != "" && cluster != own && q.answerFor(cluster) >= q.options.majority() {
+	if own := q.knownCluster(); q.store.Roster == nil && own != "" && cluster != "" && cluster != own && q.answerFor(cluster) >= q.options.majority() {
 		return fmt.Errorf("%s belongs to cluster %s, but most of the voters %v belong to cluster %s; correct the list, or start this node with empty directories",
 			q.options.Dir, own, q.options.Voters, cluster)
 	}

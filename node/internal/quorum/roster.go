@@ -75,6 +75,9 @@ func (q *Quorum) Voters() (voters []Voter) {
 	return voters
 }
 
+// Changed reports whether there is a roster.
+func (q *Quorum) Changed() bool { return q.store.Roster != nil }
+
 // Add proposes another voter, which gets its vote once it answers and has caught up. It needs [Quorum.Leadership].
 func (q *Quorum) Add(v Voter) error {
 	voters := q.Voters()

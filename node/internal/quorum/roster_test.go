@@ -114,3 +114,19 @@ func TestADeadVoterIsReplacedButNoLiveOneThatTheMajorityNeeds(t *testing.T) {
 	alive = append(alive, recruit)
 	w.insist(alive, alive, func(q *Quorum) error { return q.Add(listed) })
 }
+
+func TestAnotherClustersVoterIsAddedInVainAndCanBeRemoved(t *testing.T) {
+	w := newWorld(t, 1, 1).startAll()
+	own := w.settle(5 * time.Second)
+	stranger, listed := w.recruit(nil)
+	w.mayDiffer, w.leaders = true, map[uint64]uint64{}
+	stranger.start()
+	for _, change := range []func(*Quorum) error{
+		func(q *Quorum) error { return q.Add(listed) }, func(q *Quorum) error { return q.Remove(listed.Node) },
+	} {
+		own.life.step(func() error { return change(own.life.Quorum) })
+		if w.run(5 * time.Second); own.life == nil || len(own.life.members.GetVoters()) != 1 {
+			t.Fatalf("it has halted with %v, or given the stranger a vote", own.halted)
+		}
+	}
+}

@@ -8,11 +8,22 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
+	"odradek/node/internal/call"
 	"odradek/node/internal/controller"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 	"odradek/node/internal/quorum"
 )
+
+func (s raftStore) roster() (voters []call.Voter) {
+	if !s.Changed() {
+		return nil
+	}
+	for _, v := range s.Voters() {
+		voters = append(voters, call.Voter(v))
+	}
+	return voters
+}
 
 func (s raftStore) behind(level int16) []kafka.BrokerID { return s.Behind(level) }
 

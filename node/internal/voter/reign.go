@@ -174,7 +174,8 @@ func (r *reign) answer() (err error) {
 			return false
 		}
 		var reply *call.Reply
-		if reply, err = r.log.after(p.Pull.After); reply.Snapshot != nil && len(r.settings.Voters) > 1 {
+		reply, err = r.log.after(p.Pull.After)
+		if reply.Voters = r.store.roster(); reply.Voters == nil && reply.Snapshot != nil && len(r.settings.Voters) > 1 {
 			reply.Voters = r.voters()
 		}
 		r.reply(p, reply)

@@ -55,6 +55,8 @@ type store interface {
 	watch(*reign) liveness
 	// serve answers a request about the store, and returns nil to anything else.
 	serve(_ *reign, _ *controller.Decision, _ kmsg.Request, repeated bool) kmsg.Response
+	// roster returns the voters, if an operator has changed them.
+	roster() []call.Voter
 	// behind lists the controllers, beside brokers, that are not known to support a level of odradek.version.
 	behind(level int16) []kafka.BrokerID
 }

@@ -63,6 +63,8 @@ func (zooKeeperStore) serve(*reign, *controller.Decision, kmsg.Request, bool) km
 	return nil
 }
 
+func (zooKeeperStore) roster() []call.Voter { return nil }
+
 func (zooKeeperStore) behind(int16) []kafka.BrokerID { return nil }
 
 func (s zooKeeperStore) elsewhere() *call.Voter {

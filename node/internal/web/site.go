@@ -80,6 +80,9 @@ func (c *Call) Sees(op acl.Operation, kind acl.Kind, name string) bool {
 	return c.judge.May(op, kind, name)
 }
 
+// SeesGroup is Sees for describing a group.
+func (c *Call) SeesGroup(id string) bool { return c.Sees(acl.Describe, acl.Group, id) }
+
 // Need returns nil, or a denial, which is logged too. It names the right, and not whether the resource exists.
 func (c *Call) Need(op acl.Operation, kind acl.Kind, name string) *http1.Error {
 	if c.Sees(op, kind, name) {

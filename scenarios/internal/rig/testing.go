@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"strings"
@@ -146,4 +147,15 @@ func Must(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// AwaitLog waits until a broker has logged a text.
+func AwaitLog(t testing.TB, b *Broker, text string) {
+	t.Helper()
+	Must(t, Await(func() error {
+		if !strings.Contains(b.Log(), text) {
+			return fmt.Errorf("the log lacks %q:\n%s", text, b.Log())
+		}
+		return nil
+	}))
 }

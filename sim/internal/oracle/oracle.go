@@ -54,9 +54,8 @@ type Oracle struct {
 	quorum
 	store       *store // nil unless the metadata is in ZooKeeper
 	everDamaged bool
-	// Retiring says that the run's last shutdown has begun, whose situations prove nothing.
-	Retiring bool
-	ledgers  map[*era]*ledger
+	hushed      bool
+	ledgers     map[*era]*ledger
 }
 
 // New returns an oracle that watches no node yet.
@@ -73,9 +72,15 @@ func (o *Oracle) Now() checker.Time {
 	return checker.Time(len(o.moments))
 }
 
+// Hush counts no situation until its result is called. Those of a run's last shutdown prove nothing.
+func (o *Oracle) Hush() (resume func()) {
+	o.hushed = true
+	return func() { o.hushed = false }
+}
+
 // Note counts a situation. The node is 0 if it is about none.
 func (o *Oracle) Note(s plan.Situation, node int32) {
-	if o.Retiring {
+	if o.hushed {
 		return
 	}
 	if s == plan.RecordsDeleted && node > 0 && o.world.Now() < o.nodes[node-1].fullUntil {

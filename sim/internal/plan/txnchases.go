@@ -55,7 +55,7 @@ func (g *generator) transactions() {
 	}
 	// These need the writers to get on, so they come alone.
 	if len(g.Brokers()) > 1 && g.oneIn(2) {
-		chases = slices.Repeat([]func(*chase){pick(g, (*chase).crossedWords, (*chase).lateMarker, (*chase).slowMarkers)}, 2)
+		chases = slices.Repeat([]func(*chase){pick(g, (*chase).crossedWords, (*chase).crossedWords, (*chase).lateMarker, (*chase).slowMarkers)}, 2)
 		if strings.Contains(g.Topics[0].Settings["cleanup.policy"], "compact") {
 			chases = []func(*chase){(*chase).missedMarker}
 		}
