@@ -353,7 +353,9 @@ var adminDemands = []demand{
 	ofTheCluster(kmsg.AddRaftVoter, opAlter, func(*stage) kmsg.Request {
 		return &kmsg.AddRaftVoterRequest{ClusterID: new("another"), TimeoutMillis: 10_000, VoterID: 99, AckWhenCommitted: true}
 	}).answered("INCONSISTENT_CLUSTER_ID"),
-	ofTheCluster(kmsg.RemoveRaftVoter, opAlter, func(*stage) kmsg.Request { return &kmsg.RemoveRaftVoterRequest{ClusterID: new("another"), VoterID: 99} }),
+	ofTheCluster(kmsg.RemoveRaftVoter, opAlter, func(*stage) kmsg.Request {
+		return &kmsg.RemoveRaftVoterRequest{ClusterID: new("another"), VoterID: 99}
+	}).answered("INCONSISTENT_CLUSTER_ID"),
 
 	ofTheCluster(kmsg.DescribeACLs, opDescribe, func(*stage) kmsg.Request { return describeACLs(ofUser(newName())) }),
 	ofTheCluster(kmsg.CreateACLs, opAlter, func(s *stage) kmsg.Request {

@@ -236,6 +236,9 @@ func ofTheCluster(api kmsg.Key, op kmsg.ACLOperation, request func(*stage) kmsg.
 		tooFew: []trial{{rights{cluster: allBut(op), topic: ops{opAll}, group: ops{opAll}}, noCluster}}, enough: []trial{{rights{cluster: ops{op}}, ok}}}
 }
 
+// answered is for a request that is made to fail for another reason, as it would change the cluster.
+func (d demand) answered(want outcome) demand { d.enough[0].want = want; return d }
+
 func (d demand) called(variant string) demand { d.variant = variant; return d }
 func (d demand) from(version int16) demand    { d.first = version; return d }
 func (d demand) upTo(version int16) demand    { d.last = version; return d }
