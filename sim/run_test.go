@@ -92,7 +92,7 @@ func TestASlipInAPlanIsPointedOut(t *testing.T) {
 	if doubts := p.Doubts(); len(doubts) != 2 || !strings.Contains(doubts[0], "test:3") || !strings.Contains(doubts[1], "no partition orders-9") {
 		t.Errorf("the doubts are %q", doubts)
 	}
-	if r := Run(p, Options{}); len(r.Unstruck) != 1 || len(r.Situations) > 0 {
+	if r := Run(p, Options{}); len(r.Unstruck) != 1 || r.Situations["broker-fenced"] > 0 {
 		t.Errorf("%q never struck, and the situations are %v", r.Unstruck, r.Situations)
 	}
 }

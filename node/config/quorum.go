@@ -56,7 +56,7 @@ func (l *loader) voters() {
 	case count > 1 && s.IsController && !s.listens(true):
 		l.fail(key, "other nodes cannot reach this controller: add a listener for them, and name it in %s", controllersKey)
 	case s.IsController && count > 0 && count%2 == 0:
-		l.warn(key, "names %d voters, which survive no more failures than %d; that is for the time of a change", count, count-1)
+		l.warn("%s names %d voters, which survive no more failures than %d; that is for the time of a change", key, count, count-1)
 	}
 }
 

@@ -70,7 +70,8 @@ func TestADeadNodeIsReplacedAsAVoterAndAsABroker(t *testing.T) {
 	o.refused("cluster unregister --id 3", "Broker 3 is running")
 
 	dead.Kill()
-	awaitStatus(t, o.address, false, "broker 3 is down")
+	awaitStatus(t, o.address, false, "(?s)broker 3 is down.*voter 3 is down")
+	o.run("quorum describe", `\n3 +Down`)
 	o.refused("quorum remove-controller --controller-id 2", "no majority")
 	o.run("quorum remove-controller --controller-id 3", "The voters are 1,2")
 	fourth := recruit(t, 4, kept...)
@@ -104,6 +105,11 @@ func TestALoneNodeGrowsToThreeAndLeaves(t *testing.T) {
 		rig.Must(t, n.AwaitServing())
 		nodes = append(nodes, n)
 	}
+	nowhere, err := rig.FreeAddress()
+	rig.Must(t, err)
+	o.refused("quorum add-controller --controller-id 9 --command-property request.timeout.ms=1000 --address "+nowhere, "gets its vote when it answers")
+	awaitStatus(t, o.address, false, "node 9 is to be a voter")
+	o.run("quorum remove-controller --controller-id 9", "The voters are 1,2,3")
 	o.run("quorum remove-controller --controller-id 1", "The voters are 2,3")
 	o.run("topics --create --topic orders --replication-factor 3", "Created")
 	rig.Must(t, first.Stop())

@@ -60,7 +60,9 @@ func TestTheConsoleGivesAUserNoMoreThanItsACLs(t *testing.T) {
 
 func TestTheConsoleRefusesOtherSitesAndWrongCalls(t *testing.T) {
 	t.Parallel()
-	api := openShop(t).URLs()[0] + "/console/api/"
+	node := openShop(t).URLs()[0]
+	api := node + "/console/api/"
+	expect(t, 200, "<title>Odradek", node, "", "Accept", "text/html,*/*", "Upgrade-Insecure-Requests", "1")
 	expect(t, 403, "another site", api+"topic", `{"name":"planted"}`, "Origin", "http://elsewhere.example")
 	expect(t, 403, "another site", api+"topic", `{"name":"planted"}`, "Sec-Fetch-Site", "cross-site")
 	expect(t, 403, "not known as", api+"cluster", "", "Host", "elsewhere.example")

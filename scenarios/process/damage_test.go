@@ -110,10 +110,21 @@ func TestTheScrubRepairsAByteOfAClosedSegment(t *testing.T) {
 	awaitRepair(t, leader, sound)
 }
 
+func TestAConsumerThatStartsOverEachTimeGetsPastAFlippedByte(t *testing.T) {
+	t.Parallel()
+	c, leader, sound := flipInClosedSegment(t, "log.scrub.bytes.per.second=0")
+	rig.Must(t, rig.Await(func() error {
+		_, err := rig.Output(rig.Odradek(t, "consume", "--bootstrap-server", c.Addresses(), "--topic", "orders", "--partition", "0", "--from-beginning",
+			"--max-messages", fmt.Sprint(flippedLogRecords), "--consumer-property", "max.partition.fetch.bytes=200000"))
+		return err
+	}))
+	awaitRepair(t, leader, sound)
+}
+
 func TestAConsumerThatMeetsAFlippedByteReadsOn(t *testing.T) {
 	t.Parallel()
 	c, leader, sound := flipInClosedSegment(t, "log.scrub.bytes.per.second=0")
-	consumer, read := rig.Client(t, c.Addresses(), kgo.ConsumeTopics("orders")), 0
+	consumer, read := rig.Client(t, c.Addresses(), kgo.ConsumeTopics("orders"), kgo.FetchMaxPartitionBytes(200_000)), 0
 	rig.Must(t, rig.Await(func() error {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()

@@ -23,7 +23,8 @@ const (
 	// A fetch of records that are younger than this raises no suspicion: all consumers ask for those.
 	suspiciousAge = time.Second
 	// suspicionInterval is the least time between two checks that consumers bring about.
-	suspicionInterval = 250 * time.Millisecond
+	suspicionInterval = 100 * time.Millisecond
+	maxSuspects       = 16
 	askedSlots        = 4096
 )
 
@@ -38,12 +39,21 @@ type scrubbing struct {
 	from      kafka.Offset // where that begins
 	forReader bool         // and not for the pass
 
-	asked         []uint32 // hashes of what consumers have fetched
-	suspect       *partition
-	suspectOffset kafka.Offset
+	asked         []uint32  // hashes of what consumers have fetched
+	suspects      []suspect // the last is checked first: a consumer gets no further than the damage
 	nextSuspicion env.Time
 
 	checkedBytes int64
+}
+
+type suspect struct {
+	partition *partition
+	offset    kafka.Offset
+}
+
+func (c *scrubbing) suspect(p *partition, offset kafka.Offset) {
+	c.suspects = slices.DeleteFunc(c.suspects, func(other suspect) bool { return other == suspect{p, offset} })
+	c.suspects = append(slices.Delete(c.suspects, 0, len(c.suspects)/maxSuspects), suspect{p, offset})
 }
 
 // aging finds, with little work, an offset that was committed a while ago.
@@ -64,13 +74,20 @@ func (s *shard) scrubDeadline() env.Time {
 	switch c := &s.scrub; {
 	case s.mending.link != nil:
 		return s.mending.deadline
-	case c.away != nil:
+	case c.away != nil || s.state != running:
 		return env.Never
-	case len(c.left) > 0:
-		return c.nextAt
+	case len(c.suspects) > 0:
+		return min(c.nextSuspicion, c.passDeadline())
 	default:
-		return c.nextPass
+		return c.passDeadline()
 	}
+}
+
+func (c *scrubbing) passDeadline() env.Time {
+	if len(c.left) > 0 {
+		return c.nextAt
+	}
+	return c.nextPass
 }
 
 // noteFetch suspects what is fetched a second time: a consumer that meets a bad CRC asks again, perhaps on another connection.
@@ -87,8 +104,8 @@ func (s *shard) noteFetch(p *partition, offset kafka.Offset) {
 	}
 	hash := (binary.BigEndian.Uint64(p.key.topic[:]) + uint64(p.key.index)<<44 + uint64(offset)) * 0x9e3779b97f4a7c15
 	slot, tag := &c.asked[hash>>48%askedSlots], uint32(hash>>16)
-	if *slot == tag && now >= c.nextSuspicion {
-		c.suspect, c.suspectOffset, c.nextSuspicion = p, offset, now.Add(suspicionInterval)
+	if *slot == tag {
+		c.suspect(p, offset)
 	}
 	*slot = tag
 }
@@ -99,11 +116,12 @@ func (s *shard) keepScrubbing() {
 	if c.away != nil || s.state != running || len(s.mending.repairs) > 0 {
 		return
 	}
-	switch p, now := c.suspect, s.env.Clock.Now(); {
-	case p != nil:
-		c.suspect, c.forReader = nil, true
-		s.inspect(p, c.suspectOffset)
-	case now < s.scrubDeadline():
+	switch now, last := s.env.Clock.Now(), len(c.suspects)-1; {
+	case last >= 0 && now >= c.nextSuspicion:
+		next := c.suspects[last]
+		c.suspects, c.forReader, c.nextSuspicion = slices.Delete(c.suspects, last, last+1), true, now.Add(suspicionInterval)
+		s.inspect(next.partition, next.offset)
+	case now < c.passDeadline():
 	case len(c.left) == 0:
 		// From anywhere, or a node that often restarts would never get to the last partitions.
 		all := s.sortedPartitions()
@@ -155,7 +173,7 @@ func (s *shard) conclude(p *partition, offset kafka.Offset, checkedBytes int64, 
 		s.readFailure(p, err)
 	// A stretch ends with its epoch or its segment, and a consumer's fetch may not.
 	case c.forReader && goesOn && checkedBytes < stretchBytes && p.replica.EpochAt(offset) != p.replica.EpochAt(offset-1):
-		c.suspect, c.suspectOffset = p, offset
+		c.suspect(p, offset)
 	}
 	if c.forReader {
 		return

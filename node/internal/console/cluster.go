@@ -108,7 +108,14 @@ func (j *job) cluster() {
 			}
 			o.BrokerList = append(o.BrokerList, row)
 		}
-		reply(j, o, nil)
+		if s.limited || o.Controller < 0 || j.Image.Local.ZooKeeper.Used() { // it would be refused, or hold up the page
+			reply(j, o, nil)
+			return
+		}
+		envoy.Ask(j.Mission, j.Nearest(), health.QuorumRequest(), func(quorum *kmsg.DescribeQuorumResponse, err error) {
+			o.JudgeQuorum(quorum, err)
+			reply(j, o, nil)
+		})
 	})
 }
 

@@ -26,6 +26,9 @@ import (
 //go:embed assets
 var assets embed.FS
 
+// Root is the first segment of its paths.
+const Root = "console"
+
 const (
 	maxBodyBytes = 2 << 20
 	policy       = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -36,7 +39,7 @@ func Route(e *env.Env, pass peer.Pass, registry env.Address) web.Route {
 	handler := e.Process.Spawn("console", func(e *env.Env) env.Machine {
 		return &machine{env: e, envoy: envoy.New(e, pass), registry: registry, relayed: map[*web.Call]func(http1.Response){}}
 	})
-	return web.Route{Roots: []string{"console"}, MaxBodyBytes: maxBodyBytes, Handler: handler}
+	return web.Route{Roots: []string{Root}, MaxBodyBytes: maxBodyBytes, Handler: handler}
 }
 
 type machine struct {

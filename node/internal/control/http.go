@@ -26,7 +26,7 @@ func (m *Machine) serveHTTP(toBrokers peer.Pass) {
 	if m.http == nil {
 		return
 	}
-	site, schemas := &web.Site{Routes: monitor.Routes(m.monitor)}, web.Route{}
+	site, schemas := &web.Site{Routes: monitor.Routes(m.monitor), Home: console.Root}, web.Route{}
 	if site.Warden, site.OwnUsers, site.Current = m.broker.Gate(); m.settings.IsBroker {
 		schemas = registrar.Route(m.env)
 	}

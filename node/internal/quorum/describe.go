@@ -15,7 +15,7 @@ type Description struct {
 	Leader  kafka.BrokerID
 	Term    uint64
 	Commit  metadata.Position
-	Members []Member // the voters by node, then the learners
+	Members []Member // the voters by node, then the learners and those that are yet to answer
 }
 
 // A Member is a voter or a learner.
@@ -26,7 +26,7 @@ type Member struct {
 	Learner bool
 	// End is the last index that it is known to have.
 	End metadata.Position
-	// LastHeardMs and LastCaughtUpMs are wall time, or -1.
+	// LastHeardMs and LastCaughtUpMs are wall time, or -1 while it does not answer.
 	LastHeardMs, LastCaughtUpMs int64
 }
 
@@ -43,10 +43,15 @@ func (q *Quorum) Describe() Description {
 		if id == q.store.id {
 			m.LastHeardMs = q.env.Clock.WallMs()
 			m.LastCaughtUpMs = m.LastHeardMs
-		} else if l := q.lastLinkTo(id); l != nil {
+		} else if l := q.linkTo(id); l != nil {
 			m.LastHeardMs, m.LastCaughtUpMs = l.heardMs, l.caughtUpMs
 		}
 		d.Members = append(d.Members, m)
+	}
+	for _, v := range q.Voters() {
+		if !slices.ContainsFunc(d.Members, func(m Member) bool { return m.Node == v.Node }) {
+			d.Members = append(d.Members, Member{Voter: v, Learner: true, End: -1, LastHeardMs: unknownMs, LastCaughtUpMs: unknownMs})
+		}
 	}
 	return d
 }

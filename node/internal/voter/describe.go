@@ -1,6 +1,8 @@
 package voter
 
 import (
+	"slices"
+
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
@@ -41,9 +43,12 @@ func (s raftStore) describeQuorum(r *reign, req *kmsg.DescribeQuorumRequest) *km
 		}
 		if voters[m.Node] = true; m.Learner {
 			row.Observers = append(row.Observers, state)
-			continue
+		} else {
+			row.CurrentVoters = append(row.CurrentVoters, state)
 		}
-		row.CurrentVoters = append(row.CurrentVoters, state)
+		if slices.ContainsFunc(resp.Nodes, func(n kmsg.DescribeQuorumResponseNode) bool { return n.NodeID == state.ReplicaID }) {
+			continue // it is rejoining
+		}
 		if host, port := (config.Voter{Address: m.Address}).HostPort(); port != 0 {
 			resp.Nodes = append(resp.Nodes, kmsg.DescribeQuorumResponseNode{NodeID: int32(m.Node), Listeners: []kmsg.DescribeQuorumResponseNodeListener{
 				{Name: r.listenerName(), Host: host, Port: uint16(port)},

@@ -213,6 +213,9 @@ func (c *connection) direct() *http1.Error {
 		c.complain("refused a request", "error", refusal.Message)
 		return refusal
 	}
+	if len(r.Path) == 0 && r.Header.Has("Accept", "text/html") && r.Header.Get("Sec-Fetch-Mode")+r.Header.Get("Upgrade-Insecure-Requests") != "" {
+		r.Path = []string{c.site.Home} // a browser, and not Java, whose default Accept is the same
+	}
 	switch c.route = c.site.route(r.Path); {
 	case c.route == nil:
 		return http1.Errorf(404, "This node has no such path.")

@@ -14,6 +14,8 @@ import (
 type Site struct {
 	// Routes are tried in their order.
 	Routes []Route
+	// Home is the root that a browser gets for /.
+	Home string
 
 	Warden   env.Address
 	OwnUsers auth.Users

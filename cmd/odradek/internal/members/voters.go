@@ -14,6 +14,7 @@ import (
 
 	"odradek/cmd/odradek/internal/client"
 	"odradek/cmd/odradek/internal/table"
+	"odradek/node/health"
 )
 
 const pollInterval = 200 * time.Millisecond
@@ -26,8 +27,7 @@ func quorum(ctx context.Context, s client.Session) (*kmsg.DescribeQuorumResponse
 	if version, err := s.MaxVersion(ctx, kmsg.DescribeQuorum); version < 0 {
 		return nil, nil, cmp.Or(err, errNoQuorum)
 	}
-	request := kmsg.DescribeQuorumRequest{Topics: []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: []kmsg.DescribeQuorumRequestTopicPartition{{}}}}}
-	response, err := request.RequestWith(ctx, s.Client)
+	response, err := health.QuorumRequest().RequestWith(ctx, s.Client)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -47,15 +47,20 @@ func DescribeQuorum(ctx context.Context, s client.Session) error {
 	rows := table.New("NODE STATUS LAG ADDRESS")
 	for i, r := range slices.Concat(q.CurrentVoters, q.Observers) {
 		status, address := "Follower", ""
-		if i >= len(q.CurrentVoters) {
-			status = "Observer"
-		} else if r.ReplicaID == q.LeaderID {
-			status = "Leader"
-		}
 		for _, n := range nodes {
 			if n.NodeID == r.ReplicaID && len(n.Listeners) > 0 {
 				address = net.JoinHostPort(n.Listeners[0].Host, strconv.Itoa(int(n.Listeners[0].Port)))
 			}
+		}
+		switch observes := i >= len(q.CurrentVoters); {
+		case observes && address != "":
+			status = "Joining"
+		case observes:
+			status = "Observer"
+		case r.ReplicaID == q.LeaderID:
+			status = "Leader"
+		case r.LastFetchTimestamp < 0:
+			status = "Down"
 		}
 		rows.Add(r.ReplicaID, status, max(q.HighWatermark-r.LogEndOffset, 0), address)
 	}
@@ -104,10 +109,10 @@ func await(ctx context.Context, s client.Session, id int32, votes bool, otherwis
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
-		if q, _, err := quorum(ctx, s); err == nil && slices.ContainsFunc(q.CurrentVoters, func(r replicaState) bool { return r.ReplicaID == id }) == votes {
+		if q, nodes, err := quorum(ctx, s); err == nil && slices.ContainsFunc(q.CurrentVoters, func(r replicaState) bool { return r.ReplicaID == id }) == votes {
 			var ids []int32
-			for _, r := range q.CurrentVoters {
-				ids = append(ids, r.ReplicaID)
+			for _, n := range nodes { // with any that is still joining
+				ids = append(ids, n.NodeID)
 			}
 			slices.Sort(ids)
 			fmt.Fprintf(s.Out, "The voters are %s. List them in every node's settings, for its next start.\n", client.JoinBrokers(ids...))

@@ -34,6 +34,11 @@ func Ask(ctx context.Context, s client.Session) (health.Report, error) {
 			replies[i].Response, replies[i].Err = health.Request().RequestWith(ctx, s.Client.Broker(int(b.NodeID)))
 		})
 	}
+	var quorum *kmsg.DescribeQuorumResponse
+	version, quorumErr := s.MaxVersion(ctx, kmsg.DescribeQuorum)
+	if version >= 0 {
+		quorum, quorumErr = health.QuorumRequest().RequestWith(ctx, s.Client)
+	}
 	asking.Wait()
 	answers := map[int32]health.Answer{}
 	for i, a := range replies {
@@ -44,7 +49,11 @@ func Ask(ctx context.Context, s client.Session) (health.Report, error) {
 		}
 		answers[metadata.Brokers[i].NodeID] = a
 	}
-	return health.Diagnose(metadata, answers), err
+	report := health.Diagnose(metadata, answers)
+	if version >= 0 {
+		report.JudgeQuorum(quorum, quorumErr)
+	}
+	return report, err
 }
 
 // Print writes the verdict for a person.
