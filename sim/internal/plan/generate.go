@@ -61,8 +61,13 @@ func newGenerator(scenario string, seed uint64) *generator {
 
 func (g *generator) network(delays ...time.Duration) {
 	g.Network = netsim.Options{Delay: pick(g, delays...), SplitPercent: pick(g, 0, 0, 20, 60), ReadBytes: pick(g, 0, 0, 0, 0, 1, 7, 100)}
-	// A buffer of 200 bytes for each millisecond of delay lets any log be read in time.
-	g.Network.BufferBytes = max(pick(g, 100, 1000, 64<<10), 200*int(g.Network.Delay/ms))
+	g.Network.BufferBytes = pick(g, 100, 1000, 64<<10)
+	g.bufferFor(g.Network.Delay)
+}
+
+// bufferFor gives a connection 200 bytes for each millisecond of a delay, which lets any answer arrive within a client's timeout.
+func (g *generator) bufferFor(delay time.Duration) {
+	g.Network.BufferBytes = max(g.Network.BufferBytes, 200*int(delay/ms))
 }
 
 func (g *generator) node(syncs ...time.Duration) Node {

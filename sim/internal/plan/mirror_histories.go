@@ -24,7 +24,9 @@ func mirrorHistories() []Scenario {
 			then far wait when copy-grew
 			then far crash mirror 1 for 100ms when txn-opened
 			then far wait when copy-grew
-			then far crash mirror 1 for 100ms when txn-prepared`)+`
+			then far crash mirror 1 for 100ms when txn-prepared`)+repeat(8, `
+			then far wait when copy-grew
+			then far crash mirror 1 for 100ms when txn-opened`)+`
 			then far crash mirror 1 for 100ms when txn-opened skip 3
 			then far wait when copy-grew
 			expect copy-aborted`),

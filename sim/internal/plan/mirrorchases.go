@@ -16,8 +16,9 @@ func mirrorSwarm(near *generator) {
 	near.cluster(pick(near, 1, 1, 3, 3, 3), near.oneIn(6))
 	near.Length = pick(near, 6*sec, 8*sec)
 	far.cluster(pick(near, 1, 3, 3), false)
-	far.Length, far.Network = near.Length, near.Network
 	near.Far, near.Link = far.Plan, Link{Delay: pick(near, 0, 5*ms, 30*ms), Rate: pick(near, 0, 0, 100_000)}
+	near.bufferFor(near.Link.Delay)
+	far.Length, far.Network = near.Length, near.Network
 
 	flow := Flow{Prefixed: near.oneIn(2), KeepsOffsets: near.oneIn(2), Finishes: near.oneIn(3)}
 	near.source()
