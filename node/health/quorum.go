@@ -22,19 +22,28 @@ func (r *Report) JudgeQuorum(response *kmsg.DescribeQuorumResponse, err error) {
 		r.Controller, r.Problems = -1, slices.Insert(r.Problems, 0, "no controller answers")
 		return
 	}
-	q, nowMs := response.Topics[0].Partitions[0], int64(0)
+	q := response.Topics[0].Partitions[0]
 	r.Controller = q.LeaderID
-	for _, v := range q.CurrentVoters {
-		nowMs = max(nowMs, v.LastFetchTimestamp)
-	}
-	for _, v := range q.CurrentVoters {
-		if v.ReplicaID != q.LeaderID && v.LastFetchTimestamp < nowMs-silentMs {
-			r.note("voter %d is down", v.ReplicaID)
-		}
+	for _, id := range DownVoters(q) {
+		r.note("voter %d is down", id)
 	}
 	for _, o := range q.Observers {
 		if slices.ContainsFunc(response.Nodes, func(n kmsg.DescribeQuorumResponseNode) bool { return n.NodeID == o.ReplicaID }) {
 			r.note("node %d is to be a voter, and has not caught up", o.ReplicaID)
 		}
 	}
+}
+
+// DownVoters returns those that the leader has not heard from for five seconds.
+func DownVoters(q kmsg.DescribeQuorumResponseTopicPartition) (down []int32) {
+	var nowMs int64
+	for _, v := range q.CurrentVoters {
+		nowMs = max(nowMs, v.LastFetchTimestamp)
+	}
+	for _, v := range q.CurrentVoters {
+		if v.ReplicaID != q.LeaderID && v.LastFetchTimestamp < nowMs-silentMs {
+			down = append(down, v.ReplicaID)
+		}
+	}
+	return down
 }

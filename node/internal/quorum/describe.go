@@ -26,7 +26,7 @@ type Member struct {
 	Learner bool
 	// End is the last index that it is known to have.
 	End metadata.Position
-	// LastHeardMs and LastCaughtUpMs are wall time, or -1 while it does not answer.
+	// LastHeardMs and LastCaughtUpMs are wall time, or -1.
 	LastHeardMs, LastCaughtUpMs int64
 }
 
@@ -43,7 +43,7 @@ func (q *Quorum) Describe() Description {
 		if id == q.store.id {
 			m.LastHeardMs = q.env.Clock.WallMs()
 			m.LastCaughtUpMs = m.LastHeardMs
-		} else if l := q.linkTo(id); l != nil {
+		} else if l := q.lastLinkTo(id); l != nil {
 			m.LastHeardMs, m.LastCaughtUpMs = l.heardMs, l.caughtUpMs
 		}
 		d.Members = append(d.Members, m)

@@ -59,7 +59,7 @@ func DescribeQuorum(ctx context.Context, s client.Session) error {
 			status = "Observer"
 		case r.ReplicaID == q.LeaderID:
 			status = "Leader"
-		case r.LastFetchTimestamp < 0:
+		case slices.Contains(health.DownVoters(*q), r.ReplicaID):
 			status = "Down"
 		}
 		rows.Add(r.ReplicaID, status, max(q.HighWatermark-r.LogEndOffset, 0), address)

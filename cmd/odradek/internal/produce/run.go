@@ -74,7 +74,7 @@ func explain(ctx context.Context, client *kgo.Client, stuck *kgo.Record, warning
 			leader = fmt.Sprintf("the leader %d at %s:%d", b.NodeID, b.Host, b.Port)
 		}
 	}
-	fmt.Fprintf(warnings, "%s-%d has %s, and %d of %d replicas in sync; acks=all needs min.insync.replicas of them\n",
+	fmt.Fprintf(warnings, "%s-%d has %s, and %d of %d replicas in sync; acks=all needs min.insync.replicas of them. `odradek status` may say more\n",
 		p.Topic, p.Partition, leader, len(p.ISR), len(p.Replicas))
 }
 
