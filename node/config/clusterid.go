@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// WantedClusterIDFile, in the metadata's directory, holds the id that a format step was given.
+// WantedClusterIDFile is in the metadata's directory, and holds the id that a format step was given.
 const WantedClusterIDFile = "wanted-cluster-id"
 
 // CheckClusterID admits Kafka's UUIDs, and the names that people use in their place.

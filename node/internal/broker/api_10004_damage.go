@@ -59,7 +59,7 @@ func (s *shard) examine(e *batchErrand) {
 			e.spare = spare
 		}
 	case p.leader != nil:
-		s.mend(p, e.offset, byFollower)
+		_ = s.mend(p, e.offset, byFollower)
 	}
 	s.env.Mail.Send(e.from, e)
 }

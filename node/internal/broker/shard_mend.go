@@ -44,7 +44,7 @@ type mending struct {
 	mended   int64 // batches
 }
 
-// mend lines up the repair of what is wrong at an offset, if anything is.
+// mend lines up the repair of what is wrong at an offset, and returns that, or nil.
 func (s *shard) mend(p *partition, offset kafka.Offset, by finder) *replica.Flaw {
 	flaw, err := p.replica.Examine(offset)
 	if err != nil {

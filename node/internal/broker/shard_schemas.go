@@ -132,7 +132,7 @@ func (s *shard) readFor(p *partition, v *Visit) *kafka.Error {
 		v.Cursor.next = p.replica.StartOffset()
 	}
 	if err := p.readOn(v); err != nil {
-		s.mend(p, v.Cursor.next, byFollower) // like a follower, a registry cannot go on
+		_ = s.mend(p, v.Cursor.next, byFollower) // like a follower, a registry cannot go on
 		return s.readFailure(p, err).Errorf("%s cannot be read; the log of broker %d says why.", p.place, s.broker.id)
 	}
 	v.More = v.Cursor.next < v.awaited

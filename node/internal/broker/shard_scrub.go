@@ -163,7 +163,7 @@ func (s *shard) conclude(p *partition, offset kafka.Offset, checkedBytes int64, 
 	switch _, damaged := errors.AsType[*replica.DamageError](err); {
 	case p.unavailable != nil || s.state >= closing:
 	case damaged && c.forReader:
-		s.mend(p, offset, byConsumer)
+		_ = s.mend(p, offset, byConsumer)
 	case damaged:
 		flaw := s.mend(p, offset, byScrub)
 		if goesOn = flaw != nil; goesOn && slices.Contains(p.flaws, flaw.Offset) { // no repair has come of it before

@@ -107,7 +107,7 @@ func (j *job) asset(name string) {
 }
 
 func (j *job) answer(kind string, body []byte) {
-	j.call.Answer(j.machine.env.Mail, http1.Response{Status: 200, Body: body, Header: http1.Header{
+	j.call.Answer(j.env.Mail, http1.Response{Status: 200, Body: body, Header: http1.Header{
 		{Name: "Content-Type", Value: kind + "; charset=utf-8"}, {Name: "Content-Security-Policy", Value: policy},
 	}})
 }
@@ -124,7 +124,7 @@ func (j *job) fail(err error) {
 	} else if !ok {
 		refusal = http1.Errorf(503, "The cluster has not answered: %v.", err)
 	}
-	j.call.Answer(j.machine.env.Mail, refusal.Response())
+	j.call.Answer(j.env.Mail, refusal.Response())
 }
 
 func reply[T any](j *job, value T, err error) {

@@ -95,11 +95,11 @@ func (d *decoding) find(path ...string) (s transcode.Schema, _ error) {
 	case asked:
 		refusal := &http1.Error{}
 		return s, errors.Join(json.Unmarshal(response.Body, refusal), refusal)
-	case len(d.answers) == maxLookups || d.machine.env.Clock.Now() >= d.call.Deadline:
+	case len(d.answers) == maxLookups || d.env.Clock.Now() >= d.call.Deadline:
 		return s, errors.New("the page has too many schemas, or the registry is slow")
 	}
 	request := &http1.Request{Method: http1.MethodGet, Path: path, Query: url.Values{"deleted": {"true"}}}
-	d.relayed[d.call.Relay(d.machine.env.Mail, d.registry, request)] = func(response http1.Response) {
+	d.relayed[d.call.Relay(d.env.Mail, d.registry, request)] = func(response http1.Response) {
 		d.answers[key] = response
 		d.advance()
 	}

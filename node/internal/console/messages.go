@@ -116,8 +116,8 @@ func (j *job) fetch(p kafka.TopicPartition, found page) {
 
 // fill reads as a consumer does by default, so it shows what transactions have aborted too.
 func (j *job) fill(p *page, batches []byte) error {
-	codecs := record.BorrowCodecs(j.machine.env.Memory)
-	defer j.machine.env.Memory.PutScratch(codecs)
+	codecs := record.BorrowCodecs(j.env.Memory)
+	defer j.env.Memory.PutScratch(codecs)
 	for batch := range record.Batches(batches) {
 		if err := batch.CheckCRC(); err != nil && len(p.Messages) == 0 {
 			return http1.Errorf(500, "The batch at offset %d is damaged: %v.", batch.BaseOffset(), err)
@@ -164,7 +164,7 @@ func (j *job) produce(r newRecord) {
 		return append([]byte{}, *text...)
 	}
 	var builder record.Builder
-	builder.Add(record.Record{Timestamp: j.machine.env.Clock.WallMs(), Key: toBytes(r.Key), Value: toBytes(r.Value)})
+	builder.Add(record.Record{Timestamp: j.env.Clock.WallMs(), Key: toBytes(r.Key), Value: toBytes(r.Value)})
 	batch, err := builder.Build(nil, record.None)
 	leader := j.Leader(kafka.TopicPartition{Topic: r.Topic, Partition: r.Partition})
 	if err != nil || leader == kafka.NoBroker || !j.call.Sees(acl.Describe, acl.Topic, r.Topic) {

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -62,7 +63,7 @@ func (x *exposition) timing(name string, t *timing, labels ...string) {
 		label       string
 		thousandths int64
 	}{{"0.50", 500}, {"0.75", 750}, {"0.95", 950}, {"0.98", 980}, {"0.99", 990}, {"0.999", 999}} {
-		x.sample(name, thousandths(recent.Micros(q.thousandths)), append(labels[:len(labels):len(labels)], "quantile", q.label)...)
+		x.sample(name, thousandths(recent.Micros(q.thousandths)), append(slices.Clip(labels), "quantile", q.label)...)
 	}
 	x.put(name+"_count", t.Count, labels...)
 	x.sample(name+"_sum", thousandths(t.SumMicros), labels...)
