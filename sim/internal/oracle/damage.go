@@ -120,7 +120,8 @@ func (r *replica) checkRoom(added []*batch) {
 	if now >= n.fullUntil || now.Sub(n.fullSince) < fullGrace || n.host.Paused(fullGrace) || plan.IsInternal(r.id.Topic) {
 		return
 	}
-	if slices.ContainsFunc(added, func(b *batch) bool { return !b.control() }) {
+	// A log that starts afresh is credited with the batches before its base, and stores none of them.
+	if slices.ContainsFunc(added, func(b *batch) bool { return !b.control() && b.end > r.state.Base }) {
 		r.fail("full-disk-written", "node %d stores records, though its disk has been full for %v", n.id, now.Sub(n.fullSince))
 	}
 }

@@ -96,6 +96,9 @@ func (g *generator) cleanup() {
 
 // deletion deletes records, and fails a replica as soon as that is acknowledged.
 func (c *chase) deletion() {
+	if c.oneIn(3) { // as an operator makes room
+		c.add(FillDisk, c.leader())
+	}
 	c.add(DeleteRecords, c.partition).Percent = pick(c.generator, 30, 70, 100)
 	if !c.oneIn(3) {
 		c.add(pick(c.generator, PowerCut, PowerCut, Crash), c.holder()).When = RecordsDeleted
