@@ -3,6 +3,7 @@ package mirror
 import (
 	"errors"
 	"log/slog"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -116,6 +117,8 @@ func (f *flow) pause(why error) {
 	if f.warn("the flow", why); errors.Is(why, client.ErrTimeout) {
 		f.roundBytes = max(f.roundBytes/4, leastRoundBytes)
 	}
+	// A session that was fenced may have taken its successor's work for a stranger's. The next finds what is real again.
+	maps.DeleteFunc(f.troubles, func(_ place, t trouble) bool { return t.Lasts && !t.told })
 	f.failures++
 	longest := f.backoff(f.failures, longestPause)
 	f.retryAt = f.now().Add(time.Duration(f.env.Random.Uint64() % uint64(longest)))
