@@ -138,7 +138,10 @@ func TestTheConsolePagesThroughTenThousandPartitions(t *testing.T) {
 	c := openConsole(t, httpOf(t, node))
 	c.sees("#tiles", "10,000")
 	c.press(`nav [href="#/topics"]`, kb.Enter)
-	c.press("h1", "/wid")
+	c.sees("#topics", "wide")
+	c.press("h1", "/")
+	c.Await(`document.activeElement.type === "search"`)
+	c.press("[type=search]", kb.Backspace+"wid") // the driver types the slash even where the page has taken the key
 	c.press("#topics a", kb.Enter)
 	c.rows("partitions", 100)
 	c.press("#partitions .pager button:last-child", kb.Enter)
