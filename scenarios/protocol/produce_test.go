@@ -125,7 +125,7 @@ var produceBehaviours = map[string]behaviour{
 			req := topic.Fetch(12, end)
 			req.MaxWaitMillis = 30_000
 			row := c.fetch(req)[0]
-			if row.HighWatermark == end {
+			if row.HighWatermark == end && len(row.RecordBatches) == 0 { // Kafka notes the watermark before it reads
 				c.Fatalf("only %d records came", end)
 			}
 			end = row.HighWatermark
