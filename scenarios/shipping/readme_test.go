@@ -64,6 +64,8 @@ func follow(t *testing.T, bin, readme, properties string) {
 				continue
 			case strings.Contains(line, " server.properties"): // the reader's own
 				u.run("cp '" + properties + "' .")
+				// The defaults lose records if all nodes lose power, and a loss is exit status 1.
+				line = "{ " + line + "; test $? = 1; } | grep 'power-cut: all nodes lose power'"
 			}
 			if name == "verify" {
 				line += " --duration 2s"
