@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"odradek/disksim"
 	"odradek/node/config"
@@ -13,7 +14,8 @@ import (
 // compaction or to an operator during a run. For any other it returns nil.
 func (p *Plan) Cleanup(topic string) *config.Topic {
 	own := p.Topic(topic).Settings
-	if IsInternal(topic) {
+	// A stream application creates the changelogs that the plan has not.
+	if IsInternal(topic) || own == nil && len(p.Streamers) > 0 && strings.HasSuffix(topic, "-changelog") {
 		own = map[string]string{"cleanup.policy": "compact"}
 	}
 	var overrides []config.Override
