@@ -35,6 +35,7 @@ func commands() []*cobra.Command {
 		newConsumeCommand(),
 		newMirrorCommand(),
 		newVerifyCommand(),
+		newPerfCommand(),
 		newDumpLogCommand(),
 		newStorageCommand(),
 		newLinkScriptsCommand(),

@@ -25,6 +25,10 @@ var rightsByJob = map[string]rights{
 	"consume": {topic: "Read", group: "Read"},
 	"verify":  {topic: "Create, Write, Read and Delete", cluster: forProducerID},
 
+	"perf produce": {topic: "Write", cluster: forProducerID},
+	"perf consume": {topic: "Read"},
+	"perf latency": {topic: "Write and Read", cluster: forProducerID},
+
 	"status": {cluster: "Describe"},
 
 	"topics --create":   {topic: "Create"},

@@ -72,20 +72,10 @@ func New(p *properties.Set, topic string, partition int32) *Consumer {
 			Topic: topic, Partition: partition,
 			Create: p.Bool("allow.auto.create.topics", true), Wait: client.DefaultTopicWait,
 		},
-		options: []kgo.Opt{
-			kgo.FetchMinBytes(p.Int("fetch.min.bytes", 1, 0)),
-			kgo.FetchMaxBytes(p.Int("fetch.max.bytes", 50<<20, 1)),
-			kgo.FetchMaxPartitionBytes(p.Int("max.partition.fetch.bytes", 1<<20, 1)),
-			kgo.FetchMaxWait(p.Millis("fetch.max.wait.ms", 500*time.Millisecond, 10*time.Millisecond)),
-			// A first batch comes whole, whatever the limits above.
-			kgo.BrokerMaxReadBytes(1 << 30),
-		},
+		options: FetchOptions(p),
 	}
 	if p.Choice("auto.offset.reset", "latest", "earliest") == "earliest" {
 		c.From = Earliest
-	}
-	if p.Choice("isolation.level", "read_uncommitted", "read_committed") == "read_committed" {
-		c.options = append(c.options, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	}
 	if c.group = newMembership(p); c.group != nil {
 		if c.options = append(c.options, c.group.options...); partition != client.AnyPartition {
@@ -93,6 +83,28 @@ func New(p *properties.Set, topic string, partition int32) *Consumer {
 		}
 	}
 	return c
+}
+
+// FetchOptions reads the properties that say how a consumer fetches.
+func FetchOptions(p *properties.Set) []kgo.Opt {
+	isolation := kgo.ReadUncommitted()
+	if ReadsCommitted(p) {
+		isolation = kgo.ReadCommitted()
+	}
+	return []kgo.Opt{
+		kgo.FetchMinBytes(p.Int("fetch.min.bytes", 1, 0)),
+		kgo.FetchMaxBytes(p.Int("fetch.max.bytes", 50<<20, 1)),
+		kgo.FetchMaxPartitionBytes(p.Int("max.partition.fetch.bytes", 1<<20, 1)),
+		kgo.FetchMaxWait(p.Millis("fetch.max.wait.ms", 500*time.Millisecond, 10*time.Millisecond)),
+		// A first batch comes whole, whatever the limits above.
+		kgo.BrokerMaxReadBytes(1 << 30),
+		kgo.FetchIsolationLevel(isolation),
+	}
+}
+
+// ReadsCommitted reads isolation.level.
+func ReadsCommitted(p *properties.Set) bool {
+	return p.Choice("isolation.level", "read_uncommitted", "read_committed") == "read_committed"
 }
 
 // Run prints records until a limit is reached or ctx ends, and then their count on warnings.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -24,21 +25,16 @@ var errStopped = errors.New("stopped before the end of the input")
 // Run sends each line of in, until that ends or ctx does, and waits for what it
 // has sent. It names the lines that fail on warnings as they do.
 func (p *Producer) Run(ctx context.Context, in io.Reader, warnings io.Writer) error {
-	maxBatchBytes, err := p.prepare(ctx)
+	client, err := p.Connect(ctx)
 	if err != nil {
 		return err
 	}
+	defer client.Close()
 	for _, encoder := range []*registry.Encoder{p.keys, p.values} {
 		if err := encoder.Prepare(ctx); err != nil {
 			return err
 		}
 	}
-	client, err := p.cluster.Connect(ctx, append(p.options,
-		kgo.ProducerBatchMaxBytes(maxBatchBytes), kgo.BrokerMaxWriteBytes(maxRequestBytes), kgo.BrokerMaxReadBytes(maxRequestBytes))...)
-	if err != nil {
-		return err
-	}
-	defer client.Close()
 
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
@@ -83,6 +79,16 @@ const (
 	minBatchBytes   = 512
 	maxRequestBytes = 1 << 30
 )
+
+// Connect waits for the topic, and returns a client that writes to it.
+func (p *Producer) Connect(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
+	maxBatchBytes, err := p.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	limits := []kgo.Opt{kgo.ProducerBatchMaxBytes(maxBatchBytes), kgo.BrokerMaxWriteBytes(maxRequestBytes), kgo.BrokerMaxReadBytes(maxRequestBytes)}
+	return p.cluster.Connect(ctx, slices.Concat(p.options, limits, options)...)
+}
 
 // prepare waits for the topic and returns the size of the largest batch. franz-go
 // fills batches up to that, so by default it is the size that the topic takes.

@@ -59,8 +59,12 @@ func (s *Set) Refuse(key, format string, args ...any) {
 	s.Fail(fmt.Errorf("%s: %s", key, fmt.Sprintf(format, args...)))
 }
 
-// Fail records a problem that names its own key. Nil is none.
-func (s *Set) Fail(err error) { s.problems = multierr.Append(s.problems, err) }
+// Fail records a problem that names its own key, unless another reader has met it too. Nil is none.
+func (s *Set) Fail(err error) {
+	if err != nil && (s.problems == nil || !strings.Contains(s.problems.Error(), err.Error())) {
+		s.problems = multierr.Append(s.problems, err)
+	}
+}
 
 // Lookup returns a value as it was written, blanks and all, as a separator needs.
 func (s *Set) Lookup(key string) (string, bool) {

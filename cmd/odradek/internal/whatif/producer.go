@@ -35,6 +35,9 @@ var producerReasons = []reason{
 	{"metrics are not simulated", "metric. metrics. enable.metrics.push"},
 }
 
+// brokersOwnKeys give away a server.properties, which shares other keys with a producer's file.
+var brokersOwnKeys = []string{"node.id", "broker.id", "process.roles", "listeners", "log.dirs", "log.dir"}
+
 // A producer is what producer.properties means to Kafka's Java client.
 type producer struct {
 	acks, codec                string
@@ -107,7 +110,9 @@ func (u *subject) readProducer() error {
 		return fmt.Errorf("%s: %.80q is no setting of a producer, nor is any other key; give lines such as %s=all", f.given[0].Origin, f.given[0].Key, acksKey)
 	}
 	for _, p := range f.given {
-		if meant := f.meantBy(p.Key); meant != "" {
+		if slices.Contains(brokersOwnKeys, p.Key) {
+			return fmt.Errorf("%s: %s is a setting of a broker; --producer takes the producer's file", p.Origin, p.Key)
+		} else if meant := f.meantBy(p.Key); meant != "" {
 			f.refuse(p.Key, "only the keys of Kafka's Java producer are read; write it as %s", meant)
 		} else if !slices.Contains(f.read, p.Key) {
 			u.skipped.add("producer", cmp.Or(reasonFor(producerReasons, p.Key), "unknown to Kafka's Java producer, whose keys and defaults are simulated"), p.Key)

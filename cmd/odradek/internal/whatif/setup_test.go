@@ -69,6 +69,7 @@ func TestSetupsThatAreRefused(t *testing.T) {
 		{"min.insync.replicas=2 acks=1", "", 3, "s:2: acks is a setting of the producer"},
 		{"KAFKA_MIN_INSYNC_REPLICAS=2", "", 3, "is no setting of a broker"},
 		{"", "min.insync.replicas=2", 3, "is no setting of a producer"},
+		{"", "socket.send.buffer.bytes=1024 log.dirs=data", 3, "p:2: log.dirs is a setting of a broker"},
 		{"", "linger.ms=5 acks=2", 3, `p:2: acks: "2" is not one of`},
 		{"", "request.required.acks=1", 3, "write it as acks"},
 		{"", "spring.kafka.producer.acks=1", 3, "write it as acks"},
