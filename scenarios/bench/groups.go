@@ -58,14 +58,14 @@ func (s *session) measureGroups() error {
 }
 
 func (s *session) gather(c *crowd, member func(*crowd, *rawclient.Conn, int32) error) (took time.Duration, err error) {
-	if err := together(s.cluster.Brokers, c.awaitCoordinator); err != nil {
+	if err := together(plainly(s.cluster.Brokers), c.awaitCoordinator); err != nil {
 		return 0, err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), maxOutage)
 	defer cancel()
 	began := time.Now()
 	c.Context, c.settle = ctx, sync.OnceFunc(func() { took = time.Since(began); cancel() })
-	err = together(slices.Repeat(s.cluster.Brokers, groupSize), func(conn *rawclient.Conn, number int32) error { return member(c, conn, number) })
+	err = together(slices.Repeat(plainly(s.cluster.Brokers), groupSize), func(conn *rawclient.Conn, number int32) error { return member(c, conn, number) })
 	if took == 0 {
 		err = errors.Join(err, fmt.Errorf("only %d members of %s have settled", c.content.Load(), c.group))
 	}

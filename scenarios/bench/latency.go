@@ -23,7 +23,7 @@ func (s *session) measureLatencyAs(name string) error {
 	}
 	var took []time.Duration
 	arrivals := make(chan time.Time, records)
-	err = together(slices.Repeat(topic.leaders, 2), func(conn *rawclient.Conn, client int32) error {
+	err = together(slices.Repeat(topic.ways, 2), func(conn *rawclient.Conn, client int32) error {
 		if client == 1 {
 			defer close(arrivals)
 			return consume(conn, topic.Topic, 0, records, func() { arrivals <- time.Now() })
@@ -72,7 +72,7 @@ func (s *session) measureRestart(w workload) error {
 		if err := s.cluster.Start(); err != nil {
 			return err
 		}
-		err := together(topic.leaders, func(conn *rawclient.Conn, partition int32) error {
+		err := together(topic.ways, func(conn *rawclient.Conn, partition int32) error {
 			req := topic.Produce(produceVersion, partition, orders(1, 100, kgo.NoCompression()).Bytes())
 			return errors.Join(conn.AwaitLeading(topic.Topic, partition), conn.Send(req), acknowledged(conn, req))
 		})

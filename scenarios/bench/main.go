@@ -1,9 +1,11 @@
-// Bench measures Odradek and Apache Kafka, one after the other, with the same
-// client on the same machine: first one node, then a cluster of three. It prints
-// a Markdown table, and exits with 1 if Odradek is behind Kafka by more than the
-// noise, or an outage lasts over its limit. It needs Linux.
+// Bench measures Odradek, Apache Kafka and a floor, one after the other, with the
+// same client on the same machine. It prints a Markdown table, and exits with 1 if
+// Odradek is behind Kafka by more than the noise, or a figure is over its limit.
+// It needs Linux.
 //
-//	go run ./scenarios/bench [-nodes 1|3] [-groups | -quotas | -transactions] [odradek] [kafka]
+//	go run ./scenarios/bench [-nodes 1|3] [odradek] [kafka] [floor]
+//	go run ./scenarios/bench -conditions | -groups | -quotas | -transactions | -curve FILE.svg [odradek] [kafka]
+//	go run ./scenarios/bench -scale partitions,failover,connections,log,groups [odradek] [kafka]
 //	go run ./scenarios/bench -zookeeper
 //	go run ./scenarios/bench -compaction MIB
 //
@@ -11,146 +13,103 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
 	"slices"
 	"strings"
-
-	"odradek/scenarios/internal/rig"
 )
 
-// kafkaJVM is the heap and the collector that Kafka's start script chooses.
-var kafkaJVM = strings.Fields("-Xms1g -Xmx1g -XX:+UseG1GC -XX:MaxGCPauseMillis=20 -XX:InitiatingHeapOccupancyPercent=35 -XX:MaxInlineLevel=15")
+// A part is rows that are measured on one fresh node or cluster.
+type part struct {
+	nodes   int
+	measure func(*session) error
+	// plain says that the floor can serve it, and secure that it needs a listener with TLS.
+	plain, secure bool
+}
 
-// noise is how far two runs of one broker differ where both only wait for the kernel.
-const noise = 1.2
-
-// A figure is one measurement. Lower is better.
-type figure struct {
-	name         string
-	value, limit float64
+type flags struct {
+	nodes, compaction                                   int
+	conditions, groups, quotas, transactions, zooKeeper bool
+	curve, scale                                        string
 }
 
 func main() {
 	log.SetFlags(0)
-	only := flag.Int("nodes", 0, "measure only with 1 node or only with 3")
-	groups := flag.Bool("groups", false, "measure only how soon a large group settles, on 1 node")
-	quotas := flag.Bool("quotas", false, "measure only a throttled client and its neighbour, on 1 node")
-	transactions := flag.Bool("transactions", false, "measure only transactions")
-	zooKeeper := flag.Bool("zookeeper", false, "measure only a controller's takeover on ZooKeeper")
-	compaction := flag.Int("compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
-	if flag.Parse(); *compaction > 0 {
-		if err := compareCompactions(*compaction); err != nil {
-			log.Fatal(err)
-		}
-		return
+	if len(os.Args) == 4 && os.Args[1] == serveFloorArgument {
+		log.Fatal(serveFloor(os.Args[2], os.Args[3]))
 	}
-	if *zooKeeper {
+	var f flags
+	flag.IntVar(&f.nodes, "nodes", 0, "measure only the main rows, with 1 node or with 3")
+	flag.BoolVar(&f.conditions, "conditions", false, "measure only TLS, syncs, many connections, a cold reader and Kafka's own tools, on 1 node")
+	flag.BoolVar(&f.groups, "groups", false, "measure only how soon a large group settles, on 1 node")
+	flag.BoolVar(&f.quotas, "quotas", false, "measure only a throttled client and its neighbour, on 1 node")
+	flag.BoolVar(&f.transactions, "transactions", false, "measure only transactions")
+	flag.BoolVar(&f.zooKeeper, "zookeeper", false, "measure only a controller's takeover on ZooKeeper")
+	flag.IntVar(&f.compaction, "compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
+	flag.StringVar(&f.curve, "curve", "", "measure only latency against throughput, and draw it into this SVG `file`")
+	flag.StringVar(&f.scale, "scale", "", "measure only these `jobs`, or all, each at one size and at ten times that")
+	flag.Parse()
+	if err := f.run(flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func (f *flags) run(names []string) error {
+	subjects, err := chooseSubjects(names)
+	switch {
+	case err != nil:
+		return err
+	case flag.NFlag() > 1 && (flag.NFlag() > 2 || !f.transactions || f.nodes == 0):
+		return errors.New("only -nodes and -transactions go together")
+	case f.nodes != 0 && f.nodes != 1 && f.nodes != 3:
+		return errors.New("-nodes is 1 or 3")
+	case f.compaction > 0:
+		return compareCompactions(f.compaction)
+	case f.scale != "":
+		return compareScales(strings.Split(f.scale, ","), subjects)
+	case f.zooKeeper:
 		figures, err := measureTakeovers()
-		if err != nil {
-			log.Fatal(err)
-		}
-		conclude(figures, nil)
-		return
+		return cmp.Or(err, results{odradek: figures}.report())
 	}
-	sizes, subjects := []int{1, 3}, flag.Args()
-	if len(subjects) == 0 {
-		subjects = []string{"odradek", "kafka"}
-	}
-	alone := *groups || *quotas
-	if slices.ContainsFunc(subjects, func(s string) bool { return s != "odradek" && s != "kafka" }) || *only != 0 && (alone || !slices.Contains(sizes, *only)) || alone && *transactions || *groups && *quotas {
-		log.Fatal("usage: bench [-nodes 1|3] [-groups | -quotas | -transactions] [odradek] [kafka]")
-	}
-	if *only != 0 || alone {
-		sizes = []int{max(*only, 1)}
-	}
-	part := (*session).measureAll
-	switch {
-	case *groups:
-		part = (*session).measureGroups
-	case *quotas:
-		part = (*session).measureQuotas
-	case *transactions:
-		part = (*session).measureOnlyTransactions
-	}
-	results := map[string][]figure{}
-	for _, nodes := range sizes {
+	all := results{}
+	for _, p := range f.parts() {
 		for _, subject := range subjects {
-			figures, err := measure(subject, nodes, part)
-			if err != nil {
-				log.Fatalf("%s: %v", subject, err)
+			if subject == floor && !p.plain || f.nodes != 0 && f.nodes != p.nodes {
+				continue
 			}
-			results[subject] = append(results[subject], figures...)
+			figures, err := subject.measure(p)
+			if err != nil {
+				return fmt.Errorf("%s: %w", subject, err)
+			}
+			all[subject] = append(all[subject], figures...)
 		}
 	}
-	conclude(results["odradek"], results["kafka"])
+	if f.curve != "" {
+		err = all.drawCurve(f.curve)
+	}
+	return errors.Join(err, all.report())
 }
 
-func conclude(ours, theirs []figure) {
-	if missed := report(ours, theirs); len(missed) > 0 {
-		log.Fatalf("missed: %s", strings.Join(missed, "; "))
-	}
-}
-
-func measure(subject string, nodes int, part func(*session) error) ([]figure, error) {
-	dir, err := os.MkdirTemp("", "odradek-bench-")
-	if err != nil {
-		return nil, err
-	}
-	defer os.RemoveAll(dir) //nolint:errcheck // the figures matter more
-	cluster, err := prepare(dir, subject == "kafka", nodes)
-	if err != nil {
-		return nil, err
-	}
-	defer cluster.Kill()
-	s := &session{subject: subject, cluster: cluster, dir: dir}
-	if nodes > 1 {
-		s.prefix = fmt.Sprintf("%d replicas, ", nodes)
-	}
-	err = part(s)
-	return s.figures, err
-}
-
-func prepare(dir string, kafka bool, nodes int) (*rig.Cluster, error) {
-	if err := rig.ApacheKafka.Missing(); kafka && err != nil {
-		return nil, err
-	}
+func (f *flags) parts() []part {
+	conditions := part{nodes: 1, measure: (*session).measureConditions, secure: true}
+	parts := []part{{nodes: 1, measure: (*session).measureNode, plain: true}, {nodes: 3, measure: (*session).measureCluster}}
 	switch {
-	case nodes > 1:
-		return rig.NewCluster(dir, rig.Layout{Brokers: nodes, Kafka: kafka, JVM: kafkaJVM})
-	case kafka:
-		broker, err := rig.NewKafka(dir, kafkaJVM, "transaction.state.log.replication.factor=1", "transaction.state.log.min.isr=1")
-		return rig.Alone(broker), err
-	default:
-		broker, err := rig.NewNode(dir)
-		return rig.Alone(broker), err
+	case f.conditions:
+		return []part{conditions}
+	case f.groups:
+		return []part{{nodes: 1, measure: (*session).measureGroups}}
+	case f.quotas:
+		return []part{{nodes: 1, measure: (*session).measureQuotas}}
+	case f.curve != "":
+		return []part{{nodes: 1, measure: (*session).measureCurve}}
+	case f.transactions:
+		return []part{{nodes: 1, measure: (*session).measureOnlyTransactions}, {nodes: 3, measure: (*session).measureOnlyTransactions}}
+	case f.nodes != 0:
+		return parts
 	}
-}
-
-// report prints the table, in which either column may be empty, and returns the rows that miss.
-func report(ours, theirs []figure) (missed []string) {
-	cell := func(figures []figure, row int) string {
-		if figures == nil {
-			return ""
-		}
-		return fmt.Sprintf("%.1f", figures[row].value)
-	}
-	rows := ours
-	if rows == nil {
-		rows = theirs
-	}
-	fmt.Println("| Lower is better | Odradek | Kafka | Ratio |\n|---|--:|--:|--:|")
-	for row, f := range rows {
-		ratio, behind := "", ours != nil && f.value > f.limit
-		if ours != nil && theirs != nil {
-			ratio, behind = fmt.Sprintf("%.3f", f.value/theirs[row].value), behind || f.value > noise*theirs[row].value
-		}
-		fmt.Printf("| %s | %s | %s | %s |\n", f.name, cell(ours, row), cell(theirs, row), ratio)
-		if behind {
-			missed = append(missed, f.name)
-		}
-	}
-	return missed
+	return slices.Insert(parts, 1, conditions)
 }

@@ -66,7 +66,7 @@ func (s *session) prepareOutage(ofController bool) (t topic, victim *rig.Broker,
 		return t, nil, err
 	}
 	w := smallRecords()
-	w.requests = 100
+	w.producers, w.requests = len(t.leaders), 100
 	active, err := s.cluster.AwaitQuorum()
 	i := slices.IndexFunc(t.leaders, func(b *rig.Broker) bool { return b == active == ofController })
 	if err != nil || i < 0 {

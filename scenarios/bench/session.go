@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -23,12 +25,13 @@ const rounds = 6
 
 // A session is the measuring of one node or of one cluster.
 type session struct {
-	subject string
+	subject subject
 	cluster *rig.Cluster
 	prefix  string // of its figures' names
 	dir     string
 	topics  int
 	figures []figure
+	secure  dialer // to a listener with TLS, if the part has asked for one
 }
 
 func (s *session) note(name string, value float64) {
@@ -45,15 +48,12 @@ func smallRecords() workload {
 	return workload{name: "1 x 100 B", batch: orders(1, 100, kgo.NoCompression()), producers: 16, inFlight: 1, requests: 5000}
 }
 
-func mediumBatches() workload {
-	return workload{name: "16 KiB", batch: orders(128, 120, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 4000}
+func largeBatches() workload {
+	return workload{name: "256 KiB", batch: orders(256, 1024, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 250}
 }
 
-func (s *session) measureAll() error {
-	if len(s.cluster.Nodes) == 1 {
-		return s.measureNode()
-	}
-	return s.measureCluster()
+func mediumBatches() workload {
+	return workload{name: "16 KiB", batch: orders(128, 120, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 4000}
 }
 
 func (s *session) measureCluster() error {
@@ -85,7 +85,7 @@ func (s *session) measureNode() error {
 	if err := s.noteMemory("idle memory, MiB", "VmRSS"); err != nil {
 		return err
 	}
-	large := workload{name: "256 KiB", batch: orders(256, 1024, kgo.NoCompression()), producers: 4, inFlight: 5, requests: 250}
+	large := largeBatches()
 	var filled topic
 	for _, w := range []workload{
 		smallRecords(),
@@ -98,16 +98,16 @@ func (s *session) measureNode() error {
 			return err
 		}
 	}
-	if err := s.measureFetch(filled, large); err != nil {
+	if err := s.measureFetch("fetch", filled, large); err != nil {
 		return err
 	}
 	if err := s.measureLatency(); err != nil {
 		return err
 	}
-	if err := s.measureTransactions(); err != nil {
+	if err := s.noteMemory("peak memory, MiB", "VmHWM"); err != nil || s.subject == floor {
 		return err
 	}
-	if err := s.noteMemory("peak memory, MiB", "VmHWM"); err != nil {
+	if err := s.measureTransactions(); err != nil {
 		return err
 	}
 	return s.measureRestart(large)
@@ -119,25 +119,42 @@ func (s *session) noteMemory(name, field string) error {
 	return err
 }
 
+// A dialer opens a connection to one broker.
+type dialer func() (*rawclient.Conn, error)
+
+func plainly(brokers []*rig.Broker) (dialers []dialer) {
+	for _, b := range brokers {
+		dialers = append(dialers, func() (*rawclient.Conn, error) { return rawclient.Dial(b.Address) })
+	}
+	return dialers
+}
+
 // A topic has a replica on every broker, and its leaders are spread over them.
 type topic struct {
 	rawclient.Topic
 	leaders []*rig.Broker // by partition
+	ways    []dialer      // to them
 }
 
-func (s *session) newTopic(partitions int) (t topic, err error) {
+// newTopic takes the names and the values of settings in turn.
+func (s *session) newTopic(partitions int, settings ...string) (t topic, err error) {
 	s.topics++
-	t.Topic, t.leaders, err = s.cluster.Create(fmt.Sprint("bench-", s.topics), partitions)
+	if t.Name = fmt.Sprint("bench-", s.topics); s.subject == floor { // which has every topic
+		t.leaders = slices.Repeat(s.cluster.Brokers, partitions)
+	} else {
+		t.Topic, t.leaders, err = s.cluster.Create(t.Name, partitions, settings...)
+	}
+	t.ways = plainly(t.leaders)
 	return t, err
 }
 
-// together runs clients at once, each with a connection of its own to one of the brokers.
-func together(brokers []*rig.Broker, work func(conn *rawclient.Conn, client int32) error) error {
+// together runs clients at once, each with a connection of its own.
+func together(dialers []dialer, work func(conn *rawclient.Conn, client int32) error) error {
 	var group sync.WaitGroup
-	errs := make([]error, len(brokers))
-	for i, broker := range brokers {
+	errs := make([]error, len(dialers))
+	for i, dial := range dialers {
 		group.Go(func() {
-			conn, err := rawclient.Dial(broker.Address)
+			conn, err := dial()
 			if err == nil {
 				err = errors.Join(work(conn, int32(i)), conn.Close())
 			}
@@ -145,7 +162,7 @@ func together(brokers []*rig.Broker, work func(conn *rawclient.Conn, client int3
 		})
 	}
 	group.Wait()
-	return errors.Join(errs...)
+	return cmp.Or(errs...)
 }
 
 // best returns the least wall time, and the least CPU time of all brokers, of
@@ -156,17 +173,23 @@ func (s *session) best(writtenBytes int, round func() error) (wall, cpu time.Dur
 		if err := s.prepareMemory(writtenBytes * len(s.cluster.Brokers)); err != nil {
 			return 0, 0, err
 		}
-		before, errBefore := s.cpuTime()
-		began := time.Now()
-		err := round()
-		wall = min(wall, time.Since(began))
-		after, errAfter := s.cpuTime()
-		if err := errors.Join(errBefore, err, errAfter); err != nil {
+		took, used, err := s.timed(round)
+		if err != nil {
 			return 0, 0, err
 		}
-		cpu = min(cpu, after-before)
+		wall, cpu = min(wall, took), min(cpu, used)
 	}
 	return wall, cpu, nil
+}
+
+// timed returns how long something takes, and the CPU time that all brokers spend meanwhile.
+func (s *session) timed(do func() error) (wall, cpu time.Duration, err error) {
+	before, errBefore := s.cpuTime()
+	began := time.Now()
+	err = do()
+	wall = time.Since(began)
+	after, errAfter := s.cpuTime()
+	return wall, after - before, errors.Join(errBefore, err, errAfter)
 }
 
 func (s *session) cpuTime() (total time.Duration, err error) {

@@ -102,12 +102,10 @@ func measureTakeover(topics int) (worst time.Duration, err error) {
 func awaitIdle(cluster *rig.Cluster) error {
 	s := &session{cluster: cluster}
 	return rig.Await(func() error {
-		before, errBefore := s.cpuTime()
-		time.Sleep(time.Second)
-		after, errAfter := s.cpuTime()
-		if after-before > time.Second/5 {
+		_, cpu, err := s.timed(func() error { time.Sleep(time.Second); return nil })
+		if cpu > time.Second/5 {
 			return errors.New("the brokers are busy")
 		}
-		return errors.Join(errBefore, errAfter)
+		return err
 	})
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,8 +55,8 @@ func acknowledged(conn *rawclient.Conn, req *kmsg.ProduceRequest) error {
 // produce is one round.
 func produce(topic topic, w workload) error {
 	batch := w.batch.Bytes()
-	return together(topic.leaders, func(conn *rawclient.Conn, partition int32) (err error) {
-		req := topic.Produce(produceVersion, partition, batch)
+	return together(slices.Repeat(topic.ways, max(w.producers/len(topic.ways), 1)), func(conn *rawclient.Conn, client int32) (err error) {
+		req := topic.Produce(produceVersion, client%int32(len(topic.ways)), batch)
 		frame := rawclient.Frame(req)
 		for step := 0; step < w.requests+w.inFlight && err == nil; step++ {
 			if step >= w.inFlight {
@@ -75,11 +76,15 @@ func (s *session) measureProduce(w workload) (topic, error) {
 	if err != nil {
 		return topic, err
 	}
+	return topic, s.measureProduceTo(topic, w)
+}
+
+func (s *session) measureProduceTo(topic topic, w workload) error {
 	requests := w.producers * w.requests
 	wall, cpu, err := s.best(requests*len(w.batch.Bytes()), func() error { return produce(topic, w) })
 	s.note("produce "+w.name+", CPU µs a request", microseconds(cpu)/float64(requests))
 	s.note("produce "+w.name+", wall µs a request", microseconds(wall)/float64(requests))
-	return topic, err
+	return err
 }
 
 // consume fetches a partition up to an offset, and calls arrived for each reply with records.
@@ -106,16 +111,21 @@ func consume(conn *rawclient.Conn, topic rawclient.Topic, partition int32, end i
 	return nil
 }
 
-// measureFetch reads back all that a workload wrote.
-func (s *session) measureFetch(topic topic, w workload) error {
+// readBack fetches what so many rounds of a workload have written, and returns its gigabytes.
+func readBack(topic topic, w workload, rounds int) (float64, error) {
 	batches := rounds * w.requests
-	wall, cpu, err := s.best(0, func() error {
-		return together(topic.leaders, func(conn *rawclient.Conn, partition int32) error {
-			return consume(conn, topic.Topic, partition, int64(batches)*int64(w.batch.NumRecords), func() {})
-		})
+	return float64(w.producers*batches*len(w.batch.Bytes())) / 1e9, together(topic.ways, func(conn *rawclient.Conn, partition int32) error {
+		return consume(conn, topic.Topic, partition, int64(batches)*int64(w.batch.NumRecords), func() {})
 	})
-	gigabytes := float64(w.producers*batches*len(w.batch.Bytes())) / 1e9
-	s.note("fetch, CPU ms a GB", milliseconds(cpu)/gigabytes)
-	s.note("fetch, wall ms a GB", milliseconds(wall)/gigabytes)
+}
+
+func (s *session) measureFetch(name string, topic topic, w workload) error {
+	var gigabytes float64
+	wall, cpu, err := s.best(0, func() (err error) {
+		gigabytes, err = readBack(topic, w, rounds)
+		return err
+	})
+	s.note(name+", CPU ms a GB", milliseconds(cpu)/gigabytes)
+	s.note(name+", wall ms a GB", milliseconds(wall)/gigabytes)
 	return err
 }

@@ -13,7 +13,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"testing"
 	"time"
 )
 
@@ -26,7 +25,14 @@ type Holder struct {
 	key *ecdsa.PrivateKey
 }
 
-func must(t testing.TB, err error) {
+// An Owner is a test, or what stands in for one: it keeps the files, and ends at a failure.
+type Owner interface {
+	Helper()
+	Fatal(args ...any)
+	TempDir() string
+}
+
+func must(t Owner, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -34,14 +40,14 @@ func must(t testing.TB, err error) {
 }
 
 // NewAuthority returns a holder that has signed its own certificate.
-func NewAuthority(t testing.TB) *Holder {
+func NewAuthority(t Owner) *Holder {
 	return issue(t, nil, &x509.Certificate{
 		Subject: pkix.Name{CommonName: "authority " + rand.Text()}, IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign,
 	})
 }
 
 // Issue returns a holder named CN=name,O=Tests, good for a client and for a server on loopback unless it is changed.
-func (h *Holder) Issue(t testing.TB, name string, changes ...func(*x509.Certificate)) *Holder {
+func (h *Holder) Issue(t Owner, name string, changes ...func(*x509.Certificate)) *Holder {
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: name, Organization: []string{"Tests"}}, KeyUsage: x509.KeyUsageDigitalSignature,
 		DNSNames: []string{"localhost"}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
@@ -50,7 +56,7 @@ func (h *Holder) Issue(t testing.TB, name string, changes ...func(*x509.Certific
 }
 
 // Countersign answers the request for a certificate in a file of PEM, and returns the file of the answer.
-func (h *Holder) Countersign(t testing.TB, requestFile string) string {
+func (h *Holder) Countersign(t Owner, requestFile string) string {
 	text, err := os.ReadFile(requestFile)
 	must(t, err)
 	block, _ := pem.Decode(text)
@@ -67,7 +73,7 @@ func (h *Holder) Countersign(t testing.TB, requestFile string) string {
 // Expired is a change for [Holder.Issue].
 func Expired(c *x509.Certificate) { c.NotAfter = time.Now().Add(-time.Minute) }
 
-func issue(t testing.TB, signer *Holder, template *x509.Certificate, changes ...func(*x509.Certificate)) *Holder {
+func issue(t Owner, signer *Holder, template *x509.Certificate, changes ...func(*x509.Certificate)) *Holder {
 	t.Helper()
 	template.NotBefore, template.NotAfter = time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour)
 	for _, change := range changes {

@@ -60,6 +60,14 @@ func NewKafka(dir string, jvm []string, properties ...string) (*Broker, error) {
 	}, properties...), "--standalone")
 }
 
+// NewStandIn prepares a program that takes an address and a directory as its last
+// arguments, and prints readyMark once it listens.
+func NewStandIn(dir, readyMark string, command ...string) (*Broker, error) {
+	b, err := newBroker(dir, 1)
+	b.Command, b.readyMark = append(slices.Clip(command), b.Address, b.DataDir), readyMark
+	return b, err
+}
+
 func newBroker(dir string, id int32) (*Broker, error) {
 	b := &Broker{ID: id, DataDir: filepath.Join(dir, "data"), Properties: filepath.Join(dir, "server.properties")}
 	var errs [2]error

@@ -31,24 +31,39 @@ type Guarded struct {
 	Addresses map[string]string // by protocol, which is the listener's name too
 }
 
-// StartGuarded is [StartNode] or [StartKafka] with more listeners.
-func StartGuarded(t testing.TB, kafka bool, protocols []string, properties ...string) *Guarded {
-	t.Helper()
-	g, listeners := &Guarded{Addresses: map[string]string{}}, []string{}
+// NewGuarded is [NewNode] or [NewKafka] with more listeners.
+func NewGuarded(dir string, kafka bool, jvm, protocols []string, properties ...string) (g *Guarded, err error) {
+	g = &Guarded{Addresses: map[string]string{}}
+	var listeners []string
 	for _, name := range append([]string{"PLAINTEXT", "CONTROLLER"}, protocols...) {
-		address, err := FreeAddress()
-		Must(t, err)
-		g.Addresses[name], listeners = address, append(listeners, name+"://"+address)
+		if g.Addresses[name], err = FreeAddress(); err != nil {
+			return g, err
+		}
+		listeners = append(listeners, name+"://"+g.Addresses[name])
 	}
-	start := StartNode
-	if kafka {
-		start = StartKafka
-	}
-	g.Broker = start(t, append([]string{
+	properties = append([]string{
 		"process.roles=broker,controller", "listeners=" + strings.Join(listeners, ","), "controller.listener.names=CONTROLLER",
 		"listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SSL:SSL,SASL_PLAINTEXT:SASL_PLAINTEXT,SASL_SSL:SASL_SSL",
 		"controller.quorum.bootstrap.servers=" + g.Addresses["CONTROLLER"], "offsets.topic.replication.factor=1", "super.users=User:ANONYMOUS",
-	}, properties...)...)
-	g.Address, g.ControllerAddress = g.Addresses["PLAINTEXT"], g.Addresses["CONTROLLER"]
+	}, properties...)
+	if kafka {
+		g.Broker, err = NewKafka(dir, jvm, properties...)
+	} else {
+		g.Broker, err = NewNode(dir, properties...)
+	}
+	if err == nil {
+		g.Address, g.ControllerAddress = g.Addresses["PLAINTEXT"], g.Addresses["CONTROLLER"]
+	}
+	return g, err
+}
+
+// StartGuarded starts one for a test.
+func StartGuarded(t testing.TB, kafka bool, protocols []string, properties ...string) *Guarded {
+	t.Helper()
+	if kafka {
+		Need(t, ApacheKafka)
+	}
+	g, err := NewGuarded(t.TempDir(), kafka, nil, protocols, properties...)
+	Must(t, adopt(t, g.Broker, err).Start())
 	return g
 }
