@@ -82,6 +82,7 @@ func (c *conn) Send(spans ...env.Span) {
 		if size := int64(len(s.Bytes)) + s.Range.Size; size > 0 {
 			c.queue = append(c.queue, env.Span{Bytes: append(c.host.network.allot(len(s.Bytes))[:0], s.Bytes...), Range: s.Range})
 			c.unsent += size
+			c.host.network.sentBytes[c.out.port] += size
 		}
 		hasRange = hasRange || s.Range.Size > 0
 	}

@@ -38,8 +38,9 @@ type Network struct {
 	hosts     map[string]*Host
 	documents map[string][]byte
 	checksum  uint32
-	parcels   []*parcel // that are idle
-	block     []byte    // what is left of one
+	sentBytes map[int]int64 // by port
+	parcels   []*parcel     // that are idle
+	block     []byte        // what is left of one
 
 	obstacles   []*Obstacle
 	stalled     []*path
@@ -48,7 +49,7 @@ type Network struct {
 
 // New returns a network without hosts.
 func New(scheduler Scheduler, options Options) *Network {
-	return &Network{scheduler: scheduler, options: options, hosts: map[string]*Host{}, documents: map[string][]byte{}}
+	return &Network{sentBytes: map[int]int64{}, scheduler: scheduler, options: options, hosts: map[string]*Host{}, documents: map[string][]byte{}}
 }
 
 // Publish is what a Fetch of a URL gets from now on. With nil it fails.
@@ -56,6 +57,9 @@ func (n *Network) Publish(url string, body []byte) { n.documents[url] = body }
 
 // Checksum covers every byte that has been transmitted so far.
 func (n *Network) Checksum() uint32 { return n.checksum }
+
+// SentBytes counts what has been sent, either way, on the streams that were dialed to a port.
+func (n *Network) SentBytes(port int) int64 { return n.sentBytes[port] }
 
 // LastArrival is when the packets that are under way will all have arrived.
 func (n *Network) LastArrival() env.Time { return n.lastArrival }

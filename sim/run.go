@@ -34,6 +34,8 @@ type Result struct {
 	Hash        string `json:"hash"`
 	Events      int64  `json:"events"`
 	SimulatedMs int64  `json:"simulated_ms"`
+	// ControllerBytes is the traffic to and from the controllers: metadata, heartbeats and Raft.
+	ControllerBytes int64 `json:"controller_bytes"`
 	// Faults counts those that struck, by kind.
 	Faults map[string]int `json:"faults"`
 	// Situations counts the rare states that the run got into.
@@ -246,6 +248,7 @@ func (r *run) result() Result {
 		Scenario: r.plan.Scenario, Seed: r.plan.Seed, Faults: r.faults, Situations: map[string]int{},
 		Events: r.world.Events(), SimulatedMs: time.Duration(r.world.Now()).Milliseconds(), Hash: fmt.Sprintf("%016x", r.world.Hash()),
 		Violations: append([]checker.Violation{}, violations...), Losses: losses, Unstruck: r.unstruck(),
+		ControllerBytes: r.world.Network().SentBytes(plan.ControllerPortNumber),
 	}
 	var anomalies []checker.Violation
 	for _, c := range r.clusters {

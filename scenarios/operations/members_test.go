@@ -65,7 +65,7 @@ func TestADeadNodeIsReplacedAsAVoterAndAsABroker(t *testing.T) {
 	kept, dead, o := c.Brokers[:2], c.Brokers[2], operator{t, c.Brokers[0].Address}
 	o.run("topics --create --topic orders --partitions 3 --replication-factor 3", "Created")
 	rig.Must(t, rig.Client(t, o.address).ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Value: []byte("kept")}).FirstErr())
-	o.run("features describe", `odradek.version +1 +1`)
+	o.run("features describe", `odradek.version +2 +2`)
 	o.run("features upgrade", "at level 1 already")
 	o.refused("cluster unregister --id 3", "Broker 3 is running")
 

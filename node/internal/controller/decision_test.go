@@ -17,7 +17,7 @@ import (
 // What a client can see of decisions is tested in scenarios/protocol, beside
 // Apache Kafka. These tests cover what one node cannot show.
 
-func load(t *testing.T, properties ...config.Property) *config.Server {
+func load(t testing.TB, properties ...config.Property) *config.Server {
 	t.Helper()
 	settings, _, err := config.Load(config.Host{Cores: 1, Name: "host"}, properties)
 	if err != nil {

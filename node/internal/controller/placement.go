@@ -23,21 +23,25 @@ func checkNewPartitions(count int64) *kafka.Error {
 // live ones are too few.
 func (d *Decision) place(partitions, replicationFactor int) ([][]kafka.BrokerID, *kafka.Error) {
 	live, fenced := d.acrossRacks(false), d.acrossRacks(true)
-	if replicationFactor > len(d.Registered()) {
+	if registered := len(live) + len(fenced); replicationFactor > registered {
 		return nil, kafka.InvalidReplicationFactor.Errorf(
-			"The replication factor is %d, but only %d broker(s) are registered.", replicationFactor, len(d.Registered()))
+			"The replication factor is %d, but only %d broker(s) are registered.", replicationFactor, registered)
 	}
 	if len(live) == 0 {
 		return nil, kafka.InvalidReplicationFactor.Errorf("All brokers are fenced.")
 	}
 	start := int(d.random.Uint64() % uint64(len(live)*len(live)))
-	placed := make([][]kafka.BrokerID, partitions)
+	placed, order := make([][]kafka.BrokerID, partitions), make([]*metadata.Broker, 0, len(live)+len(fenced))
+	racks := map[string]bool{}
+	for _, b := range slices.Concat(live, fenced) {
+		racks[b.Rack] = true
+	}
 	for p := range placed {
 		// Each round has other followers, so a broker's load does not all fail over to one.
 		turn, round := (start+p)%len(live), (start%len(live)+p)/len(live)+start/len(live)
-		order := rotated(live, turn)
-		order = slices.Concat(order[:1], rotated(order[1:], round), rotated(fenced, p))
-		placed[p] = pick(order, replicationFactor)
+		order = append(append(order[:0], live[turn:]...), live[:turn]...)
+		order = append(append(order[:1], rotated(order[1:], round)...), rotated(fenced, p)...)
+		placed[p] = pick(order, replicationFactor, len(racks))
 	}
 	return placed, nil
 }
@@ -63,11 +67,14 @@ func rotated(brokers []*metadata.Broker, by int) []*metadata.Broker {
 }
 
 // pick takes each time the first live broker of the racks that were used least.
-func pick(order []*metadata.Broker, count int) (replicas []kafka.BrokerID) {
+func pick(order []*metadata.Broker, count, racks int) (replicas []kafka.BrokerID) {
 	used := map[string]int{}
 	for range count {
 		best := 0
 		for i, b := range order {
+			if used[order[best].Rack] == 0 || racks == 1 { // none can be better
+				break
+			}
 			if b.Fenced == order[best].Fenced && used[b.Rack] < used[order[best].Rack] {
 				best = i
 			}

@@ -111,28 +111,45 @@ func (d *Decision) cancelMove(a *assignment, index int32) *kafka.Error {
 // enough to go on without those that leave.
 func (d *Decision) finishMoves(topic kafka.UUID) {
 	t := d.TopicByID(topic)
-	var a *assignment
-	for _, m := range t.Moves {
-		isr := t.Partitions[m.Index].ISR
-		behind := metadata.Without(m.To, isr...)
-		reordered := len(m.To) == len(t.Replicas[m.Index]) && len(m.To) == len(m.From)
-		if reordered || len(metadata.Without(behind, m.From...)) == 0 && len(m.To)-len(behind) >= min(d.minISR(t, m.To), len(m.To)) {
-			if a == nil {
-				a = newAssignment(t)
-			}
+	done := slices.DeleteFunc(slices.Clone(t.Moves), func(m metadata.Move) bool { return !d.arrived(t, m) })
+	switch onZooKeeper := d.Cluster.Controller != nil; {
+	case len(done) == 0:
+		return
+	case len(done) > maxSingleMoves || onZooKeeper || d.Cluster.Level(metadata.OwnFeature) < metadata.SingleMoves:
+		a := newAssignment(t)
+		for _, m := range done {
 			d.endMove(a, m.Index, m.To)
 		}
-	}
-	if a != nil {
 		d.assign(a)
-		d.fit()
+	default:
+		for _, m := range done {
+			d.narrow(t.ID, m.Index, m.To)
+			d.record(metadata.Record{EndMove: &metadata.EndMove{Topic: t.ID, Index: m.Index, Replicas: m.To}})
+		}
 	}
+	d.fit()
 }
 
-// endMove takes the others out of the partition's state first, so that each
-// prefix of the records is sound.
+// maxSingleMoves is how many may end at once before the topic's whole record is
+// the cheaper. ZooKeeper always gets that, as it keeps an assignment in one znode.
+const maxSingleMoves = 32
+
+func (d *Decision) arrived(t *metadata.Topic, m metadata.Move) bool {
+	behind := metadata.Without(m.To, t.Partitions[m.Index].ISR...)
+	reordered := len(m.To) == len(t.Replicas[m.Index]) && len(m.To) == len(m.From)
+	return reordered || len(metadata.Without(behind, m.From...)) == 0 && len(m.To)-len(behind) >= min(d.minISR(t, m.To), len(m.To))
+}
+
 func (d *Decision) endMove(a *assignment, index int32, replicas []kafka.BrokerID) {
-	d.revise(a.ID, index, func(r *revision) {
+	d.narrow(a.ID, index, replicas)
+	delete(a.moves, index)
+	a.Replicas[index], a.changed = replicas, true
+}
+
+// narrow takes the others out of a partition's state. That comes before they
+// leave its assignment, so that each prefix of the records is sound.
+func (d *Decision) narrow(topic kafka.UUID, index int32, replicas []kafka.BrokerID) {
+	d.revise(topic, index, func(r *revision) {
 		// One that leaves deletes its log. If it came back within the leader epoch,
 		// the leader could still credit it with what it had fetched.
 		r.newLeaderEpoch = len(replicas) < len(r.replicas)
@@ -141,8 +158,6 @@ func (d *Decision) endMove(a *assignment, index int32, replicas []kafka.BrokerID
 			r.Logs = nil // each epoch has its own reports
 		}
 	})
-	delete(a.moves, index)
-	a.Replicas[index], a.changed = replicas, true
 }
 
 // ListReassignments lists the moves under way of the partitions that are named, or of all.

@@ -62,6 +62,8 @@ func (d *Draft) Apply(r Record) (err error) {
 		err = d.setTopic(r.Topic)
 	case r.Partition != nil:
 		err = d.setPartition(r.Partition)
+	case r.EndMove != nil:
+		err = d.endMove(r.EndMove)
 	case r.RemoveTopic != nil:
 		err = d.removeTopic(*r.RemoveTopic, false)
 	case r.Settings != nil:
@@ -148,6 +150,17 @@ func (d *Draft) setPartition(r *PartitionRecord) error {
 		return fmt.Errorf("there is no partition %d of topic %s", r.Index, r.Topic)
 	}
 	d.change(t).Partitions[r.Index] = r.Partition
+	return nil
+}
+
+func (d *Draft) endMove(r *EndMove) error {
+	t := d.TopicByID(r.Topic)
+	if t == nil || t.Move(r.Index) == nil || len(r.Replicas) == 0 {
+		return fmt.Errorf("there is no such move of partition %d of topic %s", r.Index, r.Topic)
+	}
+	t = d.change(t)
+	t.Replicas, t.Moves = slices.Clone(t.Replicas), slices.DeleteFunc(slices.Clone(t.Moves), func(m Move) bool { return m.Index == r.Index })
+	t.Replicas[r.Index] = r.Replicas
 	return nil
 }
 

@@ -19,6 +19,7 @@ type Record struct {
 	Broker      *Broker          `json:"broker,omitempty"`
 	Topic       *TopicRecord     `json:"topic,omitempty"`
 	Partition   *PartitionRecord `json:"partition,omitempty"`
+	EndMove     *EndMove         `json:"end_move,omitempty"`
 	RemoveTopic *kafka.UUID      `json:"remove_topic,omitempty"`
 	Settings    *Settings        `json:"settings,omitempty"`
 	Group       *GroupSettings   `json:"group,omitempty"`
@@ -51,7 +52,9 @@ const OwnFeature = "odradek.version"
 const (
 	// ChangingVoters lets raft.wal have a roster.
 	ChangingVoters = 1
-	NewestLevel    = ChangingVoters
+	// SingleMoves lets a decision have an [EndMove].
+	SingleMoves = 2
+	NewestLevel = SingleMoves
 )
 
 // Level is a feature's, or 0.
@@ -171,6 +174,14 @@ type Move struct {
 	Index int32            `json:"index"`
 	From  []kafka.BrokerID `json:"from"`
 	To    []kafka.BrokerID `json:"to"`
+}
+
+// An EndMove gives one partition the replicas that it keeps. It stands for the
+// topic's whole record, which would otherwise go to every broker once for each partition.
+type EndMove struct {
+	Topic    kafka.UUID       `json:"topic"`
+	Index    int32            `json:"index"`
+	Replicas []kafka.BrokerID `json:"replicas"`
 }
 
 // An Override is a setting that a topic or a broker has for itself.

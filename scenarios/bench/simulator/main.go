@@ -2,9 +2,10 @@
 
 // Simulator measures how fast the simulator runs on one core, checkers and garbage
 // collection included. It prints a Markdown table, and exits with 1 if a figure
-// misses its target.
+// misses its target. With fleet, it simulates a failover among 3 and among 30 brokers instead.
 //
 //	go run ./scenarios/bench/simulator [-seeds N] [-cpuprofile FILE] [busy] [swarm]
+//	go run ./scenarios/bench/simulator fleet
 //
 // docs/simulation.md has the figures.
 package main
@@ -47,6 +48,12 @@ func main() {
 	parts := flag.Args()
 	if len(parts) == 0 {
 		parts = []string{"busy", "swarm"}
+	}
+	if slices.Equal(parts, []string{"fleet"}) {
+		if err := compareFleets(); err != nil {
+			log.Fatal(err)
+		}
+		return
 	}
 	runtime.GOMAXPROCS(1)
 	debug.SetGCPercent(800) // as odradek sim sweep does

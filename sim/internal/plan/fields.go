@@ -20,7 +20,9 @@ import (
 const (
 	day      = 24 * time.Hour
 	maxBytes = 1 << 30
-	maxNodes = 7
+	maxNodes = 30
+	// maxProcesses bounds each kind of client that a step can name.
+	maxProcesses = 7
 )
 
 // A field ties a word of the text to a part of the plan, for reading and writing alike.

@@ -114,8 +114,8 @@ func (m *Member) needs() map[kmsg.Key]int16 {
 }
 
 func (p *Plan) parseMember(words []string) error {
-	if len(words) == 0 || strings.Contains(words[0], "=") || len(p.Members) == maxNodes {
-		return fmt.Errorf("a member needs the name of its group, and there are at most %d", maxNodes)
+	if len(words) == 0 || strings.Contains(words[0], "=") || len(p.Members) == maxProcesses {
+		return fmt.Errorf("a member needs the name of its group, and there are at most %d", maxProcesses)
 	}
 	m := defaultMember()
 	m.Group = words[0]

@@ -64,8 +64,8 @@ func (p *Plan) parseMirror(words []string) error {
 	switch err := assignAll(m.fields(), words); {
 	case err != nil:
 		return err
-	case len(p.Mirrors) == maxNodes:
-		return fmt.Errorf("a cluster has at most %d mirrors", maxNodes)
+	case len(p.Mirrors) == maxProcesses:
+		return fmt.Errorf("a cluster has at most %d mirrors", maxProcesses)
 	case len(p.Mirrors) > 0 && m.Flow != p.Mirrors[0].Flow:
 		return errors.New("the mirrors of a cluster must agree on prefixed, keep-offsets and finish")
 	}

@@ -10,7 +10,7 @@ import (
 // A new one needs a row in [processKinds], and a call of the workload's addProcess for each.
 type processKind struct {
 	who   Who
-	count func(*Plan) int // at most maxNodes
+	count func(*Plan) int // at most maxProcesses
 }
 
 func processKinds() []processKind {
@@ -31,7 +31,7 @@ func (w Who) kind() int {
 func (w Who) IsProcess() bool { return w.kind() >= 0 }
 
 // Subject is what stands in place of a node in a situation that is about a client's process. It is negative.
-func (w Who) Subject(number int32) int32 { return -int32(w.kind())*maxNodes - number }
+func (w Who) Subject(number int32) int32 { return -int32(w.kind())*maxProcesses - number }
 
 // Heeds reports whether a step for a target is woken by a situation about a subject. One for a client passes over the others'.
 func (t *Target) Heeds(subject int32) bool {

@@ -52,8 +52,8 @@ func (s Streamer) String() string {
 }
 
 func (p *Plan) parseStreamer(words []string) error {
-	if len(p.Streamers) == maxNodes {
-		return fmt.Errorf("there are at most %d streamers", maxNodes)
+	if len(p.Streamers) == maxProcesses {
+		return fmt.Errorf("there are at most %d streamers", maxProcesses)
 	}
 	p.Streamers = append(p.Streamers, Streamer{})
 	return assignAll(p.Streamers[len(p.Streamers)-1].fields(), words)

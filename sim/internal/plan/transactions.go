@@ -120,8 +120,8 @@ func transactionAPIs() []api {
 }
 
 func (p *Plan) parseWriter(words []string) error {
-	if len(words) == 0 || strings.Contains(words[0], "=") || len(p.Writers) == maxNodes {
-		return fmt.Errorf("a writer needs its transactional id, and there are at most %d", maxNodes)
+	if len(words) == 0 || strings.Contains(words[0], "=") || len(p.Writers) == maxProcesses {
+		return fmt.Errorf("a writer needs its transactional id, and there are at most %d", maxProcesses)
 	}
 	w := defaultWriter()
 	w.ID = words[0]

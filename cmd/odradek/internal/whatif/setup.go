@@ -10,7 +10,7 @@ import (
 	"odradek/node/config"
 )
 
-// MaxNodes is the most that the simulator runs, controllers included.
+// MaxNodes is the most that a study runs, controllers included.
 const MaxNodes = 7
 
 // A Setup is what the user asks about. Of a key that is repeated, the last wins.
