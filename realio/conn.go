@@ -136,6 +136,13 @@ func (c *conn) Close() {
 	}
 }
 
+// Abort implements env.Abortable.
+func (c *conn) Abort() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.end(env.ErrReset)
+}
+
 // fail breaks the stream from outside the machine, and lets the machine know.
 func (c *conn) fail(err error) {
 	c.mu.Lock()

@@ -19,7 +19,9 @@ type memory struct {
 	scratch sync.Pool
 }
 
-func (m *memory) Buffer(size int) env.Buffer {
+func (m *memory) Buffer(size int) env.Buffer { return m.buffer(size) }
+
+func (m *memory) buffer(size int) *buffer {
 	class := bits.Len(uint(max(size, 1<<minBufferBits) - 1))
 	var b *buffer
 	if class > maxBufferBits {
@@ -41,17 +43,47 @@ func (m *memory) PutScratch(s env.Scratch) {
 	m.scratch.Put(s)
 }
 
+// A budget is a process's env.Budget.
+type budget struct {
+	memory
+	spent atomic.Int64
+}
+
+func (b *budget) Buffer(size int) env.Buffer {
+	lent := b.buffer(size)
+	if size > env.UncountedBufferBytes {
+		lent.counted = b
+		b.spent.Add(int64(len(lent.bytes)))
+	}
+	return lent
+}
+
+func (b *budget) Spend(bytes int64) int64 {
+	if bytes == 0 { // which leaves the cache line shared
+		return b.spent.Load()
+	}
+	return b.spent.Add(bytes)
+}
+
 type buffer struct {
-	bytes []byte
-	holds atomic.Int32
-	pool  *sync.Pool
+	counted *budget // or nil
+	bytes   []byte
+	holds   atomic.Int32
+	pool    *sync.Pool
 }
 
 func (b *buffer) Bytes() []byte { return b.bytes }
 func (b *buffer) Retain()       { b.holds.Add(1) }
 
 func (b *buffer) Release() {
-	if b.holds.Add(-1) == 0 && b.pool != nil {
+	if b.holds.Add(-1) > 0 {
+		return
+	}
+	if b.counted != nil {
+		b.counted.spent.Add(-int64(len(b.bytes)))
+		b.counted = nil
+	}
+	if b.pool != nil {
 		b.pool.Put(b)
 	}
 }

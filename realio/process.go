@@ -46,7 +46,7 @@ func Run(ctx context.Context, program env.Program, options Options) error {
 type process struct {
 	options Options
 	clock   clock
-	memory  memory
+	budget  budget
 	storage *storage
 	board   atomic.Pointer[env.Message]
 	halted  chan error
@@ -89,7 +89,7 @@ func (p *process) spawn(name string, program env.Program, slots chan struct{}) *
 	a := &actor{name: name, process: p, slots: slots, armed: env.Never}
 	a.machine = program(&env.Env{
 		Clock: p.clock, Random: random{}, Network: network{a}, Disk: disk{p.storage, a},
-		ZooKeeper: ensembles{a}, Mail: a, Memory: &p.memory, Process: a, Log: p.options.Log,
+		ZooKeeper: ensembles{a}, Mail: a, Memory: &p.budget.memory, Budget: &p.budget, Process: a, Log: p.options.Log,
 	})
 	p.mu.Lock()
 	defer p.mu.Unlock()

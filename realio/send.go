@@ -52,7 +52,11 @@ func (c *conn) sendNow(p []byte) error {
 	return nil
 }
 
+// enqueue cuts long bytes into pieces, so that Unsent shows a slow peer's progress.
 func (c *conn) enqueue(s env.Span) {
+	for ; len(s.Bytes) > maxGatherBytes; s.Bytes = s.Bytes[maxGatherBytes:] {
+		c.enqueue(env.Span{Bytes: s.Bytes[:maxGatherBytes]})
+	}
 	if size := spanBytes(s); size > 0 {
 		c.queue = append(c.queue, env.Span{Bytes: bytes.Clone(s.Bytes), Range: s.Range})
 		c.unsent += size
@@ -85,7 +89,7 @@ func (c *conn) gather(spans []env.Span, write func([]byte) error) error {
 		return write(spans[0].Bytes)
 	}
 	defer releaseRanges(spans)
-	buffer := c.owner.process.memory.Buffer(int(totalBytes(spans)))
+	buffer := c.owner.process.budget.memory.Buffer(int(totalBytes(spans)))
 	defer buffer.Release()
 	p, n := buffer.Bytes(), 0
 	for _, s := range spans {
@@ -109,16 +113,14 @@ func (c *conn) startWriter() {
 
 // write empties the queue, and may block.
 func (c *conn) write() {
-	var sent int64
 	for {
-		spans, drained := c.nextSpans(sent)
+		spans, drained := c.nextSpans()
 		if drained {
 			c.owner.deliver(env.Event{Kind: env.Drained, Conn: c})
 		}
 		if spans == nil {
 			return
 		}
-		sent = totalBytes(spans)
 		if err := c.writeSpans(spans); err != nil {
 			c.fail(err)
 			return
@@ -126,15 +128,13 @@ func (c *conn) write() {
 	}
 }
 
-// nextSpans takes the queue after the writer has sent some bytes. If it is
-// empty the writer ends.
-func (c *conn) nextSpans(sent int64) (spans []env.Span, drained bool) {
+// nextSpans takes the queue. If it is empty the writer ends.
+func (c *conn) nextSpans() (spans []env.Span, drained bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.err != nil {
 		return nil, false
 	}
-	c.unsent -= sent
 	if spans, c.queue = c.queue, nil; len(spans) > 0 {
 		return spans, false
 	}
@@ -153,10 +153,19 @@ func (c *conn) writeSpans(spans []env.Span) (err error) {
 		} else {
 			n, err = 1, c.writeLarge(spans[0])
 		}
+		c.wrote(totalBytes(spans[:n]))
 		spans = spans[n:]
 	}
 	releaseRanges(spans)
 	return err
+}
+
+func (c *conn) wrote(bytes int64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.err == nil {
+		c.unsent -= bytes
+	}
 }
 
 func (c *conn) writeAll(p []byte) error {

@@ -175,7 +175,7 @@ func drain(tcp *net.TCPConn) {
 
 // writeCopied sends a span's range through the tunnel.
 func (c *conn) writeCopied(s env.Span) error {
-	buffer := c.owner.process.memory.Buffer(chunkBytes)
+	buffer := c.owner.process.budget.memory.Buffer(chunkBytes)
 	defer buffer.Release()
 	err := c.writeAll(s.Bytes)
 	for at := int64(0); at < s.Range.Size && err == nil; at += chunkBytes {

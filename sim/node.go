@@ -25,11 +25,12 @@ const (
 // A simulatedNode is the operator of one node's host, and its bad luck.
 type simulatedNode struct {
 	*cluster
-	id      int32
-	host    *world.Host
-	program env.Program
-	logDirs []string
-	eye     *oracle.Node
+	id          int32
+	host        *world.Host
+	program     env.Program
+	logDirs     []string
+	budgetBytes int64
+	eye         *oracle.Node
 
 	state    state
 	off      bool          // its host has no power
@@ -52,7 +53,7 @@ func newNode(c *cluster, id int32) *simulatedNode {
 		c.world.Fail("bad-plan", "%v", err)
 		return n
 	}
-	n.program, n.logDirs = node.New(settings), settings.LogDirs
+	n.program, n.logDirs, n.budgetBytes = node.New(settings), settings.LogDirs, settings.BudgetBytes
 	n.freeDisk()
 	c.world.After(0, n.start)
 	return n
@@ -63,7 +64,7 @@ func (n *simulatedNode) start() {
 	n.state, n.off, n.stopping, n.careless = recovering, false, false, false
 	n.eye.Starting()
 	n.host.Start(n.program, world.Hooks{
-		DiskCall: n.diskCall, DiskError: n.diskError, Spawned: n.watch, Excuses: n.excuses, Halted: n.halted,
+		DiskCall: n.diskCall, DiskError: n.diskError, Spawned: n.watch, Excuses: n.excuses, Halted: n.halted, BudgetBytes: n.budgetBytes,
 	})
 	if n.plan.OnZooKeeper() {
 		// The controller has no listener of its own, but only the first machine calls it.

@@ -142,6 +142,7 @@ var promises = map[checker.Kind]string{
 	"panic":        "No machine panics.",
 	"livelock":     "No machine spins.",
 	"leak":         "A node at rest holds no buffer, file or session that it does not need.",
+	"over-budget":  "A node takes no memory for a large request while queued.max.request.bytes is used up.",
 
 	// The simulation itself.
 	"bad-plan":          "The plan can be run.",

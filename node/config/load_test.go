@@ -60,7 +60,7 @@ func TestNoPropertiesMakeAWorkingLocalNode(t *testing.T) {
 		Listeners: []Listener{{Name: "PLAINTEXT", Host: "localhost", Port: 9092, AdvertisedHost: "localhost", AdvertisedPort: 9092}},
 		LogDirs:   []string{"data"}, MetadataLogDir: "data",
 		NetworkThreads: 6, IOThreads: 6,
-		MaxRequestBytes: 100 << 20, SendBufferBytes: -1, ReceiveBufferBytes: -1,
+		MaxRequestBytes: 100 << 20, BudgetBytes: 128 << 20, SendBufferBytes: -1, ReceiveBufferBytes: -1,
 		ConnectionMaxIdle: 10 * time.Minute, FetchMaxBytes: 55 << 20,
 		AutoCreateTopics: true, DeleteTopics: true, DefaultPartitions: 1, DefaultReplicationFactor: 1,
 		CheckpointInterval: time.Minute, ProducerIDExpiration: 24 * time.Hour,

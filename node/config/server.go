@@ -35,6 +35,7 @@ type Server struct {
 	IOThreads      int // num.io.threads
 
 	MaxRequestBytes    int           // socket.request.max.bytes
+	BudgetBytes        int64         // queued.max.request.bytes
 	SendBufferBytes    int           // socket.send.buffer.bytes; -1, the default, leaves it to the system
 	ReceiveBufferBytes int           // socket.receive.buffer.bytes; likewise
 	ConnectionMaxIdle  time.Duration // connections.max.idle.ms; 0 or less is for ever
@@ -101,6 +102,9 @@ func (s *Server) fill(fail, warn complaint) {
 	s.NetworkThreads = get.integer("num.network.threads")
 	s.IOThreads = get.integer("num.io.threads")
 	s.MaxRequestBytes = get.integer("socket.request.max.bytes")
+	if s.BudgetBytes = get.long("queued.max.request.bytes"); s.BudgetBytes <= 0 {
+		s.BudgetBytes = 128 << 20
+	}
 	s.SendBufferBytes = get.integer("socket.send.buffer.bytes")
 	s.ReceiveBufferBytes = get.integer("socket.receive.buffer.bytes")
 	s.ConnectionMaxIdle = get.duration("connections.max.idle.ms")

@@ -47,6 +47,8 @@ var nodeSettings = marked(inEffect,
 
 	integer("socket.request.max.bytes", "104857600").atLeast(1).
 		means("The largest request. A larger one closes its connection."),
+	long("queued.max.request.bytes", "-1").
+		means("The memory that all clients' requests and unsent replies [share](limits.md#memory). -1 stands for 128 MiB, where Kafka has no limit."),
 	// A fixed buffer, like Kafka's 100 KiB, turns the kernel's own tuning off.
 	integer("socket.send.buffer.bytes", "-1").atLeast(-1).
 		means("SO_SNDBUF of each connection, or -1 to let the system tune it."),

@@ -37,6 +37,8 @@ type Env struct {
 	Log     *slog.Logger
 
 	ZooKeeper ZooKeeper
+	// Budget may be nil, and then there is no limit.
+	Budget Budget
 }
 
 // Kind says what an [Event] reports.

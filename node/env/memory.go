@@ -11,6 +11,17 @@ type Memory interface {
 	PutScratch(Scratch)
 }
 
+// A Budget counts the memory that a process holds for its clients. Whoever uses it knows the limit.
+type Budget interface {
+	// Buffer is [Memory.Buffer]. One of over [UncountedBufferBytes] counts until its last Release.
+	Buffer(size int) Buffer
+	// Spend adds to the count, or with a negative number takes from it, and returns the sum.
+	Spend(bytes int64) int64
+}
+
+// UncountedBufferBytes is the size of a buffer that any connection may have.
+const UncountedBufferBytes = 4 << 10
+
 // A Buffer is pooled memory that several machines may hold. When the last one
 // lets go it is reused, and the simulator poisons it.
 type Buffer interface {

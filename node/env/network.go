@@ -54,6 +54,12 @@ type Conn interface {
 	Remote() string
 }
 
+// An Abortable is a [Conn] that can free what is queued without waiting for its peer.
+type Abortable interface {
+	// Abort resets the stream. Close must still be called.
+	Abort()
+}
+
 // A Span is a part of what is sent: Bytes, then Range unless that is empty.
 type Span struct {
 	Bytes []byte

@@ -6,7 +6,7 @@
 //	go run ./scenarios/bench [-nodes 1|3] [odradek] [kafka] [floor]
 //	go run ./scenarios/bench -conditions | -groups | -quotas | -transactions | -curve FILE.svg [odradek] [kafka]
 //	go run ./scenarios/bench -scale partitions,failover,connections,log,groups [odradek] [kafka]
-//	go run ./scenarios/bench -zookeeper
+//	go run ./scenarios/bench -siege | -zookeeper
 //	go run ./scenarios/bench -compaction MIB
 //
 // docs/performance.md has the method.
@@ -32,9 +32,9 @@ type part struct {
 }
 
 type flags struct {
-	nodes, compaction                                   int
-	conditions, groups, quotas, transactions, zooKeeper bool
-	curve, scale                                        string
+	nodes, compaction                                          int
+	conditions, groups, quotas, siege, transactions, zooKeeper bool
+	curve, scale                                               string
 }
 
 func main() {
@@ -47,6 +47,7 @@ func main() {
 	flag.BoolVar(&f.conditions, "conditions", false, "measure only TLS, syncs, many connections, a cold reader and Kafka's own tools, on 1 node")
 	flag.BoolVar(&f.groups, "groups", false, "measure only how soon a large group settles, on 1 node")
 	flag.BoolVar(&f.quotas, "quotas", false, "measure only a throttled client and its neighbour, on 1 node")
+	flag.BoolVar(&f.siege, "siege", false, "measure only Odradek's memory and delay while clients abuse it")
 	flag.BoolVar(&f.transactions, "transactions", false, "measure only transactions")
 	flag.BoolVar(&f.zooKeeper, "zookeeper", false, "measure only a controller's takeover on ZooKeeper")
 	flag.IntVar(&f.compaction, "compaction", 0, "measure only Odradek's compaction, of so many MiB and of ten times as many")
@@ -71,6 +72,9 @@ func (f *flags) run(names []string) error {
 		return compareCompactions(f.compaction)
 	case f.scale != "":
 		return compareScales(strings.Split(f.scale, ","), subjects)
+	case f.siege:
+		figures, err := odradek.measure(part{nodes: 1, measure: (*session).measureSiege})
+		return cmp.Or(err, results{odradek: figures}.report())
 	case f.zooKeeper:
 		figures, err := measureTakeovers()
 		return cmp.Or(err, results{odradek: figures}.report())

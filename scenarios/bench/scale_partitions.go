@@ -89,6 +89,11 @@ func (e *estate) write(brokers []*rig.Broker) error {
 func (s *session) measurePartitions(partitions int) error {
 	e := &estate{cluster: s.cluster}
 	write := func() error { return e.write(s.cluster.Brokers) }
+	stop := func() error {
+		began := time.Now()
+		defer func() { s.note("a clean stop, ms", milliseconds(time.Since(began))) }()
+		return s.cluster.Stop()
+	}
 	syscall.Sync()
 	return inTurn(
 		func() error {
@@ -97,7 +102,7 @@ func (s *session) measurePartitions(partitions int) error {
 		s.noteIdle,
 		func() error { return s.noteRestart("after kill -9, start and write to each", s.kill, write) },
 		func() error {
-			return s.noteRestart("after a clean stop, start and write to each", s.cluster.Stop, write)
+			return s.noteRestart("after a clean stop, start and write to each", stop, write)
 		},
 	)
 }

@@ -38,6 +38,7 @@ type produceCall struct {
 	frame    env.Buffer // held until every row is admitted
 	admitted int        // rows
 	named    int        // bad records in the reply
+	inflates bool       // the next row decompresses to so much that the budget must have room for it
 }
 
 // An appendErrand takes valid batches to their shard. It comes back when each
@@ -129,7 +130,7 @@ func (c *connection) produce(body []byte) error {
 	if err := call.Read(&c.header, body); err != nil {
 		return err
 	}
-	call.header, call.size, call.frame, call.admitted, call.named = c.header, len(body), c.in.Retain(), 0, 0
+	call.header, call.size, call.frame, call.admitted, call.named, call.inflates = c.header, len(body), c.in.Retain(), 0, 0, false
 	call.startedAt = c.tally.startedAt
 	c.produces.calls, c.produces.bytes = append(c.produces.calls, call), c.produces.bytes+call.size
 	if c.charge(quota.Produced, int64(call.size)) {
@@ -149,10 +150,21 @@ func (c *connection) continueProduce() {
 }
 
 func (c *connection) admitSlice(call *produceCall) {
+	if call.inflates {
+		spent, ok := c.purse.afford(record.MaxDecompressedBatchBytes, int64(len(call.frame.Bytes())), c.env.Clock.Now())
+		if !ok {
+			return
+		}
+		defer c.purse.refund(&spent)
+	}
 	image, codecs := c.image(), record.BorrowCodecs(c.env.Memory)
-	for ; call.admitted < len(call.Rows) && codecs.Work() < admitSliceBytes; call.admitted++ {
+	codecs.Frugal = c.purse.budget != nil && !call.inflates
+	for call.inflates = false; call.admitted < len(call.Rows) && codecs.Work() < admitSliceBytes; call.admitted++ {
 		row := &call.Rows[call.admitted]
-		if row.Err = c.admitBatch(call, row, image, codecs); row.Err != nil {
+		if row.Err = c.admitBatch(call, row, image, codecs); codecs.Starved {
+			call.inflates = true
+			break
+		} else if row.Err != nil {
 			named := min(len(row.Err.Records), maxNamedRecords-call.named)
 			row.Err.Records, call.named = append([]kafka.RecordError(nil), row.Err.Records[:named]...), call.named+named
 		}

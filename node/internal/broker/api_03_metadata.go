@@ -1,6 +1,7 @@
 package broker
 
 import (
+	"fmt"
 	"log/slog"
 	"slices"
 
@@ -16,6 +17,9 @@ import (
 // are reported as unknown, and the client's next request creates more.
 const maxAutoCreated = 100
 
+// maxNamedTopics bounds the memory of one request, in which a few bytes can ask for a row of hundreds.
+const maxNamedTopics = 200_000
+
 // autoCreateTimeoutMs bounds how long a missing controller holds up the answer about other topics.
 const autoCreateTimeoutMs = 2000
 
@@ -28,6 +32,10 @@ type metadataCall struct {
 }
 
 func (c *connection) metadata(req *kmsg.MetadataRequest) {
+	if len(req.Topics) > maxNamedTopics {
+		c.fail(&c.header, fmt.Errorf("it names %d topics, and the limit is %d", len(req.Topics), maxNamedTopics))
+		return
+	}
 	call, seen := &metadataCall{request: req, denied: map[wire.Topic]bool{}}, map[wire.Topic]bool{}
 	for _, t := range req.Topics {
 		named := wire.Topic{ID: t.TopicID}

@@ -49,6 +49,7 @@ type connection struct {
 
 	login   login
 	meter   meter
+	purse   purse
 	denials denials
 	tally   tallying
 
@@ -72,6 +73,7 @@ type connection struct {
 	fetcher  fetcher
 	pending  pendingReply
 
+	sentBytes     int64
 	lastActive    env.Time
 	nextComplaint env.Time
 }
@@ -82,7 +84,15 @@ type pendingReply interface {
 }
 
 func newConnection(e *env.Env, b *Broker, listener config.Listener, apis []api, conn env.Conn) *connection {
-	return &connection{env: e, broker: b, listener: listener, apis: apis, conn: conn, in: wire.Input{Memory: e.Memory}, tally: tallying{on: b.settings.HTTP.Used(), dueAt: env.Never}}
+	c := &connection{
+		env: e, broker: b, listener: listener, apis: apis, conn: conn, in: wire.Input{Memory: e.Memory},
+		tally: tallying{on: b.settings.HTTP.Used(), dueAt: env.Never},
+		purse: purse{limit: b.settings.BudgetBytes, retryAt: env.Never, judgeAt: env.Never},
+	}
+	if e.Budget != nil && !listener.Controller {
+		c.purse.budget, c.in.Memory = e.Budget, e.Budget
+	}
+	return c
 }
 
 func (c *connection) Step(event *env.Event) {
@@ -138,6 +148,10 @@ func (c *connection) expire() {
 	if now >= c.tally.dueAt {
 		c.sendTally()
 	}
+	if now >= c.purse.deadline() {
+		// After a pause of this process, what the client has sent meanwhile must count for it.
+		c.purse.retryAt, c.readable = env.Never, true
+	}
 	switch {
 	case c.closed:
 	case now >= c.login.deadline():
@@ -155,7 +169,7 @@ func (c *connection) Deadline() env.Time {
 	if c.closed {
 		return env.Never
 	}
-	return min(c.ownDeadline(), c.login.deadline(), c.meter.deadline(), c.tally.dueAt)
+	return min(c.ownDeadline(), c.login.deadline(), c.meter.deadline(), c.purse.deadline(), c.tally.dueAt)
 }
 
 func (c *connection) ownDeadline() env.Time {
@@ -175,7 +189,10 @@ func (c *connection) Flush() {
 	if !c.closed {
 		c.tendMeter()
 		c.advance()
+	}
+	if memoryBytes := c.out.MemoryBytes(); !c.closed {
 		c.send()
+		c.keepAccounts(memoryBytes)
 	}
 	if (c.closed || c.ended) && c.called {
 		c.called = false
@@ -185,6 +202,7 @@ func (c *connection) Flush() {
 		if call := c.produces.admitting(); call != nil {
 			call.releaseFrame()
 		}
+		c.purse.refund(&c.purse.decodedBytes)
 		c.fetcher.releaseRanges()
 		c.cancelWatches()
 		c.sendTally()
@@ -217,13 +235,13 @@ func (c *connection) advance() {
 		}
 		switch frame := c.in.Frame(); {
 		case frame == nil:
-			if !c.fill() {
+			if c.readable && !c.makeRoom() || !c.fill() {
 				return
 			}
 		case c.broker.shards == nil && !c.listener.Controller && a.key != kmsg.Key(peer.Controller) && !isLogin(a.key):
 			c.knock()
 			return
-		case c.mayStart(a):
+		case c.mayStart(a) && c.mayDecode(a, len(frame)):
 			c.runCost += max(len(frame), minFrameCost)
 			c.start(a, frame)
 		case a.key == kmsg.Key(peer.Nudge) && c.fetcher.parked:
@@ -257,9 +275,9 @@ func (c *connection) mayStart(a *api) bool {
 		return false
 	}
 	if a.key == kmsg.Produce {
-		return !c.waiting && c.produces.hasRoom() && c.conn.Unsent() < maxUnsentBytes
+		return !c.waiting && c.produces.hasRoom() && c.maySend()
 	}
-	return !c.busy() && c.conn.Unsent() < maxUnsentBytes
+	return !c.busy() && c.maySend()
 }
 
 func (c *connection) start(a *api, frame []byte) {
@@ -310,6 +328,7 @@ func (c *connection) fill() (progress bool) {
 
 func (c *connection) send() {
 	if c.out.Size() > 0 {
+		c.sentBytes += c.out.Size()
 		c.out.Send(c.conn)
 		c.lastActive = c.env.Clock.Now()
 	}
@@ -321,6 +340,7 @@ func (c *connection) close() {
 		c.closed = true
 		c.send()
 		c.in.Release()
+		c.purse.refund(&c.purse.unsentBytes)
 		c.conn.Close()
 	}
 }

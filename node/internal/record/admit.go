@@ -14,6 +14,8 @@ const (
 	// MaxDecompressedBatchBytes caps what one batch may decompress to, unless the
 	// topic's max.message.bytes is larger still. Kafka has no such cap.
 	MaxDecompressedBatchBytes = 64 << 20
+	// FrugalBytes is what a batch may decompress to before its caller has found the memory for more.
+	FrugalBytes = 16 << 20
 
 	// maxRecordErrors bounds the reply to a batch of millions of bad records.
 	maxRecordErrors = 1000
@@ -139,7 +141,13 @@ func tooLarge(b Batch, settings *config.Topic) *kafka.Error {
 func (c *Codecs) openRecords(b Batch, settings *config.Topic) ([]byte, *kafka.Error) {
 	batchLimit := int64(min(max(MaxDecompressedBatchBytes, settings.MaxMessageBytes), maxStoredBytes))
 	recordsLimit := int64(b.Count()) * (int64(settings.MaxDecompressedMessageBytes) + binary.MaxVarintLen32)
-	body, err := c.decompress(b.Codec(), b[HeaderBytes:], int(min(batchLimit, recordsLimit)))
+	limit := int(min(batchLimit, recordsLimit))
+	frugal := c.Frugal && limit > FrugalBytes
+	if frugal {
+		limit = FrugalBytes
+	}
+	body, err := c.decompress(b.Codec(), b[HeaderBytes:], limit)
+	c.Starved = frugal && errors.Is(err, errOverLimit)
 	switch {
 	case err == nil:
 		return body, nil

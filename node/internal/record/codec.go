@@ -43,6 +43,10 @@ var (
 // Codecs is the state of the compressors and decompressors, each made on first
 // use. The zero value is ready. It serves one machine at a time.
 type Codecs struct {
+	// Frugal makes Admit give up on a batch that decompresses to over [FrugalBytes], and set Starved.
+	// It has then not judged the batch, nor changed it.
+	Frugal, Starved bool
+
 	scratch []byte // what was decompressed last
 	sifted  []byte // the records that Sift kept last
 	work    int    // see Work
@@ -55,7 +59,7 @@ type Codecs struct {
 // caller returns them with [env.Memory.PutScratch].
 func BorrowCodecs(memory env.Memory) *Codecs {
 	if c, ok := memory.TakeScratch().(*Codecs); ok {
-		c.work = 0
+		c.work, c.Frugal, c.Starved = 0, false, false
 		return c
 	}
 	return new(Codecs)

@@ -20,16 +20,22 @@ const (
 	maxTrustedBytes = 2 << 20
 )
 
-// Input cuts a connection's bytes into frames, in pooled buffers. It never
-// trusts a frame's size: a buffer is at most about twice what has arrived, of
-// this frame or of the last. Between frames it holds no memory.
+// A Lender is an [env.Memory] or an [env.Budget].
+type Lender interface {
+	Buffer(size int) env.Buffer
+}
+
+// Input cuts a connection's bytes into frames, in pooled buffers. Unless it
+// is told to, it never trusts a frame's size: a buffer is at most about twice what
+// has arrived, of this frame or of the last. Between frames it holds no memory.
 type Input struct {
-	Memory env.Memory
+	Memory Lender
 
 	buffer     env.Buffer
 	bytes      []byte // of buffer
 	start, end int    // of what is unconsumed in bytes
 	last       int    // size of the last frame
+	received   int64
 }
 
 // Next returns what the next frame claims to be, once that has arrived. The
@@ -80,25 +86,51 @@ func (in *Input) Fill(conn env.Conn) (bool, error) {
 		expected = sizeBytes + size
 		missing = in.start+expected > len(in.bytes)
 	}
-	trusted := max(in.last, min(framesPerRead*in.last, maxReadBytes-prefixBytes))
-	if in.end == len(in.bytes) || missing && expected <= trusted && in.start > 0 {
+	// Without trust it reads no further than a frame's end, and lets go of a large buffer there.
+	wary := in.last == 0 && len(in.bytes) > env.UncountedBufferBytes
+	if trusted := in.trusted(); in.end == len(in.bytes) || missing && in.start > 0 && (expected <= trusted || wary && have <= prefixBytes) {
 		in.move(max(trusted, min(expected, 2*have)) + prefixBytes)
 	}
 	limit := len(in.bytes)
-	if expected >= largeFrameBytes {
+	if expected >= largeFrameBytes || wary && !missing {
 		limit = min(limit, in.start+expected+prefixBytes)
 	}
 	n, err := conn.Read(in.bytes[in.end:limit])
+	in.received += int64(n)
 	if in.end += n; in.start == in.end {
 		in.Release()
 	}
 	return n > 0, err
 }
 
+func (in *Input) trusted() int {
+	return max(in.last, min(framesPerRead*in.last, maxReadBytes-prefixBytes))
+}
+
+// Distrust makes the next frame begin in the smallest buffer, however large the last was.
+func (in *Input) Distrust() { in.last = 0 }
+
+// Outgrown returns the size of a frame that has filled its buffer and that the last does not vouch for, or 0.
+func (in *Input) Outgrown() int {
+	if size, _, ok := in.Next(); ok && in.end == len(in.bytes) && in.Pending() > prefixBytes && sizeBytes+size > in.trusted() {
+		return sizeBytes + size + prefixBytes
+	}
+	return 0
+}
+
+// Fit gives that frame a buffer for all of it.
+func (in *Input) Fit() { in.move(in.Outgrown()) }
+
+// Held is the size of its buffer.
+func (in *Input) Held() int { return len(in.bytes) }
+
+// Received counts all the bytes that have arrived.
+func (in *Input) Received() int64 { return in.received }
+
 // move starts a new buffer with what is unconsumed. The old one may still hold
 // batches that are on their way to a log.
 func (in *Input) move(size int) {
-	buffer := in.Memory.Buffer(max(size, 4<<10))
+	buffer := in.Memory.Buffer(max(size, env.UncountedBufferBytes))
 	have := copy(buffer.Bytes(), in.bytes[in.start:in.end])
 	in.Release()
 	in.buffer, in.bytes, in.end = buffer, buffer.Bytes(), have

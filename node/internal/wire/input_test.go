@@ -28,7 +28,12 @@ func TestFramesComeOutWholeHoweverTheyArrive(t *testing.T) {
 			if frame := in.Frame(); frame != nil {
 				got, holds = append(got, frame), append(holds, in.Retain())
 				in.Consume()
+			} else if rapid.Bool().Draw(t, "short") && in.Outgrown() > 0 {
+				in.Fit()
 			} else if progress, _ := in.Fill(conn); !progress {
+				if rapid.Bool().Draw(t, "distrust") {
+					in.Distrust()
+				}
 				n := min(rapid.OneOf(rapid.IntRange(1, 7), size).Draw(t, "arrival"), len(stream))
 				conn.arrived, stream = stream[:n], stream[n:]
 			}
@@ -56,4 +61,27 @@ func TestAClaimedSizeGetsNoMemory(t *testing.T) {
 	if in.Pending() != sizeBytes+arrived || memory.largest > 2*in.Pending()+prefixBytes {
 		t.Errorf("holds %d bytes in a buffer of %d", in.Pending(), memory.largest)
 	}
+}
+
+func TestWithoutTrustAFrameWaitsInTheSmallestBuffer(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		conn, sizes := &pipe{}, rapid.SliceOfN(rapid.IntRange(MinFrameBytes, 100_000), 1, 8).Draw(t, "sizes")
+		for _, size := range sizes {
+			conn.arrived = append(binary.BigEndian.AppendUint32(conn.arrived, uint32(size)), make([]byte, size)...)
+		}
+		in := Input{Memory: &countingMemory{}}
+		for left := len(sizes); left > 0; {
+			switch in.Distrust(); {
+			case in.Frame() != nil:
+				in.Consume()
+				left--
+			case in.Outgrown() <= env.UncountedBufferBytes:
+				_, _ = in.Fill(conn)
+			case in.Held() > 2*env.UncountedBufferBytes:
+				t.Fatalf("a frame of %d bytes asks for room while it holds %d", in.Outgrown(), in.Held())
+			default:
+				in.Fit()
+			}
+		}
+	})
 }

@@ -35,6 +35,9 @@ type insert struct {
 // Size counts the bytes that wait to be sent.
 func (o *Output) Size() int64 { return int64(len(o.bytes)) + o.rangeBytes }
 
+// MemoryBytes counts those that are not in files.
+func (o *Output) MemoryBytes() int { return len(o.bytes) }
+
 // Reply appends a reply that kmsg encodes.
 func (o *Output) Reply(h *Header, resp kmsg.Response) error {
 	resp.SetVersion(h.Version)

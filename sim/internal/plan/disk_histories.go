@@ -1,5 +1,7 @@
 package plan
 
+import "odradek/netsim"
+
 func diskHistories() []Scenario {
 	const durable = "\ntopic orders replicas=1,2,3 flush.messages=1\n"
 	return []Scenario{
@@ -27,6 +29,12 @@ func diskHistories() []Scenario {
 			then wait when records-deleted
 			then wait when whole
 			expect deleted-when-full ballast-shed`),
+		scripted("memory-budget", "producers send more at once than a node has memory for, and are cut off in mid-request; all must get through",
+			threeVoters+orders+"set queued.max.request.bytes=150000\n"+repeat(4, "producer every=400ms records=3 bytes=30000"), `
+			then slow leader(orders-0) for 2s rate 100000
+			then pause leader(orders-0) for 2s after 500ms
+			then isolate leader(orders-0) for 3s when whole
+			then wait when whole after 3s`).withNetwork(netsim.Options{Delay: ms, BufferBytes: 16 << 10, SplitPercent: 20}),
 		scripted("minority-corruption", "a bit flips in one node's log, then in one's metadata; neither may lead until it is replaced", threeVoters+durable, `
 			then flip-bit node 1 for 4s file .log
 			then crash node 1 for 10ms
@@ -57,5 +65,12 @@ func (s Scenario) withDirs(count int) Scenario {
 		for i := range g.Nodes {
 			g.Nodes[i].Dirs = count
 		}
+	}}
+}
+
+func (s Scenario) withNetwork(options netsim.Options) Scenario {
+	return Scenario{s.Name, s.About, func(g *generator) {
+		s.shape(g)
+		g.Network = options
 	}}
 }

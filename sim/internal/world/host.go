@@ -32,6 +32,8 @@ type Hooks struct {
 	Excuses func(line string) bool
 	// Halted says that the process has ended itself.
 	Halted func(error)
+	// BudgetBytes, if above zero, is the limit that the program has set for its budget.
+	BudgetBytes int64
 }
 
 // A Host is a computer, on which one process runs at a time.
@@ -131,7 +133,9 @@ func (h *Host) JumpClock(by time.Duration) { h.wallSkew += by }
 func (h *Host) Memory() env.Memory { return &process{host: h} }
 
 // Idle reports whether the process holds no buffer and no pin.
-func (h *Host) Idle() bool { return len(h.process.lent) == 0 && len(h.Disk.Pinned()) == 0 }
+func (h *Host) Idle() bool {
+	return len(h.process.lent) == 0 && h.process.budget.spentBytes == 0 && len(h.Disk.Pinned()) == 0
+}
 
 // CheckLeaks fails the run if the process holds a buffer or a pin. Call it when
 // the process has nothing to do.
@@ -141,5 +145,7 @@ func (h *Host) CheckLeaks() {
 	}
 	if lent := h.process.lent; len(lent) > 0 {
 		h.world.Fail("leak", "%s is idle, but holds %d buffers, the oldest taken by %v", h.Name, len(lent), lent[0].taker)
+	} else if spent := h.process.budget.spentBytes; spent != 0 {
+		h.world.Fail("leak", "%s is idle, but %d bytes of its budget are spent", h.Name, spent)
 	}
 }

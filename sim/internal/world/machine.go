@@ -67,9 +67,10 @@ func (p *process) spawn(name string, program env.Program) *machine {
 	p.machines++
 	m := &machine{process: p, name: name, number: p.machines, armed: env.Never, lastMail: map[*machine]env.Time{}}
 	m.sockets, m.runNext = p.host.network.Attach(m), m.run
+	p.budget.process = p
 	e := &env.Env{
 		Clock: p, Random: p.host.programRandom, Network: m.sockets, Disk: disk{p.host.Disk, m},
-		Mail: m, Memory: p, Process: m, Log: slog.New(&logHandler{machine: m}),
+		Mail: m, Memory: p, Budget: &p.budget, Process: m, Log: slog.New(&logHandler{machine: m}),
 	}
 	if zooKeeper := m.world().ZooKeeper; zooKeeper != nil {
 		e.ZooKeeper = zooKeeper(Library{m})

@@ -16,6 +16,7 @@ type buffer struct {
 	taker   *machine
 	bytes   []byte
 	holds   int
+	cost    int64 // to the budget
 }
 
 // Buffer gives just what was asked for, or the rest of a power of two as a pool would.
@@ -65,6 +66,7 @@ func (b *buffer) Release() {
 		return
 	}
 	p, memory := b.process, b.bytes[:cap(b.bytes)]
+	p.budget.Spend(-b.cost)
 	p.lent = slices.DeleteFunc(p.lent, func(other *buffer) bool { return other == b })
 	memory[0] = poison
 	for done := 1; done < len(memory); done *= 2 {

@@ -28,6 +28,7 @@ type process struct {
 	machines int
 	board    env.Message
 	lent     []*buffer
+	budget   budget
 	strike   func() // set while a crash unwinds a step
 }
 
