@@ -7,7 +7,7 @@ export RAPID_SEED ?= 1
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: build dist test test-all test-long mutants lint bench peers
+.PHONY: build dist test test-all test-long mutants fuzz lint bench peers
 
 # One static binary, ./odradek.
 build:
@@ -33,6 +33,13 @@ test-long: peers
 # Removes each protection in turn, reports how many seeds it took to notice, and shrinks each failure.
 mutants:
 	go test -tags long -timeout 180m -count 1 -v ./scenarios/mutants -shrink
+
+# Each fuzz target in turn. The other targets run only their seeds. FUZZ=Frames picks by name.
+FUZZTIME ?= 10m
+fuzz:
+	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*$(FUZZ)[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; \
+	done
 
 lint: $(TOOLS)/golangci-lint
 	go build ./...

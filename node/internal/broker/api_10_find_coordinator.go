@@ -78,7 +78,7 @@ func (call *findCall) finish(c *connection) {
 func (call *findCall) obstacle(image *metadata.Image) *kafka.Error {
 	switch {
 	case call.topic == "":
-		return kafka.CoordinatorNotAvailable.Errorf("This release has no share groups.")
+		return kafka.InvalidRequest.Errorf("Only groups and transactions have coordinators. There are no share groups.")
 	case image.Topic(call.topic) != nil:
 		return nil
 	}

@@ -42,6 +42,8 @@ func checkQuotaFilter(req *kmsg.DescribeClientQuotasRequest) *kafka.Error {
 	var named quota.Entity
 	for _, wanted := range req.Components {
 		switch part := named.Part(wanted.EntityType); {
+		case wanted.EntityType == "":
+			return kafka.InvalidRequest.Errorf("A component of the filter names no kind.")
 		case part == nil:
 			return kafka.UnsupportedVersion.Errorf("No quota is for a %.100q.", wanted.EntityType)
 		case part.Default || wanted.MatchType < 0 || wanted.MatchType > kmsg.QuotasMatchTypeAny || (wanted.Match != nil) != (wanted.MatchType == kmsg.QuotasMatchTypeExact):

@@ -19,6 +19,8 @@ func (c *connection) describeProducers(req *kmsg.DescribeProducersRequest) {
 			rows[i].Partition = index
 			if q, key := (producersOf{&rows[i]}), (wire.FetchKey{Topic: wire.Topic{Name: t.Topic}, Partition: index}); asked[key] {
 				q.fail(kafka.InvalidRequest)
+			} else if kafka.CheckTopicName(t.Topic) != nil {
+				q.fail(kafka.InvalidTopic)
 			} else {
 				asked[key] = true
 				lookups.add(t.Topic, index, int32(kafka.NoLeaderEpoch), q)

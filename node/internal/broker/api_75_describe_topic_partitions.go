@@ -21,7 +21,7 @@ func (c *connection) describeTopicPartitions(req *kmsg.DescribeTopicPartitionsRe
 	first, listed := slices.BinarySearch(names, cursor.Topic)
 	if cursor.Partition < 0 || req.Cursor != nil && len(req.Topics) > 0 && !listed {
 		for _, t := range req.Topics {
-			resp.Topics = append(resp.Topics, kmsg.DescribeTopicPartitionsResponseTopic{Topic: &t.Topic, ErrorCode: int16(kafka.InvalidRequest)})
+			resp.Topics = append(resp.Topics, kmsg.DescribeTopicPartitionsResponseTopic{Topic: &t.Topic, ErrorCode: int16(kafka.InvalidRequest), AuthorizedOperations: math.MinInt32})
 		}
 		c.reply(resp)
 		return

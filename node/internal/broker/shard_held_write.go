@@ -62,6 +62,8 @@ func (s *shard) holdOffsets(p *partition, call *group.Call) bool {
 	switch {
 	case w.id == "" || len(w.id) > txn.MaxIDBytes:
 		s.turnAway(call, kafka.InvalidRequest.Errorf("A transactional id has 1 to %d bytes.", txn.MaxIDBytes))
+	case req.Group == "":
+		s.turnAway(call, kafka.InvalidGroupID.Errorf("The group's id is empty."))
 	case p.replica.Fences(w.producer.ID, w.producer.Epoch):
 		s.refuseWrite(p, w, &kafka.Error{Code: kafka.InvalidProducerEpoch})
 	case p.claimOf(w.producer.ID) != nil || !p.replica.InTransaction(w.producer.ID, w.producer.Epoch) && !call.Vouched:

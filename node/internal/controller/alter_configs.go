@@ -85,7 +85,12 @@ func everyPartition(*metadata.Topic, int32) bool { return true }
 
 func (d *Decision) alterTopic(a *alteration, validateOnly bool) *kafka.Error {
 	t := d.Topic(a.name)
-	if t == nil {
+	switch err := kafka.CheckTopicName(a.name); {
+	case a.name == "":
+		return kafka.InvalidRequest.Errorf("Topics have no common settings; set the brokers' defaults instead.")
+	case err != nil:
+		return err
+	case t == nil:
 		return kafka.UnknownTopicOrPartition.Errorf("There is no topic %q.", a.name)
 	}
 	altered := t.TopicRecord

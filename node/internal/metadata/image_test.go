@@ -16,7 +16,7 @@ import (
 	"odradek/node/internal/kafka"
 )
 
-func emptyImage(t *testing.T) *Image {
+func emptyImage(t testing.TB) *Image {
 	t.Helper()
 	settings, _, err := config.Load(config.Host{Cores: 1, Name: "host"}, nil)
 	if err != nil {

@@ -129,7 +129,7 @@ func (f *Fetch) readTopics(h *Header, r *reader, partition func(FetchKey)) error
 func (r *reader) fetchRow(h *Header, key FetchKey) FetchRow {
 	row := FetchRow{FetchKey: key, CurrentLeaderEpoch: kafka.NoLeaderEpoch, LastFetchedEpoch: kafka.NoLeaderEpoch}
 	if h.Version >= 9 {
-		row.CurrentLeaderEpoch = kafka.LeaderEpoch(r.Int32())
+		row.CurrentLeaderEpoch = max(kafka.LeaderEpoch(r.Int32()), kafka.NoLeaderEpoch)
 	}
 	row.Offset = kafka.Offset(r.Int64())
 	if h.Version >= 12 {
