@@ -1,7 +1,9 @@
 package process
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strconv"
@@ -14,6 +16,7 @@ import (
 
 	"odradek/node/config"
 	"odradek/realio"
+	"odradek/realio/cluster/clustertest"
 	"odradek/scenarios/internal/rawclient"
 	"odradek/scenarios/internal/rig"
 )
@@ -69,5 +72,42 @@ func TestSteadyProduceAndFetchAllocateNothingPerRecord(t *testing.T) {
 				t.Errorf("%s: the produces were not stored: %+v", name, row)
 			}
 		}
+	}
+}
+
+// The count is that of all three nodes, for the produce, both followers' fetches and a waiting consumer's.
+func TestAReplicatedProduceAllocatesLittle(t *testing.T) {
+	if raceDetector {
+		t.Skip("the race detector makes pools forget")
+	}
+	addresses := strings.Split(clustertest.Start(t, 3).Bootstrap(), ",")
+	dial := func() *rawclient.Conn {
+		conn, err := rawclient.Dial(addresses[0])
+		rig.Must(t, err)
+		t.Cleanup(func() { _ = conn.Close() })
+		return conn
+	}
+	producer, consumer, spec := dial(), dial(), rawclient.NewTopic("orders", -1, "min.insync.replicas", "3")
+	spec.ReplicationFactor, spec.ReplicaAssignment = -1, []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Replicas: []int32{1, 2, 3}}}
+	topic, err := producer.Submit(spec)
+	rig.Must(t, errors.Join(err, producer.AwaitLeading(topic, 0)))
+
+	const requests = 500
+	write, reads := rawclient.Frame(topic.Produce(9, 0, batchOf("value").Bytes())), [][]byte{}
+	for offset := range int64(requests + 1) {
+		fetch := topic.Fetch(12, offset)
+		fetch.MaxWaitMillis = 30_000
+		reads = append(reads, rawclient.Frame(fetch))
+	}
+	allocations := testing.AllocsPerRun(requests, func() {
+		_, _ = consumer.Write(reads[0]) // the reads report a broken connection
+		_, _ = producer.Write(write)
+		_, errProduce := producer.NextFrame()
+		_, errFetch := consumer.NextFrame()
+		rig.Must(t, cmp.Or(errProduce, errFetch))
+		reads = reads[1:]
+	})
+	if row := produce(t, producer, topic, 0, batchOf("last")); allocations > 14 || row.BaseOffset != requests+1 {
+		t.Errorf("%v allocations for each of %d records", allocations, row.BaseOffset)
 	}
 }
