@@ -96,6 +96,13 @@ type Partition struct {
 	Offline []int32
 	// Reports is what replicas have told of their logs, while none is known to be complete.
 	Reports []LogEnd
+	// Settings is what its topic has set for itself. The topic's partitions share it.
+	Settings []Setting `json:",omitempty"`
+}
+
+// A Setting is one of a topic's own.
+type Setting struct {
+	Name, Value string
 }
 
 // A LogEnd is where a broker says that its log ends.

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"odradek/node/client"
 	"odradek/sim"
 )
 
@@ -98,4 +100,25 @@ func TestAWrongCallIsExplained(t *testing.T) {
 			t.Errorf("got %q, want %s", said, want)
 		}
 	}
+}
+
+func TestACompactedTopicThatAnApplicationCreatesLosesNothing(t *testing.T) {
+	const cluster = "length 3s\nnode 1\nset log.cleaner.backoff.ms=100"
+	Replay(t, cluster, func(a *sim.App) {
+		table, created, written := client.Partition{Topic: "table"}, false, 0
+		a.Client(client.Options{}, 100*time.Millisecond, func(c *client.Client) {
+			if created {
+				_ = c.Produce(table, []client.Record{{Key: []byte("key"), Value: []byte("value")}}, func(client.Ack) { written++ })
+				return
+			}
+			settings := map[string]string{"cleanup.policy": "compact", "segment.ms": "200", "min.cleanable.dirty.ratio": "0"}
+			c.CreateTopic(table.Topic, 1, settings, func(_ client.Topic, err error) { created = created || err == nil })
+		})
+		a.Eventually("It is written to.", func(sim.State) error {
+			if written < 10 {
+				return fmt.Errorf("%d times", written)
+			}
+			return nil
+		})
+	})
 }

@@ -15,6 +15,10 @@ func (img *Image) View() view.Cluster {
 		c.Brokers = append(c.Brokers, view.Broker{ID: int32(b.ID), Epoch: int64(b.Epoch), Fenced: b.Fenced})
 	}
 	for t := range img.Topics() {
+		var settings []view.Setting
+		for _, o := range t.Overrides {
+			settings = append(settings, view.Setting(o))
+		}
 		for i, p := range t.Partitions {
 			adding, removing := t.Moving(int32(i))
 			var reports []view.LogEnd
@@ -26,7 +30,7 @@ func (img *Image) View() view.Cluster {
 				Replicas:    kafka.Numbers(t.Replicas[i]), Adding: kafka.Numbers(adding), Removing: kafka.Numbers(removing),
 				Leader: int32(p.Leader), LeaderEpoch: int32(p.LeaderEpoch), Epoch: p.Epoch, MinISR: p.MinISR,
 				ISR: kafka.Numbers(p.ISR), ELR: kafka.Numbers(p.ELR), LastKnown: kafka.Numbers(p.LastKnown), Offline: kafka.Numbers(p.Offline),
-				Reports: reports,
+				Reports: reports, Settings: settings,
 			})
 		}
 	}

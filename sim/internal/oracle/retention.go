@@ -26,7 +26,11 @@ type thinning struct {
 // Cleanup is [plan.Plan.Cleanup], worked out once.
 func (o *Oracle) Cleanup(topic string) *config.Topic {
 	if _, known := o.cleanups[topic]; !known {
-		o.cleanups[topic] = o.plan.Cleanup(topic)
+		var created []view.Setting
+		if i := slices.IndexFunc(o.newest.Partitions, func(p view.Partition) bool { return p.Topic == topic }); i >= 0 {
+			created = o.newest.Partitions[i].Settings
+		}
+		o.cleanups[topic] = o.plan.Cleanup(topic, created)
 	}
 	return o.cleanups[topic]
 }

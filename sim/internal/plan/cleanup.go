@@ -4,21 +4,25 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"odradek/disksim"
 	"odradek/node/config"
+	"odradek/node/view"
 )
 
 // Cleanup returns the settings of a topic that may lose records to retention, to
 // compaction or to an operator during a run. For any other it returns nil.
-func (p *Plan) Cleanup(topic string) *config.Topic {
-	own := p.Topic(topic).Settings
-	// A stream application creates the changelogs that the plan has not.
-	if IsInternal(topic) || own == nil && len(p.Streamers) > 0 && strings.HasSuffix(topic, "-changelog") {
-		own = map[string]string{"cleanup.policy": "compact"}
-	}
+// What it was created with counts only for one that the plan has not, such as an application's.
+func (p *Plan) Cleanup(topic string, created []view.Setting) *config.Topic {
 	var overrides []config.Override
+	own := p.Topic(topic).Settings
+	if IsInternal(topic) {
+		own = map[string]string{"cleanup.policy": "compact"}
+	} else if p.Topic(topic).Name == "" {
+		for _, s := range created {
+			overrides = append(overrides, config.Override{Name: s.Name, Value: s.Value})
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		overrides = append(overrides, config.Override{Name: name, Value: own[name]})
 	}
