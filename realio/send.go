@@ -153,7 +153,6 @@ func (c *conn) writeSpans(spans []env.Span) (err error) {
 		} else {
 			n, err = 1, c.writeLarge(spans[0])
 		}
-		c.wrote(totalBytes(spans[:n]))
 		spans = spans[n:]
 	}
 	releaseRanges(spans)
@@ -173,7 +172,8 @@ func (c *conn) writeAll(p []byte) error {
 	if c.tunnel != nil {
 		to = c.tunnel.stream
 	}
-	_, err := to.Write(p)
+	n, err := to.Write(p)
+	c.wrote(int64(n))
 	return err
 }
 
@@ -198,7 +198,7 @@ func (c *conn) writeLarge(s env.Span) error {
 				n, failure = file.sendTo(int(socket), position, end-position)
 				position += int64(n)
 			}
-			if errors.Is(failure, unix.EAGAIN) {
+			if c.wrote(int64(max(n, 0))); errors.Is(failure, unix.EAGAIN) {
 				failure = nil
 				return position == end
 			}

@@ -66,7 +66,7 @@ func TestADeadNodeIsReplacedAsAVoterAndAsABroker(t *testing.T) {
 	o.run("topics --create --topic orders --partitions 3 --replication-factor 3", "Created")
 	rig.Must(t, rig.Client(t, o.address).ProduceSync(t.Context(), &kgo.Record{Topic: "orders", Value: []byte("kept")}).FirstErr())
 	o.run("features describe", `odradek.version +2 +2`)
-	o.run("features upgrade", "at level 1 already")
+	o.run("features upgrade", "at level 2 already")
 	o.refused("cluster unregister --id 3", "Broker 3 is running")
 
 	dead.Kill()

@@ -2,6 +2,10 @@ package process
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -94,5 +98,37 @@ func TestABatchThatDecompressesToMoreThanTheBudgetIsStillJudged(t *testing.T) {
 		if got := kerr.ErrorForCode(produce(t, p.dial(), p.topic, 0, batch).ErrorCode); got != want { //nolint:errorlint // a code has one error
 			t.Errorf("%d MiB: got %v", mib, got)
 		}
+	}
+}
+
+func TestARequestThatMustWaitItsTurnHoldsNoMemory(t *testing.T) {
+	t.Parallel()
+	p := startPauper(t, 2)
+	poll := p.topic.Fetch(12, 0)
+	poll.MaxWaitMillis = 600_000
+	wide := &kmsg.MetadataRequest{Version: 9, Topics: slices.Repeat([]kmsg.MetadataRequestTopic{{Topic: &p.topic.Name}}, 3000)}
+	for _, requests := range [][]kmsg.Request{{poll, p.topic.Produce(9, 1, largeBatch().Bytes())}, {wide, poll}} {
+		conn := p.dial()
+		go conn.Send(requests...) //nolint:errcheck // it may block until the test ends
+	}
+	for range 20 {
+		rig.Must(t, kerr.ErrorForCode(produce(t, p.dial(), p.topic, 1, largeBatch()).ErrorCode))
+	}
+}
+
+func TestAReplyThatIsLargerThanTheBudgetArrivesEvenAfterAHalfClose(t *testing.T) {
+	t.Parallel()
+	p, req := startPauper(t, 1), &kmsg.MetadataRequest{Version: 12}
+	for i := range 50_000 {
+		req.Topics = append(req.Topics, kmsg.MetadataRequestTopic{Topic: new(fmt.Sprint("missing-", i))})
+	}
+	conn := p.dial()
+	rig.Must(t, errors.Join(conn.Send(req), conn.Conn.(*net.TCPConn).CloseWrite()))
+	resp, err := conn.Receive(req)
+	if rig.Must(t, err); len(resp.(*kmsg.MetadataResponse).Topics) != len(req.Topics) {
+		t.Error("topics are missing")
+	}
+	if _, err := conn.NextFrame(); !errors.Is(err, io.EOF) {
+		t.Errorf("the connection ends with %v", err)
 	}
 }

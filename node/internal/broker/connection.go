@@ -235,7 +235,7 @@ func (c *connection) advance() {
 		}
 		switch frame := c.in.Frame(); {
 		case frame == nil:
-			if c.readable && !c.makeRoom() || !c.fill() {
+			if c.readable && !c.makeRoom(a) || !c.fill() {
 				return
 			}
 		case c.broker.shards == nil && !c.listener.Controller && a.key != kmsg.Key(peer.Controller) && !isLogin(a.key):
@@ -320,7 +320,13 @@ func (c *connection) fill() (progress bool) {
 	if c.ended && c.fetcher.parked {
 		c.answerFetch()
 	}
-	if c.ended && !c.busy() || !c.ended && err != nil {
+	switch {
+	case c.ended && c.busy():
+	case c.ended && c.hoards(c.out.MemoryBytes()):
+		if c.out.Size() > 0 { // or it is told when they have left
+			c.yield()
+		}
+	case c.ended || err != nil:
 		c.close()
 	}
 	return progress
@@ -334,11 +340,14 @@ func (c *connection) send() {
 	}
 }
 
-// close sends the replies that are written, and drops everything else.
+// close sends the replies that are written, unless that takes much memory, and drops everything else.
 func (c *connection) close() {
 	if !c.closed {
+		memoryBytes := c.out.MemoryBytes()
 		c.closed = true
-		c.send()
+		if c.send(); c.hoards(memoryBytes) {
+			c.abort()
+		}
 		c.in.Release()
 		c.purse.refund(&c.purse.unsentBytes)
 		c.conn.Close()

@@ -29,10 +29,13 @@ const (
 	// One that holds a buffer meanwhile gives up after deadlockTime, as the others may be waiting for that.
 	deadlockTime = 5 * time.Second
 
-	// While the budget is short, a client must move briskBytes in each paceInterval to keep its
-	// share. Otherwise it only must send freeBytes of a frame that it has begun in each frameTimeout.
+	// While the budget is short, a client must send briskBytes of a frame that it has begun in
+	// each paceInterval. Otherwise freeBytes in each frameTimeout will do.
 	paceInterval, briskBytes = time.Second, 64 << 10
 	frameTimeout             = 30 * time.Second
+	// A slow reader shows progress only when the system has drained much of the socket's buffer.
+	// So it has readTimeout while the budget is short, and paceInterval only when that is overdrawn.
+	readTimeout = 5 * time.Second
 )
 
 // A purse is one connection's part in the budget. A controller's listener has none, as
@@ -49,6 +52,7 @@ type purse struct {
 	judgeAt env.Time // while the client owes it bytes, or has some to take
 	paced   pace     // at the start of this interval
 	moved   pace     // when it last sent freeBytes
+	heardAt env.Time // when it last took some of its replies
 }
 
 // A pace is how far a client had come at some time.
@@ -86,9 +90,10 @@ func (p *purse) afford(bytes, held int64, now env.Time) (spent int64, ok bool) {
 	return 0, false
 }
 
-// makeRoom reports whether the next frame has memory to be read into. It gets all
-// that it needs at once, as frames that each had a part could wait for each other.
-func (c *connection) makeRoom() bool {
+// makeRoom reports whether the next frame has memory to be read into. It gets all that it
+// needs at once, as frames that each had a part could wait for each other. And it gets none
+// while it could not start, as what it waits for may need that memory, such as a follower's fetch.
+func (c *connection) makeRoom(a *api) bool {
 	p := &c.purse
 	if p.budget == nil {
 		return true
@@ -97,12 +102,16 @@ func (c *connection) makeRoom() bool {
 		c.in.Distrust()
 	}
 	if size := c.in.Outgrown(); size > freeBytes {
+		if !c.mayStart(a) {
+			return false
+		}
 		spent, ok := p.afford(int64(size), 0, c.env.Clock.Now())
 		if !ok {
 			return false
 		}
 		c.in.Fit()
 		p.refund(&spent)
+		p.judgeAt = env.Never // its time starts now
 	}
 	return true
 }
@@ -110,11 +119,11 @@ func (c *connection) makeRoom() bool {
 // mayDecode charges for a request until it is answered. The APIs that are left out either
 // hardly grow, or wait for other requests, which must not then wait for them.
 func (c *connection) mayDecode(a *api, frameBytes int) (ok bool) {
-	switch p := &c.purse; {
+	p := &c.purse
+	switch p.refund(&p.decodedBytes); {
 	case p.budget == nil || frameBytes <= freeBytes || a.key >= kmsg.Key(peer.Hello):
 	case a.key == kmsg.Produce || a.key == kmsg.Fetch || a.key == kmsg.JoinGroup || a.key == kmsg.SyncGroup:
 	default:
-		p.refund(&p.decodedBytes)
 		p.decodedBytes, ok = p.afford(int64(frameBytes)*decodedFactor, int64(c.in.Held()), c.env.Clock.Now())
 		return ok
 	}
@@ -139,8 +148,9 @@ func (c *connection) keepAccounts(memoryBytes int) {
 	if p.unsentBytes > 0 || memoryBytes > 0 {
 		before := p.unsentBytes
 		p.unsentBytes = min(before+int64(memoryBytes), c.conn.Unsent())
-		if p.unsentBytes != before && p.budget.Spend(p.unsentBytes-before) > p.limit && p.unsentBytes > max(before, keptReplyBytes) {
-			c.evict(errors.New("it has not taken its replies, and queued.max.request.bytes is used up"))
+		// Only replies can overdraw the budget, and it may have had no time to take this one.
+		if others := p.budget.Spend(p.unsentBytes-before) - p.unsentBytes; others > p.limit+p.limit/4 && p.unsentBytes > max(before, keptReplyBytes) {
+			c.evict(errors.New("its replies must wait, and those of others have used up queued.max.request.bytes"))
 			return
 		}
 	}
@@ -151,7 +161,7 @@ func (c *connection) keepAccounts(memoryBytes int) {
 		p.judgeAt = env.Never
 	case p.judgeAt == env.Never:
 		p.paced = c.pace()
-		p.moved, p.judgeAt = p.paced, p.paced.at.Add(paceInterval)
+		p.moved, p.heardAt, p.judgeAt = p.paced, p.paced.at, p.paced.at.Add(paceInterval)
 	case c.env.Clock.Now() >= p.judgeAt:
 		if err := c.judgePace(); err != nil {
 			c.evict(err)
@@ -171,7 +181,9 @@ func (c *connection) judgePace() error {
 	// That it is not read is no fault of the client's.
 	owes := c.halfSent() && !c.readable && !c.ended
 	stalled := owes && now.receivedBytes-p.paced.receivedBytes < briskBytes
-	deaf := p.unsentBytes > keptReplyBytes && now.sentBytes-p.paced.sentBytes < briskBytes
+	if p.unsentBytes <= keptReplyBytes || now.sentBytes > p.paced.sentBytes {
+		p.heardAt = now.at
+	}
 	if p.paced, p.judgeAt = now, now.at.Add(paceInterval); !owes || now.receivedBytes-p.moved.receivedBytes >= freeBytes {
 		p.moved = now
 	}
@@ -180,7 +192,7 @@ func (c *connection) judgePace() error {
 		return fmt.Errorf("it has sent %d bytes of a request, and hardly any for %v", c.in.Pending(), frameTimeout)
 	case stalled && c.in.Held() > 2*freeBytes && p.short():
 		return errors.New("its request does not arrive, and others need the memory of queued.max.request.bytes")
-	case deaf && p.short():
+	case p.heardAt < now.at && p.budget.Spend(0) > p.limit, now.at.Sub(p.heardAt) >= readTimeout && p.short():
 		return errors.New("it does not take its replies, and others need the memory of queued.max.request.bytes")
 	}
 	return nil
@@ -188,8 +200,18 @@ func (c *connection) judgePace() error {
 
 func (c *connection) evict(why error) {
 	c.env.Log.Warn("closing a connection", "client", c.conn.Remote(), "error", why)
+	c.abort()
+	c.close()
+}
+
+func (c *connection) abort() {
 	if conn, can := c.conn.(env.Abortable); can {
 		conn.Abort()
 	}
-	c.close()
+}
+
+// hoards says that closing would leave much memory with the transport, where nobody counts it.
+func (c *connection) hoards(memoryBytes int) bool {
+	p := &c.purse
+	return p.budget != nil && min(p.unsentBytes+int64(memoryBytes), c.conn.Unsent()+c.out.Size()) > keptReplyBytes
 }

@@ -35,7 +35,9 @@ func (l Load) turns(ctx context.Context) iter.Seq[turn] {
 			t := turn{time.Now(), i >= l.Warmup}
 			if l.Rate > 0 {
 				due := began.Add(time.Duration(float64(i) / l.Rate * float64(time.Second)))
-				if due.After(t.since) {
+				if i > l.Warmup && l.Duration > 0 && due.Sub(measuring) >= l.Duration {
+					return
+				} else if due.After(t.since) {
 					sleep(ctx, due.Sub(t.since))
 					woke = time.Now()
 				}

@@ -28,7 +28,7 @@ func producerOf(p *properties.Set, topic string) *produce.Producer {
 }
 
 func (w writer) send(ctx context.Context, value []byte, acknowledged func()) {
-	w.Produce(context.WithoutCancel(ctx), &kgo.Record{Value: value}, func(_ *kgo.Record, err error) {
+	w.Produce(ctx, &kgo.Record{Value: value}, func(_ *kgo.Record, err error) {
 		if err != nil {
 			w.fail(fmt.Errorf("a record was not acknowledged: %w", err))
 		} else {
