@@ -144,7 +144,9 @@ func (s *session) report(results []*wire.FetchResult, full bool) []*wire.FetchRe
 			results = append(results, result)
 		}
 		entry.told, entry.highWatermark, entry.logStartOffset, entry.compaction = true, result.HighWatermark, result.LogStartOffset, result.Compaction
-		entry.lastStable = result.LastStable
+		if entry.lastStable = result.LastStable; troubled { // its reader takes only the trouble from such a row
+			entry.highWatermark, entry.logStartOffset = kafka.NoOffset, kafka.NoOffset
+		}
 		switch {
 		case result.Records.Size > 0:
 			served = append(served, entry)

@@ -66,6 +66,8 @@ func (o *Oracle) Restless() string {
 			case wanted && (r.held() != len(committed) || len(r.log.batches) != len(committed)),
 				r.leads() && r.state.HighWatermark != r.state.End:
 				return p.describe("has replicas that are not the committed log")
+			case wanted && r.state.HighWatermark != r.state.End:
+				return fmt.Sprintf("the high watermark of %s sticks at %d of %d on node %d", p.name, r.state.HighWatermark, r.state.End, r.node.id)
 			}
 		}
 	}

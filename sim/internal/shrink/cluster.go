@@ -151,11 +151,17 @@ var words = part{
 	},
 }
 
+// isStructural is true of the words without which a plan could fail with no bug at all,
+// such as two mirrors that name their copies differently.
+func isStructural(word string) bool {
+	return strings.HasPrefix(word, "roles=") || strings.HasPrefix(word, "prefixed=")
+}
+
 func withoutWords(p *plan.Plan, from, to int) (text string, count int) {
 	var lines []string
 	for line := range strings.Lines(p.String()) {
 		lines = append(lines, strings.Join(slices.DeleteFunc(strings.Fields(line), func(word string) bool {
-			if strings.HasPrefix(strings.TrimPrefix(line, "far "), "set ") || !strings.Contains(word, "=") || strings.HasPrefix(word, "roles=") {
+			if strings.HasPrefix(strings.TrimPrefix(line, "far "), "set ") || !strings.Contains(word, "=") || isStructural(word) {
 				return false
 			}
 			count++
