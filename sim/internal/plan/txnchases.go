@@ -160,15 +160,24 @@ func (c *chase) lateMarker() {
 	bounce.After, bounce.For = lasts, ms
 }
 
-// slowMarkers makes a marker take longer to replicate than its coordinator waits before it asks again,
-// so that an answer comes twice, and perhaps while the next transaction ends.
+// slowMarkers makes a marker take about as long to replicate as its coordinator waits before it asks again,
+// so that an answer comes twice, and perhaps while the next transaction ends. The slow follower stays in sync.
 func (c *chase) slowMarkers() {
-	c.Settings = slices.DeleteFunc(c.Settings, func(p config.Property) bool { return p.Key == transactionsFactor })
-	c.set(transactionsFactor, "1")
+	const maxLag, aborts = "replica.lag.time.max.ms", 90
 	w := &c.Writers[0]
-	w.Aborts, w.Stalls, w.Late, w.Every, w.Timeout = 90, 0, 0, 50*ms, 2*sec
-	s := c.link(Slow, c.follower(), BrokerPort, 2*sec, 3*sec)
-	s.Way, s.By, s.Rate = Out, c.between(500*ms, 700*ms), 0
+	if w.Aborts == aborts { // a second delay would add to the first
+		return
+	}
+	c.Settings = slices.DeleteFunc(c.Settings, func(p config.Property) bool { return p.Key == transactionsFactor || p.Key == maxLag })
+	c.set(transactionsFactor, "1")
+	c.set(maxLag, "3000")
+	c.at = min(c.at, 2*formingTime)
+	// Nothing else may end its transactions, or add a round trip to them.
+	w.Aborts, w.Stalls, w.Late, w.Every, w.Timeout, w.Delivery, w.Expiry, w.Group = aborts, 0, 0, 50*ms, 2*sec, 5*sec, 5*sec, ""
+	clear(w.Versions)
+	c.Writers = c.Writers[:1]
+	s := c.link(Slow, c.follower(), BrokerPort, 3*sec, 5*sec)
+	s.Way, s.By, s.Rate = Out, c.between(260*ms, 500*ms), 0
 	c.exact = true
 }
 
