@@ -113,7 +113,7 @@ func (s *session) measureKafkasTools() error {
 		class string
 		args  []string
 	}{{"ProducerPerformance", []string{"--record-size", "100", "--throughput", "-1"}}, {"ConsumerPerformance", nil}} {
-		args := append(tool.args, "--bootstrap-server", s.cluster.Addresses(), "--topic", t.Name, "--num-records", strconv.Itoa(millions*1e6))
+		args := append(slices.Clip(tool.args), "--bootstrap-server", s.cluster.Addresses(), "--topic", t.Name, "--num-records", strconv.Itoa(millions*1e6))
 		wall, cpu := time.Duration(math.MaxInt64), time.Duration(math.MaxInt64)
 		for range 3 {
 			var output string

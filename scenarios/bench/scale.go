@@ -25,7 +25,7 @@ var jobs = []job{
 // compareScales measures Kafka only at the smaller size, as it cannot open the files of the larger.
 func compareScales(names []string, subjects []subject) error {
 	var failed []string
-	table := "| Lower is better | Odradek | at ten times the size | Growth | Kafka | Ratio |\n|---|--:|--:|--:|--:|--:|\n"
+	fmt.Println("| Lower is better | Odradek | at ten times the size | Growth | Kafka | Ratio |\n|---|--:|--:|--:|--:|--:|")
 	chosen := slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return names[0] != "all" && !slices.Contains(names, j.name) })
 	if len(chosen) < len(names) {
 		return errors.New("-scale takes all, or some of partitions, failover, connections, log and groups")
@@ -47,14 +47,13 @@ func compareScales(names []string, subjects []subject) error {
 		for _, f := range small.rows() {
 			ours, tenfold, theirs := small.of(odradek, f.name), large.of(odradek, f.name), small.of(kafka, f.name)
 			name := fmt.Sprintf("%d %s: %s", j.size, j.unit, f.name)
-			table += fmt.Sprintf("| %s | %s | %s | %s | %s | %s |\n", name,
+			fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", name,
 				cell("%.1f", ours), cell("%.1f", tenfold), cell("%.1f", tenfold/ours), cell("%.1f", theirs), cell("%.3f", ours/theirs))
 			if ours > f.limit || tenfold > maxTimeRatio*ours || ours > noise*theirs {
 				failed = append(failed, name)
 			}
 		}
 	}
-	fmt.Print(table)
 	return missed(failed)
 }
 

@@ -31,7 +31,7 @@ func identity(v reflect.Value) string {
 		return plainly(v)
 	}
 	var parts []string
-	for _, name := range strings.Fields(`Topic Partition Group TransactionalID ResourceType ResourceName ResourcePatternType Name Type Key User
+	for name := range strings.FieldsSeq(`Topic Partition Group TransactionalID ResourceType ResourceName ResourcePatternType Name Type Key User
 		Entity Mechanism Principal Host Operation PermissionType ApiKey NodeID Feature`) {
 		if field := v.FieldByName(name); field.IsValid() {
 			parts = append(parts, slices.Sorted(strings.FieldsFuncSeq(plainly(field), func(r rune) bool { return strings.ContainsRune("[{}]", r) }))...)

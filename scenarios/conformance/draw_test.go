@@ -412,7 +412,7 @@ func (t *trial) request(api kmsg.ApiVersionsResponseApiKey) kmsg.Request {
 
 // subject is a row's identity, but an entity of a quota has only one name of each kind.
 func subject(row reflect.Value) string {
-	if part, ok := row.Interface().(kmsg.AlterClientQuotasRequestEntryEntity); ok {
+	if part, ok := reflect.TypeAssert[kmsg.AlterClientQuotasRequestEntryEntity](row); ok {
 		return part.Type
 	}
 	return identity(row)
@@ -422,9 +422,9 @@ func subject(row reflect.Value) string {
 func dropRepeats(v reflect.Value) {
 	switch {
 	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			if v.Field(i).CanSet() {
-				dropRepeats(v.Field(i))
+		for _, field := range v.Fields() {
+			if field.CanSet() {
+				dropRepeats(field)
 			}
 		}
 	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8:

@@ -1,6 +1,7 @@
 package quorum
 
 import (
+	"slices"
 	"testing"
 
 	pb "go.etcd.io/raft/v3/raftpb"
@@ -11,7 +12,7 @@ func FuzzFrames(f *testing.F) {
 	f.Add([]byte("\x08\x03"), appendFrame(nil, nil, 40))
 	f.Fuzz(func(t *testing.T, payload, tail []byte) {
 		sound := appendFrame(append([]byte(walMagic), walVersion), payload, 0)
-		data, messages := append(sound[:len(sound):len(sound)], tail...), 0
+		data, messages := slices.Concat(sound, tail), 0
 		end, err := readFrames(data, func(*pb.Message) error { messages++; return nil })
 		if err != nil {
 			return
