@@ -85,6 +85,17 @@ var consumerBehaviours = map[string]behaviour{
 		a.await(4)
 	},
 
+	"a classic stranger that claims partitions is told that it has lost them": func(c *client) {
+		topic := c.topic(1)
+		m := c.consumer(c.newGroup(), topic)
+		m.await(1)
+		claim := kmsg.ConsumerMemberMetadata{Version: 1, Topics: []string{topic.Name}, OwnedPartitions: []kmsg.ConsumerMemberMetadataOwnedPartition{{Topic: topic.Name, Partitions: []int32{0}}}}
+		joined := call[*kmsg.JoinGroupResponse](c, &kmsg.JoinGroupRequest{
+			Version: 5, Group: m.Group, MemberID: "removed", SessionTimeoutMillis: 30_000, RebalanceTimeoutMillis: 30_000,
+			ProtocolType: "consumer", Protocols: []kmsg.JoinGroupRequestProtocol{{Name: "range", Metadata: claim.AppendTo(nil)}},
+		})
+		c.expectCode("its join", joined.ErrorCode, map[bool]*kerr.Error{false: kerr.UnknownMemberID}[c.kafka])
+	},
 	"a member's epoch fences its heartbeats and commits": func(c *client) {
 		topic := c.topic(1)
 		m := c.consumer(c.newGroup(), topic).await(1)

@@ -85,12 +85,13 @@ func (g *consumerGroup) joinClassic(call *Call, req *kmsg.JoinGroupRequest) *kaf
 	}
 	who := identity{cmp.Or(req.MemberID, g.idFor(call, req)), req.InstanceID, call.ClientID, call.ClientHost}
 	if needsID(req) {
+		g.promised = append(g.promised[max(len(g.promised)+1-maxPromises, 0):], who.id)
 		g.reply(call, joinRefusal(req, kafka.MemberIDRequired, who.id))
 		return nil
 	}
 	err := checkNames(subscription.Rack)
 	if err == nil && req.MemberID != "" {
-		err = checkInstance(g.statics, req.MemberID, req.InstanceID)
+		err = cmp.Or(checkInstance(g.statics, req.MemberID, req.InstanceID), g.checkReturn(req.MemberID, &subscription))
 	}
 	if err != nil {
 		return err
@@ -109,6 +110,17 @@ func (g *consumerGroup) joinClassic(call *Call, req *kmsg.JoinGroupRequest) *kaf
 	g.reconcile(m, new(ownedIn(g.image, &subscription)))
 	m.actBy = g.wake(g.now.Add(m.rebalanceTimeout))
 	g.reply(call, &kmsg.JoinGroupResponse{Generation: m.epoch, ProtocolType: new(consumerType), Protocol: new(req.Protocols[0].Name), MemberID: m.id})
+	return nil
+}
+
+// checkReturn tells a member that was removed, and still believes that it has partitions, that they
+// are lost. Let in as a newcomer, it would give them up in order, and commit over their new owner's offsets.
+func (g *consumerGroup) checkReturn(id string, s *kmsg.ConsumerMemberMetadata) *kafka.Error {
+	if at := slices.Index(g.promised, id); at >= 0 {
+		g.promised = slices.Delete(g.promised, at, at+1)
+	} else if _, known := g.members.Get(id); !known && len(ownedIn(g.image, s)) > 0 {
+		return unknownMember()
+	}
 	return nil
 }
 

@@ -26,6 +26,8 @@ type consumerGroup struct {
 	members btree.Map[string, *member]
 	statics map[string]string // member ids by instance id
 	owners  map[partition]*member
+	// promised is the latest ids that classic members were given, and have not joined with.
+	promised []string
 	interests
 }
 
