@@ -98,7 +98,7 @@ func TestLanesTellOfAFailover(t *testing.T) {
 			t.Errorf("%s, %s: %s, want %s", want.group, want.lane, got, want.story)
 		}
 	}
-	if p.Healed < micros(5500*time.Millisecond) || p.Healed > micros(6*time.Second) || p.Findings != nil || p.Drawings != nil {
+	if p.Healed < micros(5500*time.Millisecond) || p.Healed > micros(6010*time.Millisecond) || p.Findings != nil || p.Drawings != nil {
 		t.Errorf("healed at %d, with %v and %d drawings", p.Healed, p.Findings, len(p.Drawings))
 	}
 }

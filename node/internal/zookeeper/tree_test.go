@@ -82,7 +82,7 @@ func (b *bench) load() (*finding, error) {
 			return nil, err
 		}
 	}
-	return l.tree.decode(b.settings, metadata.Cluster{})
+	return l.tree.decode(b.settings, metadata.Cluster{Controller: new(kafka.BrokerID)})
 }
 
 func (b *bench) mustLoad() *finding {

@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -41,6 +42,13 @@ func (o *Oracle) Unwell() string {
 	return ""
 }
 
+// lags reports whether the high watermark is still below where the log ended when that was first
+// asked. A follower's may never catch up with the end itself, as a mirror goes on writing.
+func (r *replica) lags() bool {
+	r.settledEnd = cmp.Or(r.settledEnd, r.state.End)
+	return r.state.HighWatermark < min(r.settledEnd, r.state.End)
+}
+
 // Restless is [Oracle.Unwell] for a cluster without clients, which must also have converged.
 func (o *Oracle) Restless() string {
 	if what := o.Unwell(); what != "" {
@@ -66,7 +74,7 @@ func (o *Oracle) Restless() string {
 			case wanted && (r.held() != len(committed) || len(r.log.batches) != len(committed)),
 				r.leads() && r.state.HighWatermark != r.state.End:
 				return p.describe("has replicas that are not the committed log")
-			case wanted && r.state.HighWatermark != r.state.End:
+			case wanted && r.lags():
 				return fmt.Sprintf("the high watermark of %s sticks at %d of %d on node %d", p.name, r.state.HighWatermark, r.state.End, r.node.id)
 			}
 		}

@@ -20,6 +20,8 @@ type replica struct {
 	log    storedLog    // as it was last shown
 	agreed int          // batches that it has in common with the committed log
 
+	settledEnd int64 // see lags
+
 	removed  bool  // its directory is gone, or never was
 	powerCut bool  // since it was last shown
 	peak     int64 // the highest end that it has shown
