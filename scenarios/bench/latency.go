@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/scenarios/internal/rawclient"
+	"odradek/scenarios/internal/rig"
 )
 
 func (s *session) measureLatency() error { return s.measureLatencyAs("end to end") }
@@ -47,6 +49,11 @@ func (s *session) measureLatencyAs(name string) error {
 	return nil
 }
 
+// insist sends a record until the broker leads its partition.
+func insist(conn *rawclient.Conn, req *kmsg.ProduceRequest) error {
+	return rig.Await(func() error { return errors.Join(conn.Send(req), acknowledged(conn, req)) })
+}
+
 // measureRestart kills the broker under load, with all that the benchmark has
 // written on its disk, and times it until the loaded partitions take a record
 // again. The worst try counts. The load is about 100 MB/s: above what the disk
@@ -74,7 +81,7 @@ func (s *session) measureRestart(w workload) error {
 		}
 		err := together(topic.ways, func(conn *rawclient.Conn, partition int32) error {
 			req := topic.Produce(produceVersion, partition, orders(1, 100, kgo.NoCompression()).Bytes())
-			return errors.Join(conn.AwaitLeading(topic.Topic, partition), conn.Send(req), acknowledged(conn, req))
+			return insist(conn, req)
 		})
 		if err != nil {
 			return err

@@ -50,9 +50,7 @@ func (s *session) measureLog(gigabytes int) error {
 		}
 		return nil
 	})
-	resume := onLeader(func(conn *rawclient.Conn) error {
-		return errors.Join(conn.AwaitLeading(t.Topic, 0), appendFrom(conn, firstMs+records))
-	})
+	resume := onLeader(func(conn *rawclient.Conn) error { return insist(conn, t.Produce(produceVersion, 0, batch.Bytes())) })
 	return inTurn(fill, search, // which warms the broker
 		func() error { return s.noteTimed(fmt.Sprint("find ", lookups, " offsets by time"), search) },
 		func() error { return s.noteMemory("memory, MiB", "VmRSS") },
