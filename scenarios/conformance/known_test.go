@@ -109,7 +109,10 @@ var knowns = []known{
 	},
 	{
 		"such a group gets an epoch, or partitions are assigned", "other numbers, and another even assignment", "", "Both are the coordinator's to choose.", false,
-		signs(`^ConsumerGroupHeartbeat.(MemberEpoch|Assignment.Topics.Partitions)`),
+		signs(
+			`^ConsumerGroupHeartbeat.(MemberEpoch|Assignment.Topics.Partitions)`,
+			`^ConsumerGroupDescribe.Groups.Members.TargetAssignment.TopicPartitions.Partitions\S*( again\S*)? is \[\d\], and in Kafka \[\d\] for `,
+		),
 	},
 	{
 		"its subscription has a name that no topic can have", "the name is dropped", "it is kept", "It could never match.", true,
