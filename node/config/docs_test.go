@@ -1,48 +1,23 @@
 package config
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
+	"odradek/internal/doctables"
 )
 
-var rewrite = flag.Bool("rewrite", false, "rewrite the tables in docs/configuration.md")
-
 func TestTheDocumentedTablesAreTheCodes(t *testing.T) {
-	const page = "../../docs/configuration.md"
-	data, err := os.ReadFile(page)
-	if err != nil {
-		t.Fatal(err)
-	}
-	want := string(data)
-	for _, section := range []struct{ name, body string }{
-		{"broker", brokerRows(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings, httpSettings)},
-		{"security", brokerRows(tlsSettings, saslSettings, accessSettings, connectionSettings, quotaSettings)},
-		{"topic", topicRows()},
-		{"inert topic", names(topicTable, inert)},
-		{"inert broker", names(brokerTable, inert)},
-		{"jvm", names(brokerTable, jvmOnly)},
-	} {
-		begin, end := "<!-- "+section.name+" settings -->\n", "<!-- end -->"
-		between := regexp.MustCompile("(?s)" + begin + ".*?" + end)
-		if !between.MatchString(want) {
-			t.Fatalf("the page has no %s", begin)
-		}
-		want = between.ReplaceAllLiteralString(want, begin+section.body+end)
-	}
-	if *rewrite {
-		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	} else if diff := cmp.Diff(want, string(data)); diff != "" {
-		t.Errorf("run `go test ./node/config -rewrite`; -want +got:\n%s", diff)
-	}
+	doctables.Check(t, "./node/config", "../../docs/configuration.md", map[string]string{
+		"broker settings":       brokerRows(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings, httpSettings),
+		"security settings":     brokerRows(tlsSettings, saslSettings, accessSettings, connectionSettings, quotaSettings),
+		"topic settings":        topicRows(),
+		"inert topic settings":  names(topicTable, inert),
+		"inert broker settings": names(brokerTable, inert),
+		"jvm settings":          names(brokerTable, jvmOnly),
+	})
 }
 
 func shownDefault(name, value string) string {

@@ -1,21 +1,16 @@
 package conformance
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/internal/doctables"
 	"odradek/scenarios/internal/rig"
 )
-
-var rewrite = flag.Bool("rewrite", false, "rewrite the tables in docs/compatibility.md")
 
 // kafkasName undoes franz-go's spelling of an API.
 var kafkasName = strings.NewReplacer("ACL", "Acl", "SASL", "Sasl", "SCRAM", "Scram", "ProducerID", "ProducerId", "PartitionAssignments", "PartitionReassignments").Replace
@@ -50,21 +45,5 @@ func knownRows() string {
 }
 
 func TestTheDocumentedTablesAreTheCodes(t *testing.T) {
-	const page = "../../docs/compatibility.md"
-	data, err := os.ReadFile(page)
-	rig.Must(t, err)
-	want := string(data)
-	for name, rows := range map[string]string{"apis": servedRows(t), "differences": knownRows()} {
-		begin, end := "<!-- "+name+" -->\n", "<!-- end -->"
-		between := regexp.MustCompile("(?s)" + begin + ".*?" + end)
-		if !between.MatchString(want) {
-			t.Fatalf("the page has no %s", begin)
-		}
-		want = between.ReplaceAllLiteralString(want, begin+rows+end)
-	}
-	if *rewrite {
-		rig.Must(t, os.WriteFile(page, []byte(want), 0o644))
-	} else if diff := cmp.Diff(want, string(data)); diff != "" {
-		t.Errorf("run `go test ./scenarios/conformance -rewrite`; -want +got:\n%s", diff)
-	}
+	doctables.Check(t, "./scenarios/conformance", "../../docs/compatibility.md", map[string]string{"apis": servedRows(t), "differences": knownRows()})
 }

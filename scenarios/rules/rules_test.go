@@ -52,6 +52,7 @@ var arrows = []struct {
 	{"netsim", []string{"node/env"}},
 	{"disksim", []string{"node/env"}},
 	{"checker", nil},
+	{"internal/doctables", nil},
 	{"realio", []string{"node"}},
 	{"sim", []string{"node", "netsim", "disksim", "checker"}},
 	{"cmd", []string{"node", "realio", "sim", "checker"}},
