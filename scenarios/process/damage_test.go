@@ -70,7 +70,9 @@ func TestALeaderWhoseBatchIsDamagedGivesANewReplicaAGoodCopy(t *testing.T) {
 	data, err := os.ReadFile(segmentOf(damaged))
 	rig.Must(t, err)
 	rig.Must(t, os.WriteFile(segmentOf(damaged), []byte(strings.Replace(string(data), "record", "recorb", 1)), 0o644))
-	rig.Must(t, errors.Join(replaced.Wipe(), damaged.Start(), c.Start()))
+	rig.Must(t, errors.Join(replaced.Wipe(), damaged.Start(), replaced.Start()))
+	rig.AwaitLog(t, damaged, "no other replica has given its like") // the one that has it is the last to start
+	rig.Must(t, c.Start())
 	awaitTheRecord(t, replaced, damaged)
 	rig.AwaitLog(t, damaged, "repaired a damaged batch")
 }

@@ -31,6 +31,7 @@ func (s *shard) assume(p *partition) {
 			s.openOffice(p)
 		}
 		p.leader.Adopt(state, p.replicas(), s.env.Clock.Now())
+		s.commit(p, p.leader.Committable()) // a leader that is alone knows it now, and a request may come before the flush
 	} else {
 		s.abdicate(p, notLeader())
 		p.replica.Follow(p.topic.Settings)

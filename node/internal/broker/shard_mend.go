@@ -33,6 +33,7 @@ type repair struct {
 	offset    kafka.Offset
 	finder    finder
 	unasked   []kafka.BrokerID
+	relief    bool // one that was asked could lead
 	misfit    bool // one of them has the offset, in a batch of another shape
 }
 
@@ -79,6 +80,8 @@ func (s *shard) keepMending() {
 		case s.image.Live(r.unasked[0]):
 			m.link, m.deadline = s.dialer.Dial(s.addressOf(r.unasked[0])), s.env.Clock.Now().Add(spareTimeout)
 			m.link.Send(peer.Spare, appendPlace(nil, r.partition.key, r.offset))
+			state := r.partition.state()
+			r.relief = r.relief || slices.Contains(state.ISR, r.unasked[0]) || slices.Contains(state.ELR, r.unasked[0])
 			fallthrough
 		default:
 			r.unasked = r.unasked[1:]
@@ -128,7 +131,7 @@ func (s *shard) offered(conn env.Conn) {
 	}
 }
 
-// giveUp lets a sound replica lead, if someone waits and there is one.
+// giveUp lets a sound replica lead, if someone waits and one is up. One that is down may yet bring the batch.
 // The only copy is worth more with one bad batch than offline.
 func (s *shard) giveUp(r *repair) {
 	p := r.partition
@@ -140,7 +143,7 @@ func (s *shard) giveUp(r *repair) {
 		p.flaws = append(p.flaws[max(len(p.flaws)-maxRepairs, 0):], flaw.Offset)
 	}
 	switch state, now := p.state(), s.env.Clock.Now(); {
-	case p.leader != nil && r.finder == byFollower && len(state.ISR)+len(state.ELR) > 1,
+	case p.leader != nil && r.finder == byFollower && r.relief && len(state.ISR)+len(state.ELR) > 1,
 		p.leader != nil && r.finder == byConsumer && r.misfit && len(state.ISR) > state.MinISR:
 		s.takeOffline(p, flaw)
 	case now >= p.nextComplaint:
