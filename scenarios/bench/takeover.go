@@ -101,11 +101,10 @@ func measureTakeover(topics int) (worst time.Duration, err error) {
 // awaitIdle waits for a second in which the brokers together use under a fifth of a core.
 func awaitIdle(cluster *rig.Cluster) error {
 	s := &session{cluster: cluster}
-	return rig.Await(func() error {
-		_, cpu, err := s.timed(func() error { time.Sleep(time.Second); return nil })
-		if cpu > time.Second/5 {
-			return errors.New("the brokers are busy")
+	for began := time.Now(); time.Since(began) < scalePatience; {
+		if _, cpu, err := s.timed(func() error { time.Sleep(time.Second); return nil }); err != nil || cpu <= time.Second/5 {
+			return err
 		}
-		return err
-	})
+	}
+	return errors.New("the brokers stay busy")
 }
