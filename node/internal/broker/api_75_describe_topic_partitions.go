@@ -82,7 +82,7 @@ func describePage(image *metadata.Image, name string, from, room int) (row kmsg.
 		if len(row.Partitions) == room {
 			return row, index
 		}
-		p := &t.Partitions[index]
+		p := t.Partitions[index]
 		row.Partitions = append(row.Partitions, kmsg.DescribeTopicPartitionsResponseTopicPartition{
 			Partition: int32(index), LeaderID: int32(p.Leader), LeaderEpoch: int32(p.LeaderEpoch),
 			Replicas: kafka.Numbers(t.Replicas[index]), ISR: kafka.Numbers(p.ISR), OfflineReplicas: offlineReplicas(image, t, index),

@@ -20,7 +20,7 @@ func (c *connection) hint(code kafka.Code, topic wire.Topic, byID bool, index in
 	if missing != kafka.None {
 		return wire.Hint{}
 	}
-	state := &to.topic.Partitions[index]
+	state := to.topic.Partitions[index]
 	leader := image.Broker(state.Leader)
 	if leader == nil {
 		return wire.Hint{}

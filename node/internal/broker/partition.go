@@ -48,7 +48,7 @@ type partition struct {
 	touched, unchecked     bool // whether it is in the shard's list of that name
 }
 
-func (p *partition) state() *metadata.Partition { return &p.topic.Partitions[p.key.index] }
+func (p *partition) state() *metadata.Partition { return p.topic.Partitions[p.key.index] }
 func (p *partition) replicas() []kafka.BrokerID { return p.topic.Replicas[p.key.index] }
 func (p *partition) epoch() kafka.LeaderEpoch   { return p.state().LeaderEpoch }
 func (p *partition) name() call.Partition {

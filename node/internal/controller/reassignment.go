@@ -96,7 +96,7 @@ func (d *Decision) cancelMove(a *assignment, index int32) *kafka.Error {
 	if !moving {
 		return kafka.NoReassignmentInProgress.Errorf("The partition is not being reassigned.")
 	}
-	p := &d.TopicByID(a.ID).Partitions[index]
+	p := d.TopicByID(a.ID).Partitions[index]
 	stays := func(id kafka.BrokerID) bool { return slices.Contains(m.From, id) }
 	complete := candidates(p)
 	if len(filter(complete, stays)) < min(p.MinISR, len(complete)) || len(p.ISR) > 0 && !slices.ContainsFunc(p.ISR, stays) ||

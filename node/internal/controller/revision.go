@@ -26,7 +26,7 @@ type revision struct {
 // says what has happened. The rest follows: who is in sync, who is eligible, who leads.
 func (d *Decision) revise(topic kafka.UUID, index int32, edit func(*revision)) {
 	t := d.TopicByID(topic)
-	was := t.Partitions[index]
+	was := *t.Partitions[index]
 	r := &revision{
 		Partition: was, replicas: t.Replicas[index], factor: replicationFactor(t, index),
 		suspect: kafka.NoBroker, unclean: t.Settings.UncleanElection,

@@ -138,8 +138,8 @@ func (d *Draft) setTopic(r *TopicRecord) error {
 	}
 	t = d.change(t)
 	t.TopicRecord, t.Settings = *r, d.Local.Topic(r.ConfigOverrides())
-	for len(t.Partitions) < len(r.Replicas) {
-		t.Partitions = append(t.Partitions, Partition{Leader: kafka.NoBroker, LeaderEpoch: kafka.NoLeaderEpoch})
+	for unborn := (&Partition{Leader: kafka.NoBroker, LeaderEpoch: kafka.NoLeaderEpoch}); len(t.Partitions) < len(r.Replicas); {
+		t.Partitions = append(t.Partitions, unborn)
 	}
 	return nil
 }
@@ -149,7 +149,7 @@ func (d *Draft) setPartition(r *PartitionRecord) error {
 	if t == nil || !t.Has(r.Index) {
 		return fmt.Errorf("there is no partition %d of topic %s", r.Index, r.Topic)
 	}
-	d.change(t).Partitions[r.Index] = r.Partition
+	d.change(t).Partitions[r.Index] = new(r.Partition)
 	return nil
 }
 

@@ -44,7 +44,8 @@ type Image struct {
 // A Topic is a topic's record with the state of its partitions.
 type Topic struct {
 	TopicRecord
-	Partitions []Partition
+	// Partitions are shared between images, so that a change of one copies only pointers to the others.
+	Partitions []*Partition
 	// Settings is the topic's overrides over this node's defaults.
 	Settings *config.Topic
 

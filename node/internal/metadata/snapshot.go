@@ -23,7 +23,7 @@ type snapshot struct {
 
 type snapshotTopic struct {
 	TopicRecord
-	Partitions []Partition `json:"partitions"`
+	Partitions []*Partition `json:"partitions"`
 }
 
 // Snapshot encodes the image.
@@ -92,6 +92,9 @@ func (d *Draft) restoreTopics(topics []snapshotTopic, deleted []kafka.UUID) erro
 	for _, t := range topics {
 		if len(t.Partitions) != len(t.Replicas) {
 			return fmt.Errorf("topic %s has replicas for %d of %d partitions", t.Name, len(t.Replicas), len(t.Partitions))
+		}
+		if missing := slices.Index(t.Partitions, nil); missing >= 0 {
+			return fmt.Errorf("partition %d of topic %s has no state", missing, t.Name)
 		}
 		if err := d.Apply(Record{Topic: &t.TopicRecord}); err != nil {
 			return err

@@ -59,7 +59,7 @@ type roll struct {
 }
 
 func (r *roll) count(self kafka.BrokerID, t *metadata.Topic, index int32) {
-	p, replicas := &t.Partitions[index], t.Replicas[index]
+	p, replicas := t.Partitions[index], t.Replicas[index]
 	r.all++
 	r.leaderless += oneIf(p.Leader == kafka.NoBroker)
 	r.misled += oneIf(p.Leader != replicas[0])
@@ -92,7 +92,7 @@ func (m *machine) writePartitions(x *exposition, sees func(string) bool) {
 		}
 		for index := range int32(len(t.Partitions)) {
 			r.count(m.self(), t, index)
-			if p := &t.Partitions[index]; seen && (p.Leader == m.self() || p.Leader == kafka.NoBroker && active) {
+			if p := t.Partitions[index]; seen && (p.Leader == m.self() || p.Leader == kafka.NoBroker && active) {
 				labels := []string{"topic", t.Name, "partition", strconv.Itoa(int(index))}
 				x.put(partitionPrefix+"leader", int64(p.Leader), labels...)
 				x.put(partitionPrefix+"leader_is_preferred", oneIf(p.Leader == t.Replicas[index][0]), labels...)

@@ -65,7 +65,7 @@ func (m *machine) adopt(image *metadata.Image, now env.Time) {
 			delete(m.topics, was.ID)
 		default:
 			for index := range min(len(was.Partitions), len(is.Partitions)) {
-				if before, after := &was.Partitions[index], &is.Partitions[index]; before.Epoch != after.Epoch {
+				if before, after := was.Partitions[index], is.Partitions[index]; before.Epoch != after.Epoch {
 					m.compare(before, after, is.Replicas[index], now)
 				}
 			}

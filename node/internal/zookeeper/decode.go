@@ -248,7 +248,7 @@ func (f *finding) deletions() error {
 // every replica for complete, and give its epochs out again.
 func (f *finding) checkNoGaps() error {
 	for t := range f.Topics() {
-		if born := bornOf(t); born < f.born[t.Name] || slices.ContainsFunc(t.Partitions[born:], func(p metadata.Partition) bool { return stored(&p) }) {
+		if born := bornOf(t); born < f.born[t.Name] || slices.ContainsFunc(t.Partitions[born:], stored) {
 			return missing(statePath(t.Name, int32(born)))
 		}
 	}

@@ -104,7 +104,7 @@ func encodeTopic(t *metadata.TopicRecord, born int) []byte {
 
 // bornOf counts the partitions before the first that has no state.
 func bornOf(t *metadata.Topic) (born int) {
-	for t != nil && born < len(t.Partitions) && stored(&t.Partitions[born]) {
+	for t != nil && born < len(t.Partitions) && stored(t.Partitions[born]) {
 		born++
 	}
 	return born
@@ -130,7 +130,7 @@ func (s *scribe) stateWrites(r *metadata.PartitionRecord) []env.ZnodeWrite {
 	t := s.image.TopicByID(r.Topic)
 	state := statePath(t.Name, r.Index)
 	data := marshal(stateZnode{1, s.epoch, r.Leader, r.LeaderEpoch, listed(r.ISR), ownState{r.Epoch, r.MinISR, r.ELR, r.LastKnown, r.Offline, r.Logs}})
-	if stored(&t.Partitions[r.Index]) {
+	if stored(t.Partitions[r.Index]) {
 		return []env.ZnodeWrite{set(state, data)}
 	}
 	writes := []env.ZnodeWrite{create(path.Dir(state), nil), create(state, data)}
@@ -156,7 +156,7 @@ func (s *scribe) bury(topic kafka.UUID) (st step) {
 // sweep removes the znodes of a topic that has its grave.
 func sweep(t *metadata.Topic) (steps []step) {
 	for index := range int32(len(t.Partitions)) {
-		if state := statePath(t.Name, index); stored(&t.Partitions[index]) {
+		if state := statePath(t.Name, index); stored(t.Partitions[index]) {
 			steps = append(steps, step{writes: []env.ZnodeWrite{remove(state), remove(path.Dir(state))}})
 		}
 	}
