@@ -107,7 +107,7 @@ func (t *trial) treeOf(s *side, name string, v reflect.Value) tree {
 		for _, row := range rows {
 			key, branch := identity(row), t.treeOf(s, name, row)
 			if key == "" || key == `""` || key == "null" || strings.HasPrefix(key, `"" `) {
-				key += branch.branches["TopicID"].value
+				key += branch.branches["TopicID"].value + branch.branches["MemberID"].value
 			}
 			for list.branches[key].branches != nil {
 				key += " again"

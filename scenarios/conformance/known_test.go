@@ -111,7 +111,7 @@ var knowns = []known{
 		"such a group gets an epoch, or partitions are assigned", "other numbers, and another even assignment", "", "Both are the coordinator's to choose.", false,
 		signs(
 			`^ConsumerGroupHeartbeat.(MemberEpoch|Assignment.Topics.Partitions)`,
-			`^ConsumerGroupDescribe.Groups.Members.TargetAssignment.TopicPartitions.Partitions\S*( again\S*)? is \[\d\], and in Kafka \[\d\] for `,
+			`^ConsumerGroupDescribe.Groups.Members.TargetAssignment.TopicPartitions.Partitions\[.*\] is \[\d\], and in Kafka \[\d\] for `,
 		),
 	},
 	{
