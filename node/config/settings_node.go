@@ -69,7 +69,7 @@ var nodeSettings = marked(inEffect,
 		means("The replicas of a topic that is created without a factor."),
 
 	integer("log.flush.offset.checkpoint.interval.ms", "60000").atLeast(0).
-		means("How often recovery points are written. After a crash only what lies past them is checked."),
+		means("How often recovery points are written. After a crash only what lies past them is checked. A shard writes at most 1,000 each time that are under 64 KiB behind."),
 	integer("producer.id.expiration.ms", "86400000").atLeast(1).
 		means("How long a partition remembers an idempotent producer that has gone quiet."),
 )

@@ -85,7 +85,7 @@ func (s *shard) Deadline() env.Time {
 // expire notes whose time has come. Flush then acts on it.
 func (s *shard) expire() {
 	now := s.env.Clock.Now()
-	s.syncs.expire(now)
+	s.syncs.expire(now, s.settings.CheckpointInterval)
 	for p := s.alarms.due(now); p != nil; p = s.alarms.due(now) {
 		s.touch(p)
 	}

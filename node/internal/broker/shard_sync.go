@@ -10,12 +10,19 @@ import (
 // These bound what a restart after a crash has to read, by moving recovery points
 // sooner than log.flush.offset.checkpoint.interval.ms would.
 const (
-	// A shard that has appended this much checkpoints all its partitions.
+	// A shard that has appended this much checkpoints all its partitions but the small ones.
 	maxUncheckedBytes = 256 << 20
 	// A partition that has this much is checkpointed within busyDelay. Its syncs so
 	// stay short, and neither a dying process nor its successor waits long for the disk.
 	busyBytes = 16 << 20
 	busyDelay = time.Second
+)
+
+// A restart reads a small tail in about the time that it takes to open the log, and a checkpoint costs
+// several times that. So only so many of those are made in an interval, or a crowded node would do nothing else.
+const (
+	smallBytes          = 64 << 10
+	maxSmallCheckpoints = 1000
 )
 
 // maxCheckpoints bounds those that a shard has under way. They share the disk's
@@ -30,7 +37,7 @@ type syncSchedule struct {
 
 	unchecked      []*partition // with bytes past their recovery points
 	uncheckedBytes int64        // appended since the last checkpoint
-	checkpointAt   env.Time     // of all of them
+	checkpointAt   env.Time     // of the next round
 	busyAt         env.Time     // of the busy ones
 	due            []*partition // for a checkpoint, when one of those under way ends
 	checkpoints    int          // under way
@@ -68,13 +75,15 @@ func (s *shard) schedule(p *partition) {
 		p.unchecked, q.unchecked = true, append(q.unchecked, p)
 		q.checkpointAt = min(q.checkpointAt, s.env.Clock.Now().Add(s.settings.CheckpointInterval))
 	}
-	if q.busyAt == env.Never && p.busy() {
+	if q.busyAt == env.Never && p.hasUnchecked(busyBytes) {
 		q.busyAt = s.env.Clock.Now().Add(busyDelay)
 	}
 	s.alarms.set(p, p.replica.Deadline())
 }
 
-func (p *partition) busy() bool { return p.replica != nil && p.replica.UncheckedBytes() >= busyBytes }
+func (p *partition) hasUnchecked(bytes int64) bool {
+	return p.replica != nil && p.replica.UncheckedBytes() >= bytes
+}
 
 func (s *shard) synced(token env.Token, err error) {
 	p := s.syncs.running[token]
@@ -114,20 +123,39 @@ func (s *shard) startCheckpoints() {
 }
 
 // expire notes whose checkpoint is due.
-func (q *syncSchedule) expire(now env.Time) {
+func (q *syncSchedule) expire(now env.Time, interval time.Duration) {
 	if now >= q.checkpointAt || q.uncheckedBytes >= maxUncheckedBytes {
-		q.due = append(q.due, q.unchecked...)
-		q.unchecked, q.uncheckedBytes, q.checkpointAt = nil, 0, env.Never
+		room := 0
+		if now >= q.checkpointAt {
+			room, q.checkpointAt = maxSmallCheckpoints, now.Add(interval)
+		}
+		q.take(func(p *partition) bool {
+			if p.hasUnchecked(smallBytes) {
+				return true
+			}
+			room--
+			return room >= 0
+		})
+		if q.uncheckedBytes = 0; len(q.unchecked) == 0 {
+			q.checkpointAt = env.Never
+		}
 	}
 	if now >= q.busyAt {
-		quiet := q.unchecked[:0]
-		for _, p := range q.unchecked {
-			if p.busy() {
-				q.due = append(q.due, p)
-			} else {
-				quiet = append(quiet, p)
-			}
-		}
-		q.unchecked, q.busyAt = quiet, env.Never
+		q.take(func(p *partition) bool { return p.hasUnchecked(busyBytes) })
+		q.busyAt = env.Never
 	}
+}
+
+// take makes some checkpoints due. It asks first about those that have waited longest.
+func (q *syncSchedule) take(due func(*partition) bool) {
+	left := q.unchecked[:0]
+	for _, p := range q.unchecked {
+		if due(p) {
+			q.due = append(q.due, p)
+		} else {
+			left = append(left, p)
+		}
+	}
+	clear(q.unchecked[len(left):])
+	q.unchecked = left
 }
