@@ -33,7 +33,8 @@ type repair struct {
 	offset    kafka.Offset
 	finder    finder
 	unasked   []kafka.BrokerID
-	relief    bool // one that was asked could lead
+	asked     kafka.BrokerID // last
+	answered  []kafka.BrokerID
 	misfit    bool // one of them has the offset, in a batch of another shape
 }
 
@@ -80,8 +81,7 @@ func (s *shard) keepMending() {
 		case s.image.Live(r.unasked[0]):
 			m.link, m.deadline = s.dialer.Dial(s.addressOf(r.unasked[0])), s.env.Clock.Now().Add(spareTimeout)
 			m.link.Send(peer.Spare, appendPlace(nil, r.partition.key, r.offset))
-			state := r.partition.state()
-			r.relief = r.relief || slices.Contains(state.ISR, r.unasked[0]) || slices.Contains(state.ELR, r.unasked[0])
+			r.asked = r.unasked[0]
 			fallthrough
 		default:
 			r.unasked = r.unasked[1:]
@@ -107,6 +107,9 @@ func (s *shard) offered(conn env.Conn) {
 	defer m.hangUp()
 	r := m.repairs[0]
 	p := r.partition
+	if err == nil {
+		r.answered = append(r.answered, r.asked)
+	}
 	if len(spare) == 0 || p.unavailable != nil || s.state >= closing {
 		return
 	}
@@ -131,7 +134,7 @@ func (s *shard) offered(conn env.Conn) {
 	}
 }
 
-// giveUp lets a sound replica lead, if someone waits and one is up. One that is down may yet bring the batch.
+// giveUp lets a sound replica lead, if someone waits and one answers. One that does not may yet bring the batch.
 // The only copy is worth more with one bad batch than offline.
 func (s *shard) giveUp(r *repair) {
 	p := r.partition
@@ -142,8 +145,10 @@ func (s *shard) giveUp(r *repair) {
 	if !slices.Contains(p.flaws, flaw.Offset) {
 		p.flaws = append(p.flaws[max(len(p.flaws)-maxRepairs, 0):], flaw.Offset)
 	}
-	switch state, now := p.state(), s.env.Clock.Now(); {
-	case p.leader != nil && r.finder == byFollower && r.relief && len(state.ISR)+len(state.ELR) > 1,
+	state := p.state()
+	eligible := func(id kafka.BrokerID) bool { return slices.Contains(state.ISR, id) || slices.Contains(state.ELR, id) }
+	switch now := s.env.Clock.Now(); {
+	case p.leader != nil && r.finder == byFollower && slices.ContainsFunc(r.answered, eligible),
 		p.leader != nil && r.finder == byConsumer && r.misfit && len(state.ISR) > state.MinISR:
 		s.takeOffline(p, flaw)
 	case now >= p.nextComplaint:
