@@ -130,7 +130,7 @@ func (q *syncSchedule) expire(now env.Time, interval time.Duration) {
 			room, q.checkpointAt = maxSmallCheckpoints, now.Add(interval)
 		}
 		q.take(func(p *partition) bool {
-			if p.hasUnchecked(smallBytes) {
+			if p.hasUnchecked(smallBytes) || !p.hasUnchecked(1) { // the latter has at most a high watermark to save
 				return true
 			}
 			room--
