@@ -49,6 +49,7 @@ type relay struct {
 	source
 	consumer *kgo.Client
 	meter    *meter
+	measured int64 // of those sent
 	underway atomic.Int64
 	arrival  chan struct{}
 }
@@ -78,7 +79,7 @@ func EndToEnd(p *properties.Set, topic string, load Load) Test {
 		defer fail(nil)
 		listening.Go(func() { r.listen(running) })
 		r.run(running, load)
-		return r.meter.report(), failure()
+		return r.meter.reportOn(load, r.measured), failure()
 	}
 }
 
@@ -97,7 +98,9 @@ func (s source) openAtEnd(ctx context.Context) (*kgo.Client, error) {
 func (r *relay) run(ctx context.Context, load Load) {
 	value := load.values()
 	send := func(t turn) {
-		r.underway.Add(1)
+		if r.underway.Add(1); t.measured {
+			r.measured++
+		}
 		r.send(ctx, r.stamp(value(), t), func() {})
 	}
 	send(turn{since: time.Now()}) // which waits for the connections

@@ -2,6 +2,7 @@ package perf
 
 import (
 	"io"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -42,4 +43,16 @@ func TestALoadEndsAtItsFirstLimitAfterTheWarmup(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAReportHasTheWholeLastTurnAndWhatHasNotArrived(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := newMeter("acknowledged", Progress{Every: time.Hour})
+		m.note(1, 10, time.Now())
+		time.Sleep(time.Second)
+		m.note(1, 10, time.Now())
+		if r := m.reportOn(Load{Rate: 1}, 5); r.RecordsPerSecond != 1 || !strings.HasSuffix(r.String(), "; 3 more were still under way") {
+			t.Error(r)
+		}
+	})
 }

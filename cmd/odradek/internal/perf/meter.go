@@ -20,6 +20,8 @@ type Report struct {
 	RecordsPerSecond float64 `json:"records_per_second"`
 	MiBPerSecond     float64 `json:"mib_per_second"`
 	Latency          Latency `json:"latency_ms"`
+	// Unfinished records were under way when the run was cut short, and are in no other figure.
+	Unfinished int64 `json:"unfinished,omitempty"`
 }
 
 // A Latency is in milliseconds, to three digits.
@@ -35,8 +37,12 @@ type Latency struct {
 
 func (r Report) String() string {
 	l := r.Latency
-	return fmt.Sprintf("%d records in %.2f s: %.0f records/s, %.2f MiB/s; %s in ms: mean %.3f, p50 %.3f, p95 %.3f, p99 %.3f, p99.9 %.3f, max %.3f",
+	text := fmt.Sprintf("%d records in %.2f s: %.0f records/s, %.2f MiB/s; %s in ms: mean %.3f, p50 %.3f, p95 %.3f, p99 %.3f, p99.9 %.3f, max %.3f",
 		r.Records, r.Seconds, r.RecordsPerSecond, r.MiBPerSecond, l.Of, l.Mean, l.P50, l.P95, l.P99, l.P999, l.Max)
+	if r.Unfinished > 0 {
+		text += fmt.Sprintf("; %d more were still under way", r.Unfinished)
+	}
+	return text
 }
 
 // Progress says where to report each stretch of a run, and how long one is.
@@ -101,4 +107,18 @@ func (m *meter) report() Report {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.whole.report(m.of)
+}
+
+// reportOn is report for a load, of which so many measured records were sent.
+func (m *meter) reportOn(load Load, sent int64) Report {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	whole := m.whole
+	if load.Rate > 0 { // the last record's turn is a part of the run too
+		turns := time.Duration(float64(whole.records) / load.Rate * float64(time.Second))
+		whole.ended = whole.began.Add(max(whole.ended.Sub(whole.began), turns))
+	}
+	r := whole.report(m.of)
+	r.Unfinished = sent - r.Records
+	return r
 }

@@ -61,7 +61,11 @@ func Produce(p *properties.Set, topic string, load Load) Test {
 		defer fail(nil)
 
 		w, m, value := writer{connection, fail}, newMeter("acknowledged", progress), load.values()
+		var sent int64
 		for t := range load.turns(running) {
+			if t.measured {
+				sent++
+			}
 			w.send(running, value(), func() {
 				if t.measured {
 					m.note(1, load.SizeBytes, t.since)
@@ -69,6 +73,6 @@ func Produce(p *properties.Set, topic string, load Load) Test {
 			})
 		}
 		_ = w.Flush(running) // it fails only when the run has ended
-		return m.report(), failure()
+		return m.reportOn(load, sent), failure()
 	}
 }
