@@ -2,6 +2,7 @@ package config
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,13 +12,25 @@ import (
 
 func TestTheDocumentedTablesAreTheCodes(t *testing.T) {
 	doctables.Check(t, "./node/config", "../../docs/configuration.md", map[string]string{
-		"broker settings":       brokerRows(nodeSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings, httpSettings),
+		"broker settings":       brokerRows(nodeSettings, cleanupSettings, diskSettings, clusterSettings, zooKeeperSettings, coordinatorSettings, transactionSettings, httpSettings),
 		"security settings":     brokerRows(tlsSettings, saslSettings, accessSettings, connectionSettings, quotaSettings),
 		"topic settings":        topicRows(),
 		"inert topic settings":  names(topicTable, inert),
 		"inert broker settings": names(brokerTable, inert),
 		"jvm settings":          names(brokerTable, jvmOnly),
 	})
+}
+
+func TestThePageNamesEverySettingThatTakesEffect(t *testing.T) {
+	page, err := os.ReadFile("../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range brokerTable {
+		if s.status == inEffect && !strings.Contains(string(page), "`"+s.name+"`") {
+			t.Errorf("it lacks %s", s.name)
+		}
+	}
 }
 
 func shownDefault(name, value string) string {
@@ -30,7 +43,7 @@ func shownDefault(name, value string) string {
 		return "each protocol's name to itself"
 	case value == null || value == "":
 		return ""
-	case value == maxLong || value == maxInt && strings.HasPrefix(name, "max.connection"):
+	case value == maxLong || strings.HasSuffix(value, "E308") || value == maxInt && strings.HasPrefix(name, "max.connection"):
 		return "no limit"
 	}
 	return "`" + value + "`"
@@ -39,7 +52,9 @@ func shownDefault(name, value string) string {
 func brokerRows(groups ...[]setting) string {
 	rows := "| Key | Default | Meaning |\n|---|---|---|\n"
 	for _, s := range slices.Concat(groups...) {
-		rows += fmt.Sprintf("| `%s` | %s | %s |\n", s.name, shownDefault(s.name, s.fallback), s.doc)
+		if s.doc != "" { // or it is a default of topics
+			rows += fmt.Sprintf("| `%s` | %s | %s |\n", s.name, shownDefault(s.name, s.fallback), s.doc)
+		}
 	}
 	return rows
 }
