@@ -75,7 +75,7 @@ func newDevCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.IntVar(&o.Nodes, "brokers", 3, "the `number` of brokers")
 	flags.IntVar(&o.FirstPort, "port", 9092, "the first broker's `port`, which the others' follow; 0 takes free ones")
-	flags.IntVar(&o.FirstHTTPPort, "http-port", 8081, "the same for the schema registry; free ones if the default `port` is taken, or with --port 0")
+	flags.IntVar(&o.FirstHTTPPort, "http-port", 8081, "the same for the console, the metrics and the schema registry; free ones if the default `port` is taken, or with --port 0")
 	flags.StringVar(&o.Dir, "dir", "", "a `directory` that keeps the data from one run to the next")
 	flags.StringArrayVar(&overrides, "override", nil, "a `key=value` of server.properties for every broker; may be repeated")
 	faults.addTo(flags)

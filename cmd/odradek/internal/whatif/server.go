@@ -134,7 +134,7 @@ func (u *subject) chooseControllers(given []config.Property) error {
 		u.voters = u.Brokers - 1 + u.Brokers%2
 	}
 	if u.nodes() > MaxNodes {
-		return fmt.Errorf("%s: %d brokers and %d controllers of their own are more than the %d nodes that the simulator runs; give --brokers %d",
+		return fmt.Errorf("%s: %d brokers and %d controllers of their own are more than the %d nodes that whatif runs; give --brokers %d",
 			roles.Origin, u.Brokers, u.voters, MaxNodes, MaxNodes-u.voters)
 	}
 	return nil

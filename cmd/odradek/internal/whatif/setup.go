@@ -49,7 +49,7 @@ type subject struct {
 
 func (s Setup) resolve() (*subject, error) {
 	if s.Brokers < 1 || s.Brokers > MaxNodes {
-		return nil, fmt.Errorf("--brokers is %d, but the simulator runs 1 to %d", s.Brokers, MaxNodes)
+		return nil, fmt.Errorf("--brokers is %d, but whatif runs 1 to %d", s.Brokers, MaxNodes)
 	}
 	s.Racks = cmp.Or(s.Racks, min(s.Brokers, 3))
 	if s.Racks < 1 || s.Racks > s.Brokers {
