@@ -98,7 +98,9 @@ func (r *replica) committed(was *view.Replica) {
 	p.noteServiceInOutage(r.node.id)
 	copies := 0
 	for _, other := range p.replicas {
-		if other.held() == count || other.lossy || other.removed && len(other.log.batches) >= count {
+		// A deposed leader cannot know that a copy was moved away, even if the replica has begun anew since.
+		movedLater := other.former.epoch > r.state.LeaderEpoch && other.former.batches >= count
+		if other.held() == count || other.lossy || other.removed && len(other.log.batches) >= count || movedLater {
 			copies++
 		}
 		if other.leads() && other.state.LeaderEpoch < r.state.LeaderEpoch {

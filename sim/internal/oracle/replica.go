@@ -22,7 +22,8 @@ type replica struct {
 
 	settledEnd int64 // see lags
 
-	removed  bool  // its directory is gone, or never was
+	removed  bool // its directory is gone, or never was
+	former   formerLog
 	powerCut bool  // since it was last shown
 	peak     int64 // the highest end that it has shown
 	safeEnd  int64 // what no power cut may take
@@ -185,6 +186,12 @@ func (r *replica) hide() {
 	}
 }
 
+// A formerLog is what a replica had when its directory last went, and in which leader epoch that was.
+type formerLog struct {
+	epoch   int32
+	batches int
+}
+
 // remove is called before its directory goes.
 func (r *replica) remove() {
 	if r.hide(); r.node.byDir[r.log.dir] == r {
@@ -192,7 +199,9 @@ func (r *replica) remove() {
 	}
 	// What a power cut has left of a directory may be set aside unopened.
 	r.lossy = r.lossy || r.suspect() && !r.removed && len(r.log.batches) > 0
-	r.everLost = r.everLost || !r.removed
+	if !r.removed {
+		r.everLost, r.former = true, formerLog{r.partition.state.LeaderEpoch, len(r.log.batches)}
+	}
 	r.removed, r.powerCut, r.safeStart, r.commits = true, false, 0, nil
 	r.checkCandidates()
 }
