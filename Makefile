@@ -7,7 +7,7 @@ export RAPID_SEED ?= 1
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: build dist test test-all test-long mutants fuzz lint bench peers
+.PHONY: build dist test test-all test-long mutants coverage fuzz lint bench peers
 
 # One static binary, ./odradek.
 build:
@@ -33,6 +33,15 @@ test-long: peers
 # Removes each protection in turn, reports how many seeds it took to notice, and shrinks each failure.
 mutants:
 	go test -tags long -timeout 180m -count 1 -v ./scenarios/mutants -shrink
+
+# The statements of the five core packages that a sweep reaches.
+SWEEP ?= --seeds 2000
+CORE := odradek/node/internal/replica,odradek/node/internal/log,odradek/node/internal/controller,odradek/node/internal/group,odradek/node/internal/txn
+coverage:
+	dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && \
+	go build -cover -coverpkg ./cmd/odradek,$(CORE) -o "$$dir/odradek" ./cmd/odradek && \
+	GOCOVERDIR="$$dir" "$$dir/odradek" sim sweep --no-shrink $(SWEEP) && \
+	go tool covdata percent -i "$$dir" -pkg $(CORE)
 
 # Each fuzz target in turn. The other targets run only their seeds. FUZZ=Frames picks by name.
 FUZZTIME ?= 10m
