@@ -91,6 +91,8 @@ func (s *session) update(req *wire.Fetch) {
 			entry = &fetchEntry{idle: true}
 			s.entries[row.FetchKey] = entry
 		}
+		// A follower that asks anew may have ignored the last answer, as one to an older question.
+		entry.told = entry.told && req.Replica < 0
 		if entry.read.asked = row; entry.idle {
 			entry.idle, s.active = false, append(s.active, entry)
 		}
