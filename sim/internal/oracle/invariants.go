@@ -99,8 +99,8 @@ func (r *replica) committed(was *view.Replica) {
 	copies := 0
 	for _, other := range p.replicas {
 		// A deposed leader cannot know that a copy was moved away, even if the replica has begun anew since.
-		movedLater := other.former.epoch > r.state.LeaderEpoch && other.former.batches >= count
-		if other.held() == count || other.lossy || other.removed && len(other.log.batches) >= count || movedLater {
+		movedAway := other.former.batches >= count && (other.removed || other.former.epoch > r.state.LeaderEpoch)
+		if other.held() == count || other.lossy || movedAway {
 			copies++
 		}
 		if other.leads() && other.state.LeaderEpoch < r.state.LeaderEpoch {

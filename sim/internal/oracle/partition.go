@@ -63,13 +63,13 @@ func (o *Oracle) partition(id view.PartitionID) *partition {
 func (p *partition) replica(node int32) *replica { return p.replicas[node-1] }
 func (p *partition) era() *era                   { return p.eras[len(p.eras)-1] }
 
-func (p *partition) eraOf(leaderEpoch int32) *era {
-	for _, e := range slices.Backward(p.eras[1:]) {
-		if e.firstEpoch <= leaderEpoch {
+func (r *replica) eraOf(leaderEpoch int32) *era {
+	for _, e := range slices.Backward(r.eras[1:]) {
+		if e.firstEpoch <= leaderEpoch || e == r.founded {
 			return e
 		}
 	}
-	return p.eras[0]
+	return r.eras[0]
 }
 
 func (p *partition) fail(kind, format string, args ...any) {
@@ -96,7 +96,9 @@ func (p *partition) fork(heir *replica, unclean bool) {
 	kept, old := heir.held(), p.era().batches
 	p.world.Tracef("sim", "%s: a new era begins at offset %d of %d", p.name, endOf(old[:kept]), endOf(old))
 	p.eras = append(p.eras, &era{batches: slices.Clone(old[:kept]), firstEpoch: p.state.LeaderEpoch, inherited: kept, unclean: unclean, began: p.Now()})
-	p.copies = 1
+	if p.copies = 1; heir.lossy {
+		heir.founded = p.era()
+	}
 	for _, r := range p.replicas {
 		r.agreed = min(r.agreed, kept)
 	}

@@ -30,10 +30,12 @@ type replica struct {
 	rewound  bool  // it has truncated, which a power cut may undo
 	// lossy says that it has lost records that it may have vouched for, and has not caught up since.
 	lossy, wiped bool
-	everLost     bool  // its directory
-	cutting      bool  // it has begun a truncation since it was last shown
-	safeStart    int64 // what it has answered for deleting
-	commits      []commit
+	// founded is the era that its loss began. It may yet lead in an earlier epoch, if it hears late of that election.
+	founded   *era
+	everLost  bool  // its directory
+	cutting   bool  // it has begun a truncation since it was last shown
+	safeStart int64 // what it has answered for deleting
+	commits   []commit
 
 	openedAt, ledSince checker.Time
 	epochStart         int64
