@@ -5,6 +5,7 @@ import (
 
 	"odradek/node/env"
 	"odradek/node/internal/acl"
+	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
@@ -94,12 +95,11 @@ func Merge(request kmsg.Request, calls []*Call) kmsg.Response {
 		case *kmsg.DeleteGroupsResponse:
 			resp.Groups = append(resp.Groups, call.Response.(*kmsg.DeleteGroupsResponse).Groups...)
 		case *kmsg.ListGroupsResponse:
-			// A partition that has moved away is another broker's to list.
-			if part := call.Response.(*kmsg.ListGroupsResponse); part.ErrorCode == 0 {
-				resp.Groups = append(resp.Groups, part.Groups...)
-			} else if kafka.Code(part.ErrorCode) != kafka.NotCoordinator {
+			part := call.Response.(*kmsg.ListGroupsResponse)
+			if part.ErrorCode != 0 {
 				return part
 			}
+			resp.Groups = append(resp.Groups, part.Groups...)
 		default:
 			return call.Response
 		}
@@ -140,7 +140,7 @@ func (call *Call) Refuse(err *kafka.Error) {
 	case *kmsg.DeleteGroupsRequest:
 		call.Response = &kmsg.DeleteGroupsResponse{Groups: []kmsg.DeleteGroupsResponseGroup{{Group: call.Group, ErrorCode: code, ErrorMessage: message}}}
 	case *kmsg.ListGroupsRequest:
-		call.Response = &kmsg.ListGroupsResponse{ErrorCode: code}
+		call.Response = &kmsg.ListGroupsResponse{ErrorCode: int16(journal.ForListing(err.Code))}
 	}
 }
 

@@ -38,3 +38,12 @@ func PartitionFor(key string, partitions int) int32 {
 	}
 	return max(hash, -hash, 0) % int32(partitions)
 }
+
+// ForListing is the code for a list that lacks a partition's part. Clients ask again
+// only if the coordinator is loading or not available, and a shorter list would look whole.
+func ForListing(code kafka.Code) kafka.Code {
+	if code == kafka.NotCoordinator {
+		return kafka.CoordinatorNotAvailable
+	}
+	return code
+}

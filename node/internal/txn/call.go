@@ -4,6 +4,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/env"
+	"odradek/node/internal/journal"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/metadata"
 )
@@ -86,12 +87,11 @@ func Merge(request kmsg.Request, calls []*Call) kmsg.Response {
 		case *kmsg.DescribeTransactionsResponse:
 			resp.TransactionStates = append(resp.TransactionStates, call.Response.(*kmsg.DescribeTransactionsResponse).TransactionStates...)
 		case *kmsg.ListTransactionsResponse:
-			// A partition that has moved away is another broker's to list.
-			if part := call.Response.(*kmsg.ListTransactionsResponse); part.ErrorCode == 0 {
-				resp.TransactionStates = append(resp.TransactionStates, part.TransactionStates...)
-			} else if kafka.Code(part.ErrorCode) != kafka.NotCoordinator {
+			part := call.Response.(*kmsg.ListTransactionsResponse)
+			if part.ErrorCode != 0 {
 				return part
 			}
+			resp.TransactionStates = append(resp.TransactionStates, part.TransactionStates...)
 		default:
 			return call.Response
 		}
@@ -120,7 +120,7 @@ func (call *Call) Refuse(err *kafka.Error) {
 	case *kmsg.DescribeTransactionsRequest:
 		call.Response = &kmsg.DescribeTransactionsResponse{TransactionStates: []kmsg.DescribeTransactionsResponseTransactionState{{TransactionalID: call.ID, ErrorCode: code}}}
 	case *kmsg.ListTransactionsRequest:
-		call.Response = &kmsg.ListTransactionsResponse{ErrorCode: code}
+		call.Response = &kmsg.ListTransactionsResponse{ErrorCode: int16(journal.ForListing(err.Code))}
 	}
 }
 
