@@ -75,14 +75,17 @@ func (s *shard) schedule(p *partition) {
 		p.unchecked, q.unchecked = true, append(q.unchecked, p)
 		q.checkpointAt = min(q.checkpointAt, s.env.Clock.Now().Add(s.settings.CheckpointInterval))
 	}
-	if q.busyAt == env.Never && p.hasUnchecked(busyBytes) {
+	if q.busyAt == env.Never && p.uncheckedBytes() >= busyBytes {
 		q.busyAt = s.env.Clock.Now().Add(busyDelay)
 	}
 	s.alarms.set(p, p.replica.Deadline())
 }
 
-func (p *partition) hasUnchecked(bytes int64) bool {
-	return p.replica != nil && p.replica.UncheckedBytes() >= bytes
+func (p *partition) uncheckedBytes() int64 {
+	if p.replica == nil {
+		return 0
+	}
+	return p.replica.UncheckedBytes()
 }
 
 func (s *shard) synced(token env.Token, err error) {
@@ -124,25 +127,30 @@ func (s *shard) startCheckpoints() {
 
 // expire notes whose checkpoint is due.
 func (q *syncSchedule) expire(now env.Time, interval time.Duration) {
-	if now >= q.checkpointAt || q.uncheckedBytes >= maxUncheckedBytes {
-		room := 0
-		if now >= q.checkpointAt {
-			room, q.checkpointAt = maxSmallCheckpoints, now.Add(interval)
-		}
-		q.take(func(p *partition) bool {
-			if p.hasUnchecked(smallBytes) || !p.hasUnchecked(1) { // the latter has at most a high watermark to save
-				return true
-			}
-			room--
-			return room >= 0
-		})
-		if q.uncheckedBytes = 0; len(q.unchecked) == 0 {
-			q.checkpointAt = env.Never
-		}
+	switch {
+	case now >= q.checkpointAt:
+		q.checkpointAt = now.Add(interval)
+		q.takeRound(maxSmallCheckpoints)
+	case q.uncheckedBytes >= maxUncheckedBytes:
+		q.takeRound(0)
 	}
 	if now >= q.busyAt {
-		q.take(func(p *partition) bool { return p.hasUnchecked(busyBytes) })
+		q.take(func(p *partition) bool { return p.uncheckedBytes() >= busyBytes })
 		q.busyAt = env.Never
+	}
+}
+
+// takeRound makes all checkpoints due, but only so many of those with a small tail.
+func (q *syncSchedule) takeRound(small int) {
+	q.take(func(p *partition) bool {
+		if tail := p.uncheckedBytes(); tail == 0 || tail >= smallBytes { // without one there is at most a high watermark to save
+			return true
+		}
+		small--
+		return small >= 0
+	})
+	if q.uncheckedBytes = 0; len(q.unchecked) == 0 {
+		q.checkpointAt = env.Never
 	}
 }
 
