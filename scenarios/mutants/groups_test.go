@@ -7,5 +7,6 @@ var groupMutants = []mutant{
 	{"group-zombie-member", []edit{{"group/offsets.go", "case req.Generation < 0 && (g == nil || g.empty()):", "case g == nil || g.classic != nil:"}}},
 	{"group-zombie-twin", []edit{{"group/offsets.go", "\tm, err := g.classic.current(req.MemberID,", "\tif req.InstanceID != nil && g.classic.statics[*req.InstanceID] != \"\" {\n\t\treq.MemberID = g.classic.statics[*req.InstanceID]\n\t}\n\tm, err := g.classic.current(req.MemberID,"}}},
 	{"group-double-ownership", []edit{{"group/consumer_heartbeat.go", "return owner == nil || owner == to", "return owner == nil || to != nil"}}},
+	{"group-deletion-is-stored", []edit{{"group/offsets.go", "\t\tg.write(offsetKey(g.id, tp), nil)\n", ""}}},
 	{"group-revocation-is-confirmed", []edit{{"group/consumer_heartbeat.go", "m.epoch == g.targetEpoch || stillOwns(m.revoking) {", "m.epoch == g.targetEpoch {"}}},
 }

@@ -13,6 +13,7 @@ var producerMutants = []mutant{
 }
 
 var storageMutants = []mutant{
+	{"largest-timestamp-of-any-segment", []edit{{"log/timestamps.go", "largest = max(largest, e.MaxTimestamp)", "largest = max(largest, min(e.MaxTimestamp, l.segmentsBefore(limit)[0].MaxTimestamp))"}}},
 	{"tail-recovery", []edit{{"log/tail.go", "s.file.Truncate(s.SizeBytes)", "error(nil)"}}},
 	{"tail-checksum", []edit{{"log/tail.go", "r.verified(s.SizeBytes, s.End)", "r.next(s.SizeBytes, s.End)"}}},
 	{"sync-of-a-recovered-tail", []edit{{"log/tail.go", "\t\tl.durability.touch(l.active().path)\n", ""}}},

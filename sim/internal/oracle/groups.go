@@ -57,7 +57,7 @@ func (p *partition) ledger(e *era) *ledger {
 	if p.ledgers[e] == nil {
 		p.ledgers[e] = &ledger{partition: p, groups: map[string]*roster{}}
 	}
-	p.ledgers[e].catchUp(e.batches)
+	p.ledgers[e].catchUp(e)
 	return p.ledgers[e]
 }
 

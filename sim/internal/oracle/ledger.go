@@ -84,6 +84,8 @@ type seat struct {
 	// Its generation, and the oldest in which what it was given is still its own.
 	generation, admitted int32
 	holds                map[client.Partition]int32 // since which generation
+	// forgettable says that its coordinator may never have read of it: see [ledger.inherit].
+	forgettable bool
 }
 
 func (l *ledger) roster(group string) *roster {
@@ -97,8 +99,11 @@ func (l *ledger) roster(group string) *roster {
 }
 
 // catchUp replays the batches that have been committed since. Each is one decision about one group.
-func (l *ledger) catchUp(batches []*batch) {
-	for ; l.read < len(batches); l.read++ {
+func (l *ledger) catchUp(e *era) {
+	for batches := e.batches; l.read < len(batches); l.read++ {
+		if l.read == e.inherited {
+			l.inherit(endOf(batches[:l.read]))
+		}
 		if b := batches[l.read]; b.control() {
 			l.replayMarker(b)
 			continue
@@ -133,6 +138,18 @@ func (l *ledger) catchUp(batches []*batch) {
 	}
 }
 
+// inherit follows a loss. Compaction may have taken a member's records in favour of later ones that are now lost.
+func (l *ledger) inherit(end int64) {
+	if compacted := slices.Sorted(maps.Keys(l.compacted)); len(compacted) == 0 || compacted[0] >= end {
+		return
+	}
+	for _, group := range slices.Sorted(maps.Keys(l.groups)) {
+		for _, id := range slices.Sorted(maps.Keys(l.groups[group].seats)) {
+			l.groups[group].seats[id].forgettable = true
+		}
+	}
+}
+
 // epochIn reads the first field of a value. A tombstone has 0.
 func epochIn(value []byte) int32 {
 	r := kbin.Reader{Src: value}
@@ -150,7 +167,7 @@ func (l *ledger) checkTargets(group string) {
 		l.Note(plan.AssignmentDue, max(l.state.Leader, 0))
 	}
 	for _, id := range slices.Sorted(maps.Keys(g.seats)) {
-		if epoch := g.seats[id].generation; epoch > max(g.targetEpoch, firstTargetEpoch) {
+		if epoch := g.seats[id].generation; !g.seats[id].forgettable && epoch > max(g.targetEpoch, firstTargetEpoch) {
 			l.fail("unassigned-epoch", "%s has moved %s to epoch %d, but its last assignment is of epoch %d", group, id, epoch, g.targetEpoch)
 		}
 	}
@@ -174,7 +191,7 @@ func (l *ledger) replayGeneration(group string, value []byte) {
 				s.holds[p], g.granted[grant{m.MemberID, v.Generation, p}] = v.Generation, true
 			}
 		}
-		if was := before[m.MemberID]; was != nil && was.generation > s.generation {
+		if was := before[m.MemberID]; was != nil && !was.forgettable && was.generation > s.generation {
 			l.fail("generation-fell", "%s went from generation %d back to %d", group, was.generation, s.generation)
 		}
 	}
@@ -234,7 +251,7 @@ func (l *ledger) checkOwners(group string) {
 		key := client.Partition{Topic: p.id.Topic, Index: p.id.Index}
 		owners := slices.DeleteFunc(slices.Clone(members), func(id string) bool {
 			_, holds := g.seats[id].holds[key]
-			return !holds
+			return !holds || g.seats[id].forgettable
 		})
 		if len(owners) > 1 {
 			l.fail(plan.DoubleOwnership, "%s has given %s to %v", group, p.name, owners)

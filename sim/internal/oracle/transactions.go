@@ -152,6 +152,16 @@ func (o *Oracle) Commits(id string) int {
 	return 0
 }
 
+// Producer returns what has been committed last of a transactional id, if anything.
+func (o *Oracle) Producer(id string) (producer int64, epoch int16, stored bool) {
+	p := o.find(o.TransactionHome(id))
+	if p == nil {
+		return 0, 0, false
+	}
+	last, stored := p.register.states[id]
+	return last.producer, last.epoch, stored
+}
+
 // unfinished says what a partition still has of a transaction, or is empty.
 func (p *partition) unfinished() string {
 	if !p.transacts || p.deleted || p.mayHang() || p.restless(p.id.Topic) {

@@ -45,6 +45,9 @@ func (g *generator) bePatient() {
 
 func (g *generator) stretchClients() {
 	all := []*Client{&g.Admin}
+	if g.Janitor != nil {
+		all = append(all, g.Janitor)
+	}
 	for i := range g.Producers {
 		all = append(all, &g.Producers[i].Client)
 		stretch(&g.Producers[i].Delivery)

@@ -27,6 +27,7 @@ type Plan struct {
 
 	Topics    []Topic
 	Admin     Client
+	Janitor   *Client // or nil
 	Producers []Producer
 	Fetchers  []Fetcher
 	Members   []Member

@@ -51,6 +51,9 @@ func (p *Plan) printCluster(text *strings.Builder) {
 		text.WriteString("\n")
 	}
 	fmt.Fprintf(text, "admin%s\n", differences("=", p.Admin.fields(), new(defaultClient()).fields()))
+	if p.Janitor != nil {
+		fmt.Fprintf(text, "janitor%s\n", differences("=", p.Janitor.fields(), new(defaultClient()).fields()))
+	}
 	for _, producer := range p.Producers {
 		fmt.Fprintf(text, "producer%s\n", differences("=", producer.fields(), new(defaultProducer()).fields()))
 	}

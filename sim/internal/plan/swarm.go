@@ -48,6 +48,9 @@ func swarm(share store, sizes ...int) func(*generator) {
 			g.Rand = world.Random(g.Seed, "schemas")
 			g.schemas()
 		}
+		if world.Random(g.Seed, "janitor").IntN(3) == 0 {
+			g.Janitor = &Client{Every: g.Length / 40, Timeout: g.Admin.Timeout, Backoff: g.Admin.Backoff}
+		}
 		if (size > 1 || onZooKeeper) && !g.exact && world.Random(g.Seed, "patient").IntN(3) > 0 {
 			g.bePatient()
 		}

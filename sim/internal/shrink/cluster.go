@@ -51,6 +51,13 @@ var sharers = byEdit(func(p *plan.Plan) int { return len(p.Hogs) + len(p.Tenants
 	}
 })
 
+var janitor = byEdit(func(p *plan.Plan) int {
+	if p.Janitor == nil {
+		return 0
+	}
+	return 1
+}, func(p *plan.Plan, _ int) { p.Janitor = nil })
+
 var authors = byEdit(func(p *plan.Plan) int { return len(p.Authors) }, func(p *plan.Plan, i int) { p.Authors = slices.Delete(p.Authors, i, i+1) })
 
 var mirrors = byEdit(func(p *plan.Plan) int { return len(p.Mirrors) }, func(p *plan.Plan, i int) {

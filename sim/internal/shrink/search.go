@@ -104,7 +104,7 @@ func (s *Search) simplify() {
 func (s *Search) simplifyShape() {
 	if !s.OnlyFaults {
 		s.reduce(farCluster)
-		for _, p := range []part{mirrors, sharers, security, streamers, clients, authors, topics, nodes} {
+		for _, p := range []part{mirrors, janitor, sharers, security, streamers, clients, authors, topics, nodes} {
 			s.reduceInEachCluster(p)
 		}
 	}

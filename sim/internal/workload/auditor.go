@@ -14,7 +14,7 @@ const longPoll = 24 * time.Hour
 
 // The auditor works when the faults have healed and the others have wound down.
 // It takes one partition after the other: appends a record, which must wake its
-// parked fetch, reads the log from the start, and asks for its end and for a time.
+// parked fetch, reads the log from the start, and asks for its end, a time and its newest record.
 // Where there are transactions, it appends in one and reads with read_committed.
 type auditor struct {
 	*agent
@@ -128,14 +128,9 @@ func (a *auditor) checkEnd(r *reader) {
 func (a *auditor) checkTime(r *reader, timestampMs int64) {
 	start, _ := a.oracle.Start(r.partition)
 	a.client.ListOffset(r.partition, timestampMs, func(got int64, err error) {
-		want, records := int64(-1), a.oracle.Uncleaned(r.partition)
-		if records == nil {
-			records = r.view
-		}
-		// A marker, or a record that some replica has dropped, may or may not be the answer.
+		want, records := int64(-1), a.records(r)
 		if i := slices.IndexFunc(records, func(record client.Record) bool {
-			return record.TimestampMs >= timestampMs && record.Offset >= start &&
-				(record.Offset == got || !r.deleted(record.Offset) && !a.oracle.Passable(r.partition, record.Offset, false))
+			return record.TimestampMs >= timestampMs && record.Offset >= start && (record.Offset == got || a.mustCount(r, record.Offset))
 		}); i >= 0 {
 			want = records[i].Offset
 		}
@@ -145,8 +140,46 @@ func (a *auditor) checkTime(r *reader, timestampMs int64) {
 		case got != want:
 			a.fail("wrong-offset-for-time", "%s: the first record from %d on is at offset %d, not %d", r.history.Name, timestampMs, want, got)
 		default:
-			a.readers = a.readers[1:]
-			a.probe()
+			a.checkNewest(r)
 		}
 	})
+}
+
+// largestTimestamp asks ListOffsets for the first record that has it (KIP-734).
+const largestTimestamp = -3
+
+func (a *auditor) checkNewest(r *reader) {
+	end := a.found[client.Partition{Topic: r.partition.Topic, Index: r.partition.Index}]
+	a.client.ListOffset(r.partition, largestTimestamp, func(got int64, err error) {
+		if err != nil {
+			a.checkNewest(r)
+			return
+		}
+		records := a.records(r)
+		at := slices.IndexFunc(records, func(record client.Record) bool { return record.Offset == got })
+		for _, rival := range records {
+			if at < 0 && got >= 0 || rival.Offset >= end { // what was appended since is not judged
+				break
+			}
+			beats := at < 0 || rival.TimestampMs > records[at].TimestampMs || rival.TimestampMs == records[at].TimestampMs && rival.Offset < got
+			if beats && a.mustCount(r, rival.Offset) {
+				a.fail("wrong-offset-for-time", "%s: the record at offset %d is newer than that at %d", r.history.Name, rival.Offset, got)
+			}
+		}
+		a.readers = a.readers[1:]
+		a.probe()
+	})
+}
+
+// records is all that a partition has had.
+func (a *auditor) records(r *reader) []client.Record {
+	if all := a.oracle.Uncleaned(r.partition); all != nil {
+		return all
+	}
+	return r.view
+}
+
+// mustCount is false of a marker, and of a record that some replica has dropped. Those may or may not be the answer to a lookup.
+func (a *auditor) mustCount(r *reader, offset int64) bool {
+	return !r.deleted(offset) && !a.oracle.Passable(r.partition, offset, false)
 }

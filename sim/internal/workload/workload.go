@@ -88,6 +88,9 @@ func Start(w *world.World, p *plan.Plan, o *oracle.Oracle) *Workload {
 	for i, settings := range p.Hogs {
 		l.startHog("hog"+strconv.Itoa(i+1), settings)
 	}
+	if p.Janitor != nil {
+		l.startJanitor(*p.Janitor)
+	}
 	return l
 }
 

@@ -1,0 +1,86 @@
+package workload
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"odradek/node/client"
+	"odradek/sim/internal/plan"
+)
+
+// wrongDescription is the kind of failure in which an admin's question is answered with what never was so.
+const wrongDescription = "wrong-description"
+
+// The janitor does an operator's chores, one at a time, and judges each answer as it comes.
+// It asks once: a chore that fails is left for another.
+type janitor struct {
+	*agent
+	chores []func()
+	open   int // requests
+	turn   int // makes each value unique
+
+	settings map[setting]*cell
+	parked   cell
+}
+
+func (l *Workload) startJanitor(settings plan.Client) {
+	j := &janitor{settings: map[setting]*cell{}}
+	j.chores = []func(){j.changeSetting, j.askAmiss, j.listMoves}
+	if len(l.plan.Members) > 0 {
+		j.chores = append(j.chores, j.describeGroup, j.park, j.unpark, j.lookForParked)
+	}
+	if len(l.plan.Writers) > 0 {
+		j.chores = append(j.chores, j.describeTransaction, j.listTransactions)
+	}
+	j.agent = l.newAgent("janitor", settings, client.Options{}, j)
+}
+
+func (j *janitor) act() {
+	if j.open == 0 && !j.winding && j.oracle.TopicsKnown() {
+		j.turn++
+		oneOf(j, j.chores)()
+	}
+}
+
+func (j *janitor) waiting() string {
+	if j.open > 0 {
+		return "the answer to a chore"
+	}
+	return ""
+}
+
+func oneOf[T any](j *janitor, options []T) T { return options[j.random.IntN(len(options))] }
+
+// ask sends a request to a broker, and calls answered only if there is an answer.
+func ask[R kmsg.Response](j *janitor, broker int32, request kmsg.Request, answered func(R)) {
+	j.open++
+	j.client.Request(j.plan.Address(broker), request, func(response kmsg.Response, err error) {
+		if j.open--; err == nil {
+			answered(response.(R))
+		}
+	})
+}
+
+// withLeader does nothing while a partition has none.
+func (j *janitor) withLeader(p client.Partition, do func(broker int32)) {
+	if state, _ := j.oracle.State(p); state.Leader > 0 {
+		do(state.Leader)
+	}
+}
+
+// A cell is a value that only the janitor writes. The empty one is its absence.
+type cell struct {
+	acknowledged string
+	unsure       []string // each of which may still land, at any time
+}
+
+// write returns what to call if the write is acknowledged.
+func (c *cell) write(value string) (acknowledge func()) {
+	c.unsure = append(c.unsure, value)
+	return func() { c.acknowledged, c.unsure = value, c.unsure[:len(c.unsure)-1] }
+}
+
+func (c *cell) mayBe(value string) bool {
+	return value == c.acknowledged || slices.Contains(c.unsure, value)
+}
