@@ -97,7 +97,7 @@ func Consume(p *properties.Set, topic string, most int64) Test {
 		}
 		defer consumer.Close()
 
-		m, read := newMeter("a poll", progress), int64(0)
+		m, read := newMeter("a poll", 0, progress), int64(0)
 		for len(unread) > 0 && (most == 0 || read < most) {
 			asked, records, bytes := time.Now(), 0, 0
 			fetches, err := s.poll(ctx, consumer)

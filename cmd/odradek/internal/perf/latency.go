@@ -49,7 +49,6 @@ type relay struct {
 	source
 	consumer *kgo.Client
 	meter    *meter
-	measured int64 // of those sent
 	underway atomic.Int64
 	arrival  chan struct{}
 }
@@ -72,14 +71,14 @@ func EndToEnd(p *properties.Set, topic string, load Load) Test {
 		running, fail, failure := failable(ctx)
 		r := &relay{
 			stamper: stamper{rand.Uint64(), time.Now()}, writer: writer{connection, fail}, source: s,
-			consumer: consumer, meter: newMeter("end to end", progress), arrival: make(chan struct{}, 1),
+			consumer: consumer, meter: newMeter("end to end", load.Rate, progress), arrival: make(chan struct{}, 1),
 		}
 		var listening sync.WaitGroup
 		defer listening.Wait()
 		defer fail(nil)
 		listening.Go(func() { r.listen(running) })
 		r.run(running, load)
-		return r.meter.reportOn(load, r.measured), failure()
+		return r.meter.report(), failure()
 	}
 }
 
@@ -98,9 +97,8 @@ func (s source) openAtEnd(ctx context.Context) (*kgo.Client, error) {
 func (r *relay) run(ctx context.Context, load Load) {
 	value := load.values()
 	send := func(t turn) {
-		if r.underway.Add(1); t.measured {
-			r.measured++
-		}
+		r.underway.Add(1)
+		r.meter.expect(t)
 		r.send(ctx, r.stamp(value(), t), func() {})
 	}
 	send(turn{since: time.Now()}) // which waits for the connections

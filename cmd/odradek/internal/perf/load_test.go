@@ -12,7 +12,7 @@ import (
 
 func TestAStallCountsAgainstEveryRecordThatItDelays(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m, sent := newMeter("sent", Progress{io.Discard, time.Hour}), 0
+		m, sent := newMeter("sent", 0, Progress{io.Discard, time.Hour}), 0
 		for turn := range (Load{Records: 1000, Rate: 1000}).turns(t.Context()) {
 			if sent++; sent == 100 {
 				time.Sleep(200 * time.Millisecond)
@@ -47,11 +47,14 @@ func TestALoadEndsAtItsFirstLimitAfterTheWarmup(t *testing.T) {
 
 func TestAReportHasTheWholeLastTurnAndWhatHasNotArrived(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := newMeter("acknowledged", Progress{Every: time.Hour})
+		m := newMeter("acknowledged", 1, Progress{Every: time.Hour})
+		for i := range 7 {
+			m.expect(turn{measured: i >= 2})
+		}
 		m.note(1, 10, time.Now())
 		time.Sleep(time.Second)
 		m.note(1, 10, time.Now())
-		if r := m.reportOn(Load{Rate: 1}, 5); r.RecordsPerSecond != 1 || !strings.HasSuffix(r.String(), "; 3 more were still under way") {
+		if r := m.report(); r.RecordsPerSecond != 1 || !strings.HasSuffix(r.String(), "; 3 more were still under way") {
 			t.Error(r)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	hdr "github.com/HdrHistogram/hdrhistogram-go"
@@ -73,15 +74,24 @@ func (t *tally) report(of string) Report {
 // A meter is told of records from any goroutine. Its memory does not grow with their number.
 type meter struct {
 	of       string
+	rate     float64 // of a paced load, or 0
 	progress Progress
+	sent     atomic.Int64 // measured records
 
 	mu            sync.Mutex
 	whole, recent tally
 }
 
-func newMeter(of string, progress Progress) *meter {
+func newMeter(of string, rate float64, progress Progress) *meter {
 	histogram := func() *hdr.Histogram { return hdr.New(1, longest.Microseconds(), 3) }
-	return &meter{of: of, progress: progress, whole: tally{microseconds: histogram()}, recent: tally{microseconds: histogram()}}
+	return &meter{of: of, rate: rate, progress: progress, whole: tally{microseconds: histogram()}, recent: tally{microseconds: histogram()}}
+}
+
+// expect counts a record that is about to be sent. It is unfinished until it is noted.
+func (m *meter) expect(t turn) {
+	if t.measured {
+		m.sent.Add(1)
+	}
 }
 
 // note counts records that have just arrived where they were going, and the time that this took.
@@ -106,19 +116,12 @@ func (m *meter) note(records, bytes int, since time.Time) {
 func (m *meter) report() Report {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.whole.report(m.of)
-}
-
-// reportOn is report for a load, of which so many measured records were sent.
-func (m *meter) reportOn(load Load, sent int64) Report {
-	m.mu.Lock()
-	defer m.mu.Unlock()
 	whole := m.whole
-	if load.Rate > 0 { // the last record's turn is a part of the run too
-		turns := time.Duration(float64(whole.records) / load.Rate * float64(time.Second))
+	if m.rate > 0 { // the last record's turn is a part of the run too
+		turns := time.Duration(float64(whole.records) / m.rate * float64(time.Second))
 		whole.ended = whole.began.Add(max(whole.ended.Sub(whole.began), turns))
 	}
 	r := whole.report(m.of)
-	r.Unfinished = sent - r.Records
+	r.Unfinished = max(m.sent.Load()-r.Records, 0) // a consumer sends none
 	return r
 }

@@ -60,12 +60,9 @@ func Produce(p *properties.Set, topic string, load Load) Test {
 		running, fail, failure := failable(ctx)
 		defer fail(nil)
 
-		w, m, value := writer{connection, fail}, newMeter("acknowledged", progress), load.values()
-		var sent int64
+		w, m, value := writer{connection, fail}, newMeter("acknowledged", load.Rate, progress), load.values()
 		for t := range load.turns(running) {
-			if t.measured {
-				sent++
-			}
+			m.expect(t)
 			w.send(running, value(), func() {
 				if t.measured {
 					m.note(1, load.SizeBytes, t.since)
@@ -73,6 +70,6 @@ func Produce(p *properties.Set, topic string, load Load) Test {
 			})
 		}
 		_ = w.Flush(running) // it fails only when the run has ended
-		return m.reportOn(load, sent), failure()
+		return m.report(), failure()
 	}
 }
