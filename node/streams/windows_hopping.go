@@ -17,10 +17,9 @@ func aggregateWindows[K, V, A any](f flow[K, V], name string, w Windows, a *Aggr
 	store := newStore(f.part, name, f.keys, a.Serde)
 	out := windowedFlow(store, w)
 	feed(f, out, func(t *task, next sink[Windowed[K], A]) sink[K, V] {
-		h := &hopper[K, V, A]{Windows: w, aggregator: a, sums: store.open(t), next: next}
+		h := &hopper[K, V, A]{windower: windower[K, V, A]{Windows: w, aggregator: a, sums: store.open(t), next: next}}
 		h.clock = openClock(t, store.plan, fmt.Sprintf("windows of %d ms, every %d ms", w.sizeMs, w.advanceMs))
-		h.closing, h.expiring = agenda{h.sums.bytes, windowTag, h.closedMs() + 1}, agenda{h.sums.bytes, windowTag, 0}
-		return h.take
+		return h.start(h, windowTag)
 	})
 	return &Table[Windowed[K], A]{out, func(t *task) lookup[Windowed[K], A] {
 		sums := store.open(t)
@@ -47,31 +46,11 @@ func aggregateWindows[K, V, A any](f flow[K, V], name string, w Windows, a *Aggr
 
 // A hopper aggregates in tumbling or hopping windows.
 type hopper[K, V, A any] struct {
-	Windows
-	aggregator        *Aggregator[K, V, A]
-	sums              *KeyValues[K, A]
-	next              sink[Windowed[K], A]
-	clock             *clock
-	closing, expiring agenda
-	scratch           []byte
+	windower[K, V, A]
+	scratch []byte
 }
 
-// closedMs is the latest end of a window that is closed.
 func (h *hopper[K, V, A]) closedMs() int64 { return h.clock.nowMs - h.graceMs }
-
-func (h *hopper[K, V, A]) take(r Record[K, V]) {
-	if r.NoKey {
-		return
-	}
-	h.clock.nowMs = max(h.clock.nowMs, r.TimestampMs)
-	if !r.NoValue || h.aggregator.first == nil {
-		h.add(r)
-	}
-	if h.final {
-		h.closing.visit(h.closedMs(), h.emit)
-	}
-	h.expiring.visit(h.closedMs()-h.retentionMs, func(_ int64, _ []byte, e state.Entry) { h.sums.bytes.Delete(e.Key, h.clock.nowMs) })
-}
 
 func (h *hopper[K, V, A]) add(r Record[K, V]) {
 	key := h.sums.keys.encode(r.Key)
@@ -100,4 +79,8 @@ func (h *hopper[K, V, A]) emit(endMs int64, encoded []byte, e state.Entry) {
 	if sum, ok := h.sums.values.decode(e.Value); ok && keyOK {
 		h.next(Record[Windowed[K], A]{Key: Windowed[K]{key, endMs - h.sizeMs, endMs}, Value: sum, TimestampMs: e.TimestampMs})
 	}
+}
+
+func (h *hopper[K, V, A]) drop(_ int64, _ []byte, e state.Entry) {
+	h.sums.bytes.Delete(e.Key, h.clock.nowMs)
 }

@@ -45,9 +45,8 @@ func aggregateSessions[K, V, A any](f flow[K, V], name string, w Windows, a *Agg
 	store := newStore(f.part, name, f.keys, a.Serde)
 	out := windowedFlow(store, w)
 	feed(f, out, func(t *task, next sink[Windowed[K], A]) sink[K, V] {
-		s := &sessioner[K, V, A]{Windows: w, aggregator: a, sums: store.open(t), next: next, clock: openClock(t, store.plan, "sessions")}
-		s.closing, s.expiring = agenda{s.sums.bytes, endTag, s.closedMs() + 1}, agenda{s.sums.bytes, endTag, 0}
-		return s.take
+		s := &sessioner[K, V, A]{windower[K, V, A]{Windows: w, aggregator: a, sums: store.open(t), next: next, clock: openClock(t, store.plan, "sessions")}}
+		return s.start(s, endTag)
 	})
 	return &Table[Windowed[K], A]{out, func(t *task) lookup[Windowed[K], A] {
 		sums := store.open(t)
@@ -69,35 +68,9 @@ func aggregateSessions[K, V, A any](f flow[K, V], name string, w Windows, a *Agg
 }
 
 // A sessioner aggregates in sessions.
-type sessioner[K, V, A any] struct {
-	Windows
-	aggregator        *Aggregator[K, V, A]
-	sums              *KeyValues[K, A]
-	next              sink[Windowed[K], A]
-	clock             *clock
-	closing, expiring agenda
-}
+type sessioner[K, V, A any] struct{ windower[K, V, A] }
 
-// closedMs is the latest end of a session that is closed.
 func (s *sessioner[K, V, A]) closedMs() int64 { return s.clock.nowMs - s.gapMs - s.graceMs - 1 }
-
-func (s *sessioner[K, V, A]) take(r Record[K, V]) {
-	if r.NoKey {
-		return
-	}
-	s.clock.nowMs = max(s.clock.nowMs, r.TimestampMs)
-	if !r.NoValue || s.aggregator.first == nil {
-		s.add(r)
-	}
-	if s.final {
-		s.closing.visit(s.closedMs(), s.emit)
-	}
-	s.expiring.visit(s.closedMs()-s.retentionMs, func(endMs int64, rest []byte, _ state.Entry) {
-		if len(rest) >= timeBytes {
-			s.remove(rest[timeBytes:], span{timeAt(rest), endMs})
-		}
-	})
-}
 
 func (s *sessioner[K, V, A]) add(r Record[K, V]) {
 	a, key := s.aggregator, s.sums.keys.encode(r.Key)
@@ -149,5 +122,11 @@ func (s *sessioner[K, V, A]) emit(endMs int64, rest []byte, _ state.Entry) {
 	key, ok := s.sums.keys.decode(encoded)
 	if sum, _, found := s.sums.at(session.sumKey(encoded)); found && ok {
 		s.next(Record[Windowed[K], A]{Key: Windowed[K]{key, session.startMs, endMs}, Value: sum, TimestampMs: endMs})
+	}
+}
+
+func (s *sessioner[K, V, A]) drop(endMs int64, rest []byte, _ state.Entry) {
+	if len(rest) >= timeBytes {
+		s.remove(rest[timeBytes:], span{timeAt(rest), endMs})
 	}
 }
