@@ -28,7 +28,7 @@ var storageMutants = []mutant{
 	{"disk-error", []edit{{"broker/shard_sync.go", "p.replica.Synced(err); err != nil", "p.replica.Synced(nil); err != nil"}}},
 	{"durable-truncation", []edit{{"log/truncate.go", "l.env.Disk.SyncNow(changed...)", "l.env.Disk.SyncNow(changed[:0]...)"}}},
 	{"follower-checksum", []edit{{"log/append.go", "switch err := b.CheckCRC(); {", "switch err := error(nil); {"}}},
-	{"minority-corruption", []edit{{"broker/shard_disks.go", "\ts.tell().Offline = append(s.tell().Offline, p.name())\n", ""}}},
+	{"minority-corruption", []edit{{"broker/shard_disks.go", "\ts.nextReport().Offline = append(s.nextReport().Offline, p.name())\n", ""}}},
 }
 
 var fetchMutants = []mutant{

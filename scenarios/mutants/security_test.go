@@ -14,6 +14,6 @@ var securityMutants = []mutant{
 	{"security-credential-in-its-frame", []edit{{"broker/api_50_users.go", "slices.Clone(u.SaltedPassword)", "u.SaltedPassword"}}},
 	{"security-token-signature", []edit{{"auth/token.go", "signed.Verify(key); err == nil {", "signed.UnsafePayloadWithoutVerification(), error(nil); err == nil {"}}},
 	{"security-token-audience", []edit{{"auth/token.go", " AnyAudience: rules.Audiences,", ""}}},
-	{"quota-holds-the-connection", []edit{{"broker/connection.go", "if c.meter.holds() {", "if c.meter.asking {"}}},
+	{"quota-holds-the-connection", []edit{{"broker/connection_request.go", "if c.meter.holds() {", "if c.meter.asking {"}}},
 	{"quota-debt-is-kept", []edit{{"quota/bucket.go", "owed := max(b.clearAt.Sub(now), 0)", "owed := time.Duration(0)"}}},
 }

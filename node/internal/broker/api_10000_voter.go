@@ -10,7 +10,7 @@ import (
 // time, which pushes back on a peer that sends faster than the voter reads.
 func (c *connection) toVoter(body []byte) error {
 	letter := &peer.Letter{From: c.env.Mail.Self(), Key: peer.Key(c.header.Key), Body: slices.Clone(body)}
-	c.away, c.called = c.away+1, true
+	c.away, c.owesHangup = c.away+1, true
 	c.env.Mail.Send(c.broker.voter, letter)
 	c.await(awaitedLetter{letter})
 	return nil

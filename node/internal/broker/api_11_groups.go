@@ -19,10 +19,10 @@ type groupCalls struct {
 
 // coordinate takes a copy of the body, because members' metadata points into it.
 func (c *connection) coordinate(body []byte) error {
-	return decoded((*connection).callCoordinators)(c, slices.Clone(body))
+	return decoded((*connection).callGroupCoordinators)(c, slices.Clone(body))
 }
 
-func (c *connection) callCoordinators(req kmsg.Request) {
+func (c *connection) callGroupCoordinators(req kmsg.Request) {
 	image, calls := c.image(), group.Split(req)
 	if t := image.Topic(metadata.OffsetsTopic); t != nil {
 		for _, call := range calls {

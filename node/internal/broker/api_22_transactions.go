@@ -18,7 +18,7 @@ func (c *connection) initProducerID(req *kmsg.InitProducerIDRequest) {
 	case req.TransactionalID == nil:
 		c.propose(req)
 	default:
-		c.transact(req)
+		c.callTxnCoordinators(req)
 	}
 }
 
@@ -28,9 +28,10 @@ func (c *connection) addOffsets(req *kmsg.AddOffsetsToTxnRequest) {
 	c.await(delayedCall{req})
 }
 
+// A delayedCall starts once the controller has answered for a topic that it needs.
 type delayedCall struct{ request kmsg.Request }
 
-func (d delayedCall) finish(c *connection) { c.transact(d.request) }
+func (d delayedCall) finish(c *connection) { c.callTxnCoordinators(d.request) }
 
 // txnCalls is a request of any of the transaction coordinator's APIs, in parts that each go to one partition.
 type txnCalls struct {
@@ -39,7 +40,7 @@ type txnCalls struct {
 	spare   *Proposal // for a producer id, if the only call has asked for one
 }
 
-func (c *connection) transact(req kmsg.Request) {
+func (c *connection) callTxnCoordinators(req kmsg.Request) {
 	image, calls := c.image(), txn.Split(req)
 	if t := image.Topic(metadata.TransactionsTopic); t != nil {
 		for _, call := range calls {

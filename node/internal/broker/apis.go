@@ -9,7 +9,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
-	"odradek/node/env"
 	"odradek/node/internal/acl"
 	"odradek/node/internal/peer"
 	"odradek/node/internal/wire"
@@ -116,7 +115,7 @@ func groupAPIs() []api {
 }
 
 func transactionAPIs() []api {
-	transacted := decoded((*connection).transact)
+	transacted := decoded((*connection).callTxnCoordinators)
 	return []api{
 		{kmsg.InitProducerID, 0, 5, 2, smallRequest, rule{transactions: acl.Write, screen: screened((*connection).screenInitProducerID)}, decoded((*connection).initProducerID)},
 		{kmsg.AddPartitionsToTxn, 0, 5, 3, adminRequest, rule{transactions: acl.Write, topics: acl.Write, screen: screened((*connection).screenAddPartitions)}, transacted},
@@ -186,61 +185,4 @@ func decoded[Request kmsg.Request](serve func(*connection, Request)) func(*conne
 		}
 		return nil
 	}
-}
-
-// admit judges a frame by its first bytes, before any memory goes to the rest.
-func (c *connection) admit(size int, key int16) (*api, error) {
-	const tlsHandshake = 0x1603
-	limit := c.broker.settings.MaxRequestBytes
-	if c.listener.Controller && key >= int16(peer.Hello) {
-		limit = peer.MaxFrameBytes // a setting for clients must not keep the quorum from committing
-	}
-	if size>>16 == tlsHandshake && (size > limit || c.login.due != env.Never) {
-		return nil, fmt.Errorf("the client speaks TLS, but the listener %s is plaintext", c.listener.Name)
-	}
-	if c.login.due != env.Never {
-		if err := c.admitStranger(size, key); err != nil || c.login.bare {
-			return &bareToken, err
-		}
-	}
-	switch {
-	case size < wire.MinFrameBytes:
-		return nil, fmt.Errorf("a frame of %d bytes cannot be a request", size)
-	case size > limit:
-		return nil, fmt.Errorf("a frame of %d bytes is larger than socket.request.max.bytes (%d)", size, limit)
-	}
-	i := slices.IndexFunc(c.apis, func(a api) bool { return a.key.Int16() == key })
-	if i < 0 && key >= int16(peer.Hello) && key <= int16(peer.Controller) {
-		return nil, fmt.Errorf("a node takes the listener %s for a controller's; check the ports in its list of voters", c.listener.Name)
-	}
-	if i < 0 {
-		return nil, fmt.Errorf("the listener %s does not serve the API %s (key %d)", c.listener.Name, kmsg.NameForKey(key), key)
-	}
-	if a := &c.apis[i]; size > a.maxBytes {
-		return nil, fmt.Errorf("a %s request of %d bytes is larger than its limit of %d", a.key.Name(), size, a.maxBytes)
-	}
-	return &c.apis[i], nil
-}
-
-// serve starts on a whole frame.
-func (c *connection) serve(a *api, frame []byte) error {
-	if c.rule = &a.rule; a == &bareToken {
-		c.authenticate(frame)
-		return nil
-	}
-	body, err := c.header.Read(frame, a.firstFlexible)
-	if err == nil && !isLogin(a.key) {
-		err = c.checkSession()
-	}
-	supported := c.header.Version >= a.minVersion && c.header.Version <= a.maxVersion
-	switch {
-	case !supported && a.key == kmsg.ApiVersions:
-		c.refuseAPIVersions(a)
-		return nil
-	case !supported:
-		return fmt.Errorf("only versions %d to %d are served", a.minVersion, a.maxVersion)
-	case err != nil:
-		return err
-	}
-	return a.serve(c, body)
 }

@@ -1,12 +1,6 @@
 package broker
 
 import (
-	"context"
-	"errors"
-	"io"
-	"log/slog"
-	"time"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/config"
@@ -26,16 +20,6 @@ const (
 	maxProduceBytes = 2 << 20 // in unanswered produces
 	maxUnsentBytes  = 1 << 20 // of replies that the client has not taken
 )
-
-// A run yields after this many bytes, so that a batch is appended while it is
-// still in the processor's cache. A small frame counts as minFrameCost.
-const (
-	runBytes     = 256 << 10
-	minFrameCost = 4 << 10
-)
-
-// complaintInterval limits the refusals that one connection adds to the log.
-const complaintInterval = time.Second
 
 // A connection is the machine of one client's socket.
 type connection struct {
@@ -57,11 +41,13 @@ type connection struct {
 	readable bool // Read may have something
 	ended    bool // the client will send no more
 	closed   bool
-	called   bool // the voter has had letters, and is yet to be told of either
-	knocked  bool
+	knocked  bool // it has asked for the broker
 	resuming bool // a resume is in the mail
 	runCost  int  // of this run so far, in bytes
 	away     int  // errands and proposals that have not come back
+
+	// owesHangup says that the voter has had letters, and must be told when the client has ended or is closed.
+	owesHangup bool
 
 	// header is the latest request's. If that is waiting, nothing starts after it.
 	header     wire.Header
@@ -76,11 +62,6 @@ type connection struct {
 	sentBytes     int64
 	lastActive    env.Time
 	nextComplaint env.Time
-}
-
-// A pendingReply finishes a request when its errands or its proposal are back.
-type pendingReply interface {
-	finish(c *connection)
 }
 
 func newConnection(e *env.Env, b *Broker, listener config.Listener, apis []api, conn env.Conn) *connection {
@@ -127,7 +108,7 @@ func (c *connection) receive(message env.Message) {
 		c.away--
 		c.readBack(m)
 	case *warden.Arrival:
-		c.admitted(m)
+		c.arrived(m)
 	case *warden.Charge:
 		if m == &c.meter.charge {
 			c.chargeBack()
@@ -194,8 +175,8 @@ func (c *connection) Flush() {
 		c.send()
 		c.keepAccounts(memoryBytes)
 	}
-	if (c.closed || c.ended) && c.called {
-		c.called = false
+	if (c.closed || c.ended) && c.owesHangup {
+		c.owesHangup = false
 		c.env.Mail.Send(c.broker.voter, peer.Hangup{From: c.env.Mail.Self()})
 	}
 	if c.closed && c.away == 0 {
@@ -211,125 +192,6 @@ func (c *connection) Flush() {
 		}
 		c.env.Process.Exit()
 	}
-}
-
-// advance answers what is done, then reads and starts requests until one must wait.
-func (c *connection) advance() {
-	c.runCost = 0
-	c.continueProduce()
-	c.answerProduces()
-	c.pollFetch()
-	for !c.closed && !c.arriving {
-		if c.runCost+int(c.out.Size()) >= runBytes && (c.readable || c.in.Pending() > 0) {
-			c.yield()
-			return
-		}
-		size, key, announced := c.in.Next()
-		var a *api
-		if announced {
-			var err error
-			if a, err = c.admit(size, key); err != nil {
-				c.refuseFrame(err)
-				return
-			}
-		}
-		switch frame := c.in.Frame(); {
-		case frame == nil:
-			if c.readable && !c.makeRoom(a) || !c.fill() {
-				return
-			}
-		case c.broker.shards == nil && !c.listener.Controller && a.key != kmsg.Key(peer.Controller) && !isLogin(a.key):
-			c.knock()
-			return
-		case c.mayStart(a) && c.mayDecode(a, len(frame)):
-			c.runCost += max(len(frame), minFrameCost)
-			c.start(a, frame)
-		case a.key == kmsg.Key(peer.Nudge) && c.fetcher.parked:
-			c.answerFetch()
-		default:
-			return
-		}
-	}
-}
-
-// knock asks for the broker. With ZooKeeper one listener is the controller's and the
-// clients', so it accepts before the node serves.
-func (c *connection) knock() {
-	if !c.knocked {
-		c.knocked = true
-		c.env.Mail.Send(c.broker.control, Knock{c.env.Mail.Self()})
-	}
-}
-
-func (c *connection) yield() {
-	if !c.resuming {
-		c.resuming = true
-		c.env.Mail.Send(c.env.Mail.Self(), resume{})
-	}
-}
-
-func (c *connection) busy() bool { return c.waiting || len(c.produces.calls) > 0 }
-
-func (c *connection) mayStart(a *api) bool {
-	if c.meter.holds() {
-		return false
-	}
-	if a.key == kmsg.Produce {
-		return !c.waiting && c.produces.hasRoom() && c.maySend()
-	}
-	return !c.busy() && c.maySend()
-}
-
-func (c *connection) start(a *api, frame []byte) {
-	if c.tally.on {
-		c.tally.startedAt = c.env.Clock.Now()
-	}
-	err := c.serve(a, frame)
-	c.lastActive = c.env.Clock.Now()
-	if errors.Is(err, errLater) {
-		return
-	}
-	if err != nil {
-		c.fail(&c.header, err)
-	}
-	if !c.closed {
-		c.in.Consume()
-		c.answerProduces()
-	}
-}
-
-// refuseFrame ends the connection, once the good requests before the bad frame are answered.
-func (c *connection) refuseFrame(err error) {
-	if !c.busy() {
-		c.env.Log.Warn("closing a connection", "client", c.conn.Remote(), "error", err)
-		c.close()
-	}
-}
-
-// fill reads more of the next frame, and reports whether there was any. A client
-// that has closed its side still gets the answers to what it sent.
-func (c *connection) fill() (progress bool) {
-	var err error
-	if c.readable && !c.ended {
-		progress, err = c.in.Fill(c.conn)
-	}
-	if errors.Is(err, env.ErrHandshake) {
-		c.env.Log.Warn("closing a connection", "client", c.conn.Remote(), "listener", c.listener.Name, "error", err)
-	}
-	c.readable, c.ended = progress, c.ended || errors.Is(err, io.EOF)
-	if c.ended && c.fetcher.parked {
-		c.answerFetch()
-	}
-	switch {
-	case c.ended && c.busy():
-	case c.ended && c.hoards(c.out.MemoryBytes()):
-		if c.out.Size() > 0 { // or it is told when they have left
-			c.yield()
-		}
-	case c.ended || err != nil:
-		c.close()
-	}
-	return progress
 }
 
 func (c *connection) send() {
@@ -352,48 +214,4 @@ func (c *connection) close() {
 		c.purse.refund(&c.purse.unsentBytes)
 		c.conn.Close()
 	}
-}
-
-// reply answers the latest request.
-func (c *connection) reply(resp kmsg.Response) {
-	for _, change := range c.amendments {
-		change(resp)
-	}
-	c.amendments = nil
-	c.countReply()
-	if err := c.out.Reply(&c.header, resp); err != nil {
-		c.fail(&c.header, err)
-	}
-}
-
-// await holds the latest request's reply until nothing is away.
-func (c *connection) await(pending pendingReply) {
-	if c.away == 0 {
-		pending.finish(c)
-	} else {
-		c.pending, c.waiting = pending, true
-	}
-}
-
-func (c *connection) fail(h *wire.Header, err error) {
-	c.logRequest("closing a connection", h, slog.Any("error", err))
-	c.close()
-}
-
-// complain logs a refusal that the client is told about too.
-func (c *connection) complain(h *wire.Header, details ...slog.Attr) {
-	if now := c.env.Clock.Now(); now >= c.nextComplaint {
-		c.nextComplaint = now.Add(complaintInterval)
-		c.logRequest("refused a request", h, details...)
-	}
-}
-
-func (c *connection) logRequest(what string, h *wire.Header, details ...slog.Attr) {
-	c.env.Log.LogAttrs(context.Background(), slog.LevelWarn, what, append([]slog.Attr{
-		slog.String("client", c.conn.Remote()),
-		slog.String("api", kmsg.NameForKey(h.Key)),
-		slog.Int("version", int(h.Version)),
-		slog.String("client_id", clip(h.ClientID)),
-		slog.Int("correlation_id", int(h.CorrelationID)),
-	}, details...)...)
 }

@@ -10,7 +10,7 @@
 // A schema registry reaches the leader of _schemas through a [Visitor].
 //
 // The files api_NN_*.go are the protocol's index, by API key, and apis.go is its
-// table, with each API's [rule]. The files shard*.go are the shard's side.
+// table, with each API's [rule]. The files connection*.go and shard*.go are the two machines.
 //
 // Invariants:
 //   - Replies leave in the order of their requests. Produce requests overlap;
@@ -25,5 +25,5 @@
 //     each buffer and pin has one owner who releases it.
 //
 // It imports env, config, view, kafka, wire, peer, call, record, replica, cleaner, isr, metadata,
-// journal, group, txn, controller, datadir, auth, acl, quota and warden.
+// journal, group, txn, controller, datadir, space, steward, auth, acl, quota, warden, vitals and health.
 package broker

@@ -65,8 +65,8 @@ func (c *connection) open() {
 	}
 }
 
-// admitted takes the warden's word on the connection. Until it is served, nothing of it is read.
-func (c *connection) admitted(a *warden.Arrival) {
+// arrived takes the warden's word on the connection. Until it is served, nothing of it is read.
+func (c *connection) arrived(a *warden.Arrival) {
 	if c.meter.asking, c.meter.until = false, max(a.Until, 1); a.Refused {
 		c.close()
 	} else if c.login.due != env.Never {
@@ -76,8 +76,8 @@ func (c *connection) admitted(a *warden.Arrival) {
 
 func isLogin(key kmsg.Key) bool { return key == kmsg.SASLHandshake || key == kmsg.SASLAuthenticate }
 
-// admitStranger judges a frame of a client that has not logged in.
-func (c *connection) admitStranger(size int, key int16) error {
+// judgeStranger judges a frame of a client that has not logged in.
+func (c *connection) judgeStranger(size int, key int16) error {
 	switch limit := c.guard().MaxBytes; {
 	case !c.login.bare && !isLogin(kmsg.Key(key)) && kmsg.Key(key) != kmsg.ApiVersions:
 		return fmt.Errorf("the client has not logged in, and the listener %s takes SASL with one of %v", c.listener.Name, c.guard().Mechanisms)

@@ -4,8 +4,6 @@ import (
 	"maps"
 	"slices"
 
-	"go.uber.org/multierr"
-
 	"odradek/node/config"
 	"odradek/node/env"
 	"odradek/node/internal/call"
@@ -68,8 +66,8 @@ const (
 func newShard(e *env.Env, b *Broker, index int, image *metadata.Image, found []datadir.Found, leftAt map[partitionKey]kafka.Offset) *shard {
 	return &shard{
 		env: e, broker: b, settings: image.Local, dialer: b.pass.Dialer(e), index: index, image: image, life: image.Broker(b.id).Epoch, found: found, leftAt: leftAt,
-		partitions: map[partitionKey]*partition{}, dirs: newLogDirs(e, b), syncs: newSyncSchedule(), looks: alarms{kind: look},
-		scrub: scrubbing{nextPass: env.Never},
+		partitions: map[partitionKey]*partition{}, dirs: newLogDirs(e, b), syncs: newSyncSchedule(),
+		alarms: alarms{kind: touchAlarm}, looks: alarms{kind: lookAlarm}, scrub: scrubbing{nextPass: env.Never},
 	}
 }
 
@@ -226,8 +224,8 @@ func (s *shard) commit(p *partition, offset kafka.Offset) {
 	}
 }
 
-// tell returns the report that goes to the controller after this run.
-func (s *shard) tell() *call.Report {
+// nextReport returns the report that goes to the controller after this run.
+func (s *shard) nextReport() *call.Report {
 	if s.report == nil {
 		s.report = &call.Report{}
 	}
@@ -288,32 +286,6 @@ func (s *shard) withdraw(p *partition, why *kafka.Error) {
 	s.abdicate(p, why)
 	s.unfollow(p)
 	s.fireWatches(p, anything)
-}
-
-// beginShutdown refuses new requests, and moves every recovery point to its
-// log's end, so that the next start reads no batch.
-func (s *shard) beginShutdown() {
-	s.state, s.syncs.due = max(s.state, closing), slices.Clone(s.sortedPartitions())
-	for _, p := range s.syncs.due {
-		s.unfollow(p)
-		s.stopCleaning(p)
-	}
-}
-
-func (s *shard) finishShutdown() (closed Closed) {
-	s.state, closed.Unsound = stopped, slices.ContainsFunc(s.dirs, func(d *logDir) bool { return d.failure != nil })
-	gone := kafka.NotLeaderOrFollower.Errorf("The node is shutting down.")
-	for _, p := range s.sortedPartitions() {
-		if p.unavailable == nil {
-			closed.Err = multierr.Append(closed.Err, p.replica.Close())
-			closed.Ends = append(closed.Ends, datadir.LogEnd{Topic: p.key.topic, Index: p.key.index, End: p.replica.EndOffset()})
-		}
-		s.withdraw(p, gone)
-	}
-	for _, place := range s.doomed {
-		closed.Err = multierr.Append(closed.Err, datadir.Delete(s.env, place))
-	}
-	return closed
 }
 
 // sortedPartitions returns a list that nobody may change.

@@ -20,8 +20,8 @@ type alarms struct {
 type alarmKind int
 
 const (
-	flush alarmKind = iota
-	look            // see tidying
+	touchAlarm alarmKind = iota // the next Flush sees to the partition
+	lookAlarm                   // see tidying
 	alarmKinds
 )
 

@@ -118,5 +118,5 @@ func (s *shard) takeOffline(p *partition, why error) {
 // disable takes a replica out of service for the rest of this life.
 func (s *shard) disable(p *partition) {
 	s.withdraw(p, kafka.StorageError.Errorf("%s is offline; the broker's log says why.", p.place))
-	s.tell().Offline = append(s.tell().Offline, p.name())
+	s.nextReport().Offline = append(s.nextReport().Offline, p.name())
 }

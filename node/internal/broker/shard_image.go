@@ -192,7 +192,7 @@ func (s *shard) load(p *partition) {
 		s.syncs.uncheckedBytes += p.replica.UncheckedBytes() // or a node that keeps crashing would read ever more
 		if end, left := p.replica.EndOffset(), s.leftAt[p.key]; end < left && s.state == starting {
 			s.env.Log.Warn("a log has lost records since its clean shutdown", "partition", p.place.String(), "end_offset", end, "old_end_offset", left)
-			s.tell().Short = append(s.tell().Short, p.name())
+			s.nextReport().Short = append(s.nextReport().Short, p.name())
 		}
 		s.assume(p)
 	}

@@ -61,7 +61,7 @@ func (s *shard) abdicate(p *partition, why *kafka.Error) {
 func (s *shard) reportLog(p *partition) {
 	if p.state().Recovering() && len(p.replicas()) > 1 && !p.reported {
 		end := metadata.LogEnd{Broker: s.broker.id, Epoch: p.replica.LastEpoch(), Offset: p.replica.EndOffset()}
-		p.reported, s.tell().Logs = true, append(s.tell().Logs, call.LogReport{Partition: p.name(), LeaderEpoch: p.epoch(), End: end})
+		p.reported, s.nextReport().Logs = true, append(s.nextReport().Logs, call.LogReport{Partition: p.name(), LeaderEpoch: p.epoch(), End: end})
 	}
 }
 
@@ -79,7 +79,7 @@ func (s *shard) lead(p *partition) {
 	s.commit(p, p.leader.Committable())
 	if change, ok := p.leader.Propose(s.image, p.replica.HighWatermark(), now); ok {
 		change.Partition = p.name()
-		s.tell().ISRs = append(s.tell().ISRs, change)
+		s.nextReport().ISRs = append(s.nextReport().ISRs, change)
 		if len(change.Remove) > 0 {
 			s.env.Log.Info("dropping followers that lag from the ISR", "partition", p.place.String(), "brokers", kafka.Numbers(change.Remove))
 		}

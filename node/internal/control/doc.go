@@ -7,5 +7,6 @@
 // shards report, and forwards clients' requests. A client gets its answer only once
 // the image that shows the change is posted.
 //
-// It imports env, config, view, kafka, metadata, datadir, peer, call, quorum, zookeeper, voter and broker.
+// It imports env, config, view, kafka, metadata, datadir, peer, call, quorum, zookeeper, voter, broker,
+// space, vitals, monitor, web, console and registrar.
 package control

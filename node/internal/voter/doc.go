@@ -11,5 +11,5 @@
 // heartbeats on Raft, and from ephemeral znodes on ZooKeeper. A successor finds that
 // out afresh.
 //
-// It imports env, config, view, kafka, metadata, controller, quorum, zookeeper, peer and call.
+// It imports env, config, view, kafka, metadata, controller, quorum, zookeeper, peer, call and space.
 package voter
