@@ -55,7 +55,7 @@ func (k *Key) Begin(random rand.Source, nowMs int64) (*Dialogue, kmsg.Request) {
 	case config.Plain:
 		d.opening = "\x00" + k.User + "\x00" + k.Password
 	case config.OAuthBearer:
-		d.opening = "n,,\x01auth=Bearer " + cmp.Or(k.Password, UnsignedToken(k.User, nowMs)) + "\x01\x01"
+		d.opening = "n,,\x01auth=Bearer " + cmp.Or(k.Password, unsignedToken(k.User, nowMs)) + "\x01\x01"
 	default:
 		d.nonce = nonce(random)
 		d.opening = "n,,n=" + escapeName(k.User) + ",r=" + d.nonce
@@ -107,11 +107,4 @@ func (d *Dialogue) prove(challenge string) (kmsg.Request, error) {
 	subtle.XORBytes(proof, proof, sign(m, c.StoredKey, transcript))
 	d.nonce, d.expected = "", "v="+base64Text(sign(m, c.ServerKey, transcript))
 	return say(final + ",p=" + base64Text(proof)), nil
-}
-
-// Upsertion is what an administrator sends to give the login a credential.
-func (k *Key) Upsertion(salt []byte) kmsg.AlterUserSCRAMCredentialsRequestUpsertion {
-	return kmsg.AlterUserSCRAMCredentialsRequestUpsertion{
-		Name: k.User, Mechanism: NumberOf(k.Mechanism), Iterations: MinIterations, Salt: salt, SaltedPassword: k.saltedFor(salt, MinIterations),
-	}
 }

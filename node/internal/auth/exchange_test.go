@@ -108,7 +108,7 @@ func TestAClientWantsProofFromItsBroker(t *testing.T) {
 func TestNoMessageLogsAStrangerIn(t *testing.T) {
 	r := realmOf()
 	r.Guard = &config.Guard{PlainUsers: map[string]string{"a": "right"}, Tokens: config.Tokens{KeySet: "file:keys", UserClaim: "sub"}}
-	pieces := rapid.SampledFrom([]string{"n", ",", "n,,", "n=a", "r=x", "a=", "c=biws", "p=", "=", "\x00", "a", "\x01", "auth=Bearer ", UnsignedToken("a", 0), ".", "\xff"})
+	pieces := rapid.SampledFrom([]string{"n", ",", "n,,", "n=a", "r=x", "a=", "c=biws", "p=", "=", "\x00", "a", "\x01", "auth=Bearer ", unsignedToken("a", 0), ".", "\xff"})
 	rapid.Check(t, func(t *rapid.T) {
 		x := Exchange{Mechanism: rapid.SampledFrom([]config.Mechanism{config.ScramSHA256, config.Plain, config.OAuthBearer}).Draw(t, "mechanism")}
 		for range 2 {

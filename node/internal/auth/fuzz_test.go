@@ -17,7 +17,7 @@ func FuzzLogins(f *testing.F) {
 	r := realmOf(login)
 	r.Guard = &config.Guard{PlainUsers: map[string]string{"a": password}, Tokens: config.Tokens{KeySet: "file:keys", UserClaim: "sub"}}
 	f.Add([]byte("n,a=a,n=a,r=x,tokenauth=false"), []byte("c=biws,r=x,p=AAAA"))
-	f.Add([]byte("a\x00a\x00b"), []byte("n,,\x01auth=Bearer "+UnsignedToken("a", 0)+"\x01\x01"))
+	f.Add([]byte("a\x00a\x00b"), []byte("n,,\x01auth=Bearer "+unsignedToken("a", 0)+"\x01\x01"))
 	f.Add([]byte("r=x,s=AAAA,i=4096"), []byte("v=AAAA"))
 	f.Fuzz(func(t *testing.T, first, second []byte) {
 		r.Random = rand.NewPCG(1, 2)

@@ -150,8 +150,8 @@ func (r *Realm) payloadOf(token string) ([]byte, error) {
 	return nil, errors.New("has a wrong signature")
 }
 
-// UnsignedToken is what Kafka's clients make for trials, good for an hour.
-func UnsignedToken(user string, nowMs int64) string {
+// unsignedToken is what Kafka's clients make for trials, good for an hour.
+func unsignedToken(user string, nowMs int64) string {
 	claims, _ := json.Marshal(jwt.Claims{Subject: user, Expiry: new(jwt.NumericDate(nowMs/1000 + 3600))}) // it cannot fail
 	encode := base64.RawURLEncoding.EncodeToString
 	return encode([]byte(`{"alg":"none"}`)) + "." + encode(claims) + "."

@@ -13,7 +13,7 @@ import (
 
 // The limits of a head. A token can be long.
 const (
-	MaxHeadBytes = 32 << 10
+	maxHeadBytes = 32 << 10
 	maxFields    = 100
 )
 
@@ -64,8 +64,8 @@ func (r *Reader) Head() (*Head, *Error) {
 	from := max(r.searched-3, 0)
 	end := bytes.Index(r.in[from:], []byte("\r\n\r\n"))
 	switch {
-	case end < 0 && len(r.in) > MaxHeadBytes+3 || from+end > MaxHeadBytes:
-		return nil, Errorf(431, "A header has at most %d bytes.", MaxHeadBytes)
+	case end < 0 && len(r.in) > maxHeadBytes+3 || from+end > maxHeadBytes:
+		return nil, Errorf(431, "A header has at most %d bytes.", maxHeadBytes)
 	case end < 0 && bytes.Contains(r.in[from:], []byte("\n\n")):
 		return nil, Errorf(400, "A line ends with CR LF.")
 	case end < 0:
@@ -106,7 +106,7 @@ func (r *Reader) chunks(maxBytes int) (body []byte, whole bool, _ *Error) {
 			return nil, false, nil
 		case !found || !IsValue(string(line)) || err != nil && !r.inTrailer:
 			return nil, false, malformed
-		case r.chunkBytes > 2*maxBytes+MaxHeadBytes || !r.inTrailer && len(r.body)+int(size) > maxBytes:
+		case r.chunkBytes > 2*maxBytes+maxHeadBytes || !r.inTrailer && len(r.body)+int(size) > maxBytes:
 			return nil, false, tooLarge(maxBytes)
 		case r.inTrailer && len(line) == 0:
 			r.take(end)

@@ -95,7 +95,7 @@ func (l *Log) finishChores(files []env.Entry, c *checkpoint) ([]env.Entry, error
 	for _, file := range files {
 		name, swapping := strings.CutSuffix(file.Name, swapSuffix)
 		name, unfinished := strings.CutSuffix(name, cleanedSuffix)
-		switch base, _, ok := ParseFileName(name); {
+		switch base, _, ok := parseFileName(name); {
 		case strings.HasSuffix(name, deletedSuffix):
 			l.env.Disk.Discard(l.path(name))
 		case !ok, swapping && c.state.Version == 0: // without a recovery point, it may be the only copy

@@ -112,7 +112,7 @@ func (f *fixture) bases() (bases []kafka.Offset) {
 	entries, err := f.disk.List(dir)
 	f.ok(err)
 	for _, entry := range entries {
-		if base, suffix, ok := ParseFileName(entry.Name); ok && suffix == DataSuffix {
+		if base, suffix, ok := parseFileName(entry.Name); ok && suffix == DataSuffix {
 			bases = append(bases, base)
 		}
 	}

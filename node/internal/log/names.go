@@ -39,8 +39,8 @@ const offsetDigits = 20
 
 func segmentStem(base kafka.Offset) string { return fmt.Sprintf("%0*d", offsetDigits, base) }
 
-// ParseFileName splits the name of one of a segment's files.
-func ParseFileName(name string) (base kafka.Offset, suffix string, ok bool) {
+// parseFileName splits the name of one of a segment's files.
+func parseFileName(name string) (base kafka.Offset, suffix string, ok bool) {
 	if len(name) < offsetDigits {
 		return 0, "", false
 	}

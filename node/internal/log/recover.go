@@ -77,7 +77,7 @@ func (l *Log) planRecovery() (state State, err error) {
 	d.changed, d.wanted = r.allSynced || r.guessed, r.allSynced || r.guessed
 
 	for _, file := range r.files {
-		base, suffix, ok := ParseFileName(file.Name)
+		base, suffix, ok := parseFileName(file.Name)
 		if ok && suffix == DataSuffix && base >= c.end().Offset && !c.has(base) {
 			r.later = append(r.later, base)
 		}
@@ -96,7 +96,7 @@ func (l *Log) guessBounds(files []env.Entry) bounds {
 		b.Purged = math.MaxInt64
 	}
 	for _, file := range slices.Backward(files) {
-		if base, suffix, ok := ParseFileName(file.Name); ok && suffix == DataSuffix {
+		if base, suffix, ok := parseFileName(file.Name); ok && suffix == DataSuffix {
 			b.Base, b.Start = base, base
 		}
 	}

@@ -71,7 +71,7 @@ func TestATornTailIsCut(t *testing.T) {
 				t.Errorf("the next sync takes only %v", next)
 			}
 			for file := range f.disk.Files() {
-				if base, _, ok := ParseFileName(path.Base(file)); ok && base > f.active().Base {
+				if base, _, ok := parseFileName(path.Base(file)); ok && base > f.active().Base {
 					t.Errorf("%s is left", file)
 				}
 			}

@@ -99,7 +99,7 @@ func (l *Log) cutTail(flaw *DamageError) error {
 	var cutBytes int64
 	var changed []string
 	for _, file := range slices.Backward(l.recovery.files) {
-		base, suffix, ok := ParseFileName(file.Name)
+		base, suffix, ok := parseFileName(file.Name)
 		if !ok || len(l.segments) > 0 && base <= l.active().Base {
 			continue
 		}

@@ -37,7 +37,7 @@ func (d *Draft) Finish(at Position) *Image {
 
 // Replay returns the image that encoded records lead to.
 func (img *Image) Replay(at Position, data []byte) (*Image, error) {
-	records, err := Decode(data)
+	records, err := decode[[]Record](data)
 	if err != nil {
 		return nil, err
 	}

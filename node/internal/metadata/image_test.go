@@ -163,7 +163,7 @@ const storedRecords = "\x01" + `[{"cluster":{"id":"c","features":[{"name":"f","l
 	`{"next_producer_id":1000}]`
 
 func TestTheStoredFormatIsStable(t *testing.T) {
-	records, err := Decode([]byte(storedRecords))
+	records, err := decode[[]Record]([]byte(storedRecords))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -199,6 +199,18 @@ func TestTheSnapshotFormatIsStable(t *testing.T) {
 	}
 	if settings := image.Topic("t").Settings; settings.MaxMessageBytes != 5 || settings.SegmentMs != 6 || image.Broker(1).Address() != "[::1]:9" {
 		t.Errorf("read %+v with %+v", image, settings)
+	}
+}
+
+func TestASnapshotThatLacksAPartitionsStateIsRefused(t *testing.T) {
+	for partitions, want := range map[string]string{
+		`[{},null]`: "partition 1 of topic t has no state",
+		`[{}]`:      "topic t has replicas for 2 of 1 partitions",
+	} {
+		data := "\x01" + `{"topics":[{"name":"t","id":"AAAAAAAAAAEAAAAAAAAAAA","replicas":[[1],[1]],"partitions":` + partitions + `}]}`
+		if _, err := emptyImage(t).Restore([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", partitions, err, want)
+		}
 	}
 }
 

@@ -208,27 +208,24 @@ func ForConfig(stored []Override) (overrides []config.Override) {
 	return overrides
 }
 
-// Version is the first byte of encoded records and snapshots. A field that is
+// formatVersion is the first byte of encoded records and snapshots. A field that is
 // added needs no new one if an earlier release may ignore it.
-const Version = 1
+const formatVersion = 1
 
 // Encode returns the records of one decision as a store keeps them.
 func Encode(records []Record) ([]byte, error) { return encode(records) }
 
-// Decode reverses [Encode].
-func Decode(data []byte) ([]Record, error) { return decode[[]Record](data) }
-
 func encode[T []Record | snapshot](value T) ([]byte, error) {
 	text, err := json.Marshal(value)
-	return append([]byte{Version}, text...), err
+	return append([]byte{formatVersion}, text...), err
 }
 
 func decode[T []Record | snapshot](data []byte) (value T, err error) {
 	if len(data) == 0 {
 		return value, errors.New("metadata records are empty")
 	}
-	if data[0] != Version {
-		return value, fmt.Errorf("metadata records have version %d and this release reads %d; run a newer one", data[0], Version)
+	if data[0] != formatVersion {
+		return value, fmt.Errorf("metadata records have version %d and this release reads %d; run a newer one", data[0], formatVersion)
 	}
 	if err := json.Unmarshal(data[1:], &value); err != nil {
 		return value, fmt.Errorf("metadata records: %w", err)

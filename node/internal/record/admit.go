@@ -14,8 +14,8 @@ const (
 	// MaxDecompressedBatchBytes caps what one batch may decompress to, unless the
 	// topic's max.message.bytes is larger still. Kafka has no such cap.
 	MaxDecompressedBatchBytes = 64 << 20
-	// FrugalBytes is what a batch may decompress to before its caller has found the memory for more.
-	FrugalBytes = 16 << 20
+	// frugalBytes is what a batch may decompress to before its caller has found the memory for more.
+	frugalBytes = 16 << 20
 
 	// maxRecordErrors bounds the reply to a batch of millions of bad records.
 	maxRecordErrors = 1000
@@ -73,8 +73,8 @@ func onlyBatch(data []byte) (Batch, *kafka.Error) {
 		return nil, refusal
 	case b == nil:
 		return nil, kafka.InvalidRecord.Errorf("A produce request must have one whole record batch for each partition.")
-	case b[magicAt] != Magic:
-		return nil, kafka.InvalidRecord.Errorf("The batch has magic %d, and only magic %d is accepted.", b[magicAt], Magic)
+	case b[magicAt] != magic:
+		return nil, kafka.InvalidRecord.Errorf("The batch has magic %d, and only magic %d is accepted.", b[magicAt], magic)
 	case len(b) < HeaderBytes:
 		return nil, kafka.CorruptMessage.Errorf("The batch has %d bytes, which is less than its header.", len(b))
 	}
@@ -93,7 +93,7 @@ func firstBatch(data Batch) (Batch, *kafka.Error) {
 		return nil, nil
 	case data.Size() < smallestOfAnyMagic:
 		return nil, kafka.CorruptMessage.Errorf("The batch states a size of %d bytes, which is less than its header.", data.Size())
-	case len(data) > magicAt && data[magicAt] > Magic:
+	case len(data) > magicAt && data[magicAt] > magic:
 		return nil, kafka.CorruptMessage.Errorf("The batch has the unknown magic %d.", int8(data[magicAt]))
 	case data.Size() > int64(len(data)):
 		return nil, nil
@@ -142,9 +142,9 @@ func (c *Codecs) openRecords(b Batch, settings *config.Topic) ([]byte, *kafka.Er
 	batchLimit := int64(min(max(MaxDecompressedBatchBytes, settings.MaxMessageBytes), maxStoredBytes))
 	recordsLimit := int64(b.Count()) * (int64(settings.MaxDecompressedMessageBytes) + binary.MaxVarintLen32)
 	limit := int(min(batchLimit, recordsLimit))
-	frugal := c.Frugal && limit > FrugalBytes
+	frugal := c.Frugal && limit > frugalBytes
 	if frugal {
-		limit = FrugalBytes
+		limit = frugalBytes
 	}
 	body, err := c.decompress(b.Codec(), b[HeaderBytes:], limit)
 	c.Starved = frugal && errors.Is(err, errOverLimit)

@@ -33,8 +33,8 @@ const (
 	HeaderBytes = 61
 	// ChecksumStart is the first byte that the CRC covers.
 	ChecksumStart = attributesAt
-	// Magic is the only version of the format that is stored.
-	Magic = 2
+	// magic is the only version of the format that is stored.
+	magic = 2
 )
 
 // The bits of a batch's attributes.
@@ -132,8 +132,8 @@ func (b Batch) CheckHeader() error {
 		return errors.New("the batch's header is cut short")
 	case b.Size() < HeaderBytes:
 		return fmt.Errorf("the batch's size of %d bytes is less than a header", b.Size())
-	case b[magicAt] != Magic:
-		return fmt.Errorf("the batch has magic %d, not %d", int8(b[magicAt]), Magic)
+	case b[magicAt] != magic:
+		return fmt.Errorf("the batch has magic %d, not %d", int8(b[magicAt]), magic)
 	case b.BaseOffset() < 0 || b.LastOffset() < b.BaseOffset():
 		return fmt.Errorf("the batch's offsets run from %d to %d", b.BaseOffset(), b.LastOffset())
 	}

@@ -72,7 +72,7 @@ func (b *Builder) Build(c *Codecs, codec Codec) (Batch, error) {
 
 func (b *Builder) writeHeader(batch Batch, codec Codec) {
 	batch.SetLeaderEpoch(kafka.NoLeaderEpoch)
-	batch[magicAt] = Magic
+	batch[magicAt] = magic
 	batch.setFlags(codecMask, byte(codec))
 	batch.putInt32(lastOffsetDeltaAt, b.count-1)
 	batch.putInt64(baseTimestampAt, b.baseTimestamp)

@@ -43,7 +43,7 @@ var (
 // Codecs is the state of the compressors and decompressors, each made on first
 // use. The zero value is ready. It serves one machine at a time.
 type Codecs struct {
-	// Frugal makes Admit give up on a batch that decompresses to over [FrugalBytes], and set Starved.
+	// Frugal makes Admit give up on a batch that decompresses to over frugalBytes, and set Starved.
 	// It has then not judged the batch, nor changed it.
 	Frugal, Starved bool
 

@@ -92,8 +92,8 @@ type Rights interface {
 	Need(op acl.Operation, kind acl.Kind, name string) *http1.Error
 }
 
-// TopicOf returns the name of the topic whose ACLs hold for a subject.
-func TopicOf(subject string) string {
+// topicOf returns the name of the topic whose ACLs hold for a subject.
+func topicOf(subject string) string {
 	for _, suffix := range []string{"-value", "-key"} {
 		if topic, ok := strings.CutSuffix(subject, suffix); ok && topic != "" {
 			return topic
@@ -134,7 +134,7 @@ type call struct {
 func (s *State) Decide(request *http1.Request, rights Rights) Decision {
 	c := &call{State: s, request: request, rights: rights, budget: newBudget()}
 	if refusal := c.dispatch(); refusal != nil {
-		c.Decision = Decision{Response: refusal.Response(), NotFound: refusal.Code >= SubjectNotFound && refusal.Code <= SchemaNotFound}
+		c.Decision = Decision{Response: refusal.Response(), NotFound: refusal.Code >= subjectNotFound && refusal.Code <= schemaNotFound}
 	}
 	c.Response.Header = http1.Header{{Name: "Content-Type", Value: ContentType}}
 	return c.Decision
@@ -230,11 +230,11 @@ func (c *call) need(op acl.Operation, subject string) *http1.Error {
 	case subject == "":
 		return c.rights.Need(op, acl.Cluster, acl.ClusterName)
 	}
-	return c.rights.Need(op, acl.Topic, TopicOf(subject))
+	return c.rights.Need(op, acl.Topic, topicOf(subject))
 }
 
 func (c *call) sees(subject string) bool {
-	return c.rights == nil || c.rights.Sees(acl.Describe, acl.Topic, TopicOf(subject))
+	return c.rights == nil || c.rights.Sees(acl.Describe, acl.Topic, topicOf(subject))
 }
 
 // parameter drops the prefixes that stand for the default context, and for all.

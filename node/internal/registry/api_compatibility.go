@@ -47,7 +47,7 @@ func (c *call) faults(n *candidate, earlier []*version) (messages []string, _ *h
 }
 
 func incompatible(subject string, faults []string) *http1.Error {
-	return http1.Errorf(Incompatible, `Schema being registered is incompatible with an earlier schema for subject "%s", details: [%s]`, subject, strings.Join(faults, ", "))
+	return http1.Errorf(incompatibleSchema, `Schema being registered is incompatible with an earlier schema for subject "%s", details: [%s]`, subject, strings.Join(faults, ", "))
 }
 
 func (c *call) testCompatibility() *http1.Error {
@@ -62,8 +62,8 @@ func (c *call) testCompatibility() *http1.Error {
 	earlier := c.versions(c.subject, false)
 	if c.version != "" && (len(earlier) > 0 || !c.wantsLatest()) { // anything can be a subject's first
 		v, refusal := c.named(false)
-		if refusal != nil && refusal.Code == SubjectNotFound {
-			return http1.Errorf(VersionNotFound, "Version %s not found.", c.version)
+		if refusal != nil && refusal.Code == subjectNotFound {
+			return http1.Errorf(versionNotFound, "Version %s not found.", c.version)
 		} else if refusal != nil {
 			return refusal
 		}
@@ -74,7 +74,7 @@ func (c *call) testCompatibility() *http1.Error {
 		faults, refusal = c.faults(n, earlier)
 	}
 	switch verbose := c.flag("verbose"); {
-	case refusal != nil && verbose && refusal.Code == InvalidSchema:
+	case refusal != nil && verbose && refusal.Code == invalidSchema:
 		return answer(c, verdict{Messages: []string{refusal.Message}})
 	case refusal != nil:
 		return refusal

@@ -85,7 +85,7 @@ func (c *call) named(deleted bool) (*version, *http1.Error) {
 	case c.wantsLatest():
 		return all[len(all)-1], nil
 	case !found:
-		return nil, http1.Errorf(VersionNotFound, "Version %d not found.", number)
+		return nil, http1.Errorf(versionNotFound, "Version %d not found.", number)
 	}
 	return all[i], nil
 }
@@ -141,12 +141,12 @@ func (c *call) usesOfID() ([]*version, *http1.Error) {
 	id, err := strconv.ParseInt(c.id, 10, 32)
 	all := c.byID[schema.ID(id)]
 	if err != nil || len(all) == 0 {
-		return nil, http1.Errorf(SchemaNotFound, "Schema %.40s not found", c.id)
+		return nil, http1.Errorf(schemaNotFound, "Schema %.40s not found", c.id)
 	}
 	seen := slices.DeleteFunc(slices.Clone(all), func(v *version) bool { return !c.sees(v.Subject) })
 	if len(seen) == 0 {
 		_ = c.need(acl.Describe, all[0].Subject) // for the log, since the answer must not name it
-		return nil, http1.Errorf(Forbidden, "The schema %d takes the right to describe one of its subjects.", id)
+		return nil, http1.Errorf(forbidden, "The schema %d takes the right to describe one of its subjects.", id)
 	}
 	return seen, nil
 }

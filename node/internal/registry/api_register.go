@@ -26,7 +26,7 @@ func (c *call) lookUp() *http1.Error {
 	}
 	v, refusal := c.find(n, among)
 	if v == nil {
-		return cmp.Or(refusal, http1.Errorf(SchemaNotFound, "Schema not found"))
+		return cmp.Or(refusal, http1.Errorf(schemaNotFound, "Schema not found"))
 	}
 	return show(c, v, func(b body) listed { return listed{v.place, v.id, b} })
 }

@@ -4,18 +4,18 @@ import "odradek/node/internal/http1"
 
 // Confluent's error codes.
 const (
-	Forbidden             = 40301
-	SubjectNotFound       = 40401
-	VersionNotFound       = 40402
-	SchemaNotFound        = 40403
+	forbidden             = 40301
+	subjectNotFound       = 40401
+	versionNotFound       = 40402
+	schemaNotFound        = 40403
 	subjectSoftDeleted    = 40404
 	subjectNotSoftDeleted = 40405
 	versionSoftDeleted    = 40406
 	versionNotSoftDeleted = 40407
 	levelNotConfigured    = 40408
 	modeNotConfigured     = 40409
-	Incompatible          = 409
-	InvalidSchema         = 42201
+	incompatibleSchema    = 409
+	invalidSchema         = 42201
 	invalidVersion        = 42202
 	invalidLevel          = 42203
 	invalidMode           = 42204
@@ -29,7 +29,7 @@ const (
 )
 
 func noSubject(subject string) *http1.Error {
-	return http1.Errorf(SubjectNotFound, "Subject '%s' not found.", subject)
+	return http1.Errorf(subjectNotFound, "Subject '%s' not found.", subject)
 }
 
 func invalid(why error) *http1.Error {
@@ -38,5 +38,5 @@ func invalid(why error) *http1.Error {
 	if len(text) > mostBytes { // the way to a field comes first, and its fault last
 		text = text[:mostBytes/2] + " ... " + text[len(text)-mostBytes/2:]
 	}
-	return http1.Errorf(InvalidSchema, "Invalid schema: %s", text)
+	return http1.Errorf(invalidSchema, "Invalid schema: %s", text)
 }

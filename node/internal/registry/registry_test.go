@@ -42,7 +42,7 @@ func (g grants) Need(op acl.Operation, kind acl.Kind, name string) *http1.Error 
 	if g.Sees(op, kind, name) {
 		return nil
 	}
-	return http1.Errorf(Forbidden, "lacks %v on %v %s", op, kind, name)
+	return http1.Errorf(forbidden, "lacks %v on %v %s", op, kind, name)
 }
 
 // A transcript has "ask", with a request a line and optionally the sender's rights, and "apply",

@@ -9,7 +9,7 @@ import (
 // The limits of a schema, and of one together with all that it refers to.
 const (
 	MaxBytes         = 1 << 20
-	MaxResolvedBytes = 4 << 20
+	maxResolvedBytes = 4 << 20
 	MaxReferences    = 500
 )
 
@@ -89,8 +89,8 @@ func Resolve(s Schema, find func(Reference) (Schema, error)) (Resolved, error) {
 				return err
 			case target.Type() != s.Type():
 				return fmt.Errorf("the reference %.100q is to a schema of the type %.20s", reference.Name, target.Type())
-			case size > MaxResolvedBytes:
-				return fmt.Errorf("it has more than %d bytes, with its references", MaxResolvedBytes)
+			case size > maxResolvedBytes:
+				return fmt.Errorf("it has more than %d bytes, with its references", maxResolvedBytes)
 			}
 			if err := follow(target.References); err != nil {
 				return err

@@ -72,7 +72,7 @@ func (c *census) depart(from env.Address) {
 	}
 }
 
-func (m *Machine) arrive(a *Arrival) {
+func (m *machine) arrive(a *Arrival) {
 	var err error
 	if a.Waits {
 		if err = m.checkCounts(a); err == nil {
@@ -99,7 +99,7 @@ func protected(settings *config.Server, listener string) bool {
 	return false
 }
 
-func (m *Machine) checkCounts(a *Arrival) error {
+func (m *machine) checkCounts(a *Arrival) error {
 	settings := m.settings()
 	perAddress, overridden := settings.Limits.Addresses[a.Host]
 	if !overridden {
@@ -118,7 +118,7 @@ func (m *Machine) checkCounts(a *Arrival) error {
 }
 
 // checkRates charges a connection only if it is let in, so that a flood which is refused ends at once.
-func (m *Machine) checkRates(a *Arrival) error {
+func (m *machine) checkRates(a *Arrival) error {
 	type limit struct {
 		quota.Share
 		name     string

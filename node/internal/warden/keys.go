@@ -33,7 +33,7 @@ type keySet struct {
 }
 
 // loadKeySets reads them before anyone asks, so that a wrong URL is in the log at once.
-func (m *Machine) loadKeySets() {
+func (m *machine) loadKeySets() {
 	settings := m.settings()
 	for _, l := range settings.Listeners {
 		if address := settings.Security.Guards[l.Name].Tokens.KeySet; address != "" && m.keySets[address] == nil {
@@ -43,7 +43,7 @@ func (m *Machine) loadKeySets() {
 	}
 }
 
-func (m *Machine) wanted(w *KeysWanted) {
+func (m *machine) wanted(w *KeysWanted) {
 	address, now := w.Tokens.KeySet, m.env.Clock.Now()
 	set := m.keySets[address]
 	known := set.keys.Has(w.KeyID)
@@ -58,12 +58,12 @@ func (m *Machine) wanted(w *KeysWanted) {
 	}
 }
 
-func (m *Machine) answer(w *KeysWanted, set *keySet) {
+func (m *machine) answer(w *KeysWanted, set *keySet) {
 	w.Keys = set.keys
 	m.env.Mail.Send(w.From, w)
 }
 
-func (m *Machine) read(address string) {
+func (m *machine) read(address string) {
 	m.keySets[address].reading = true
 	if web, ok := m.env.Network.(env.Web); ok {
 		web.Fetch(address)
@@ -73,7 +73,7 @@ func (m *Machine) read(address string) {
 }
 
 // fetched keeps the old keys after a failure, so that the cluster outlasts its issuer's outage.
-func (m *Machine) fetched(result env.Fetched) {
+func (m *machine) fetched(result env.Fetched) {
 	set, now, err := m.keySets[result.URL], m.env.Clock.Now(), result.Err
 	var keys *auth.KeySet
 	if err == nil {

@@ -30,8 +30,7 @@ type Charge struct {
 // Subject implements env.Message.
 func (*Charge) Subject() string { return "charge" }
 
-// Machine is the warden.
-type Machine struct {
+type machine struct {
 	env *env.Env
 
 	buckets map[quota.Account]quota.Bucket
@@ -43,14 +42,13 @@ type Machine struct {
 
 // New returns the warden of a node that has posted an image.
 func New(e *env.Env) env.Machine {
-	return &Machine{env: e, buckets: map[quota.Account]quota.Bucket{}, census: newCensus(), keySets: map[string]*keySet{}}
+	return &machine{env: e, buckets: map[quota.Account]quota.Bucket{}, census: newCensus(), keySets: map[string]*keySet{}}
 }
 
-func (m *Machine) image() *metadata.Image   { return m.env.Mail.Posted().(*metadata.Image) }
-func (m *Machine) settings() *config.Server { return m.image().Local }
+func (m *machine) image() *metadata.Image   { return m.env.Mail.Posted().(*metadata.Image) }
+func (m *machine) settings() *config.Server { return m.image().Local }
 
-// Step implements env.Machine.
-func (m *Machine) Step(event *env.Event) {
+func (m *machine) Step(event *env.Event) {
 	if event.Kind == env.Start {
 		m.loadKeySets()
 	}
@@ -71,13 +69,11 @@ func (m *Machine) Step(event *env.Event) {
 	}
 }
 
-// Flush implements env.Machine.
-func (*Machine) Flush() {}
+func (*machine) Flush() {}
 
-// Deadline implements env.Machine.
-func (*Machine) Deadline() env.Time { return env.Never }
+func (*machine) Deadline() env.Time { return env.Never }
 
-func (m *Machine) charge(share quota.Share, amount int64, burst time.Duration) time.Duration {
+func (m *machine) charge(share quota.Share, amount int64, burst time.Duration) time.Duration {
 	now := m.env.Clock.Now()
 	if now >= m.sweepAt {
 		m.sweepAt = now.Add(sweepInterval)
