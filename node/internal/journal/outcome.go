@@ -39,11 +39,11 @@ func PartitionFor(key string, partitions int) int32 {
 	return max(hash, -hash, 0) % int32(partitions)
 }
 
-// ForListing is the code for a list that lacks a partition's part. Clients ask again
-// only if the coordinator is loading or not available, and a shorter list would look whole.
+// ForListing is the code for a list that lacks a partition's part. A shorter list
+// would look whole, and Java asks again for transactions only if a coordinator is loading.
 func ForListing(code kafka.Code) kafka.Code {
 	if code == kafka.NotCoordinator {
-		return kafka.CoordinatorNotAvailable
+		return kafka.CoordinatorLoadInProgress
 	}
 	return code
 }
