@@ -19,5 +19,5 @@
 //     sweeping of a deleted topic. So the tree is always a prefix of what was decided.
 //   - A position starts with the controller epoch, so an older controller's is lower.
 //
-// It imports env, config, view, kafka and metadata.
+// It imports env, config, view, kafka, frozen, acl, auth, quota and metadata.
 package zookeeper

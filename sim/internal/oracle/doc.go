@@ -11,5 +11,5 @@
 // It also names the situations that a run gets into, for plans to wait for and to expect.
 //
 // The package is pure, and changes nothing that a machine can see. Of Odradek it
-// imports env, view, client, disksim, checker, plan, world and zookeeper.
+// imports env, config, view, client, disksim, checker, plan, world and zookeeper.
 package oracle

@@ -101,7 +101,7 @@ func (l *ledger) roster(group string) *roster {
 // catchUp replays the batches that have been committed since. Each is one decision about one group.
 func (l *ledger) catchUp(e *era) {
 	for batches := e.batches; l.read < len(batches); l.read++ {
-		if l.read == e.inherited {
+		if l.read <= e.inherited && slices.ContainsFunc(l.eras[1:], func(loss *era) bool { return loss.inherited == l.read }) {
 			l.inherit(endOf(batches[:l.read]))
 		}
 		if b := batches[l.read]; b.control() {

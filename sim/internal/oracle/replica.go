@@ -30,7 +30,7 @@ type replica struct {
 	rewound  bool  // it has truncated, which a power cut may undo
 	// lossy says that it has lost records that it may have vouched for, and has not caught up since.
 	lossy, wiped bool
-	// founded is the era that its loss began. It may yet lead in an earlier epoch, if it hears late of that election.
+	// founded is the era that its loss began. It may yet lead in an epoch before that era's first, if it hears late of having been elected.
 	founded   *era
 	everLost  bool  // its directory
 	cutting   bool  // it has begun a truncation since it was last shown

@@ -4,5 +4,5 @@
 // Text is a directive a line, and # starts a comment. docs/plans.md lists
 // the directives. Parsing what a plan prints gives the same plan.
 //
-// The package is pure. Of Odradek it imports config, client, netsim, disksim and world.
+// The package is pure. Of Odradek it imports config, view, client, netsim, disksim, world and zookeeper.
 package plan

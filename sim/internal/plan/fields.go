@@ -93,11 +93,16 @@ func (t *Topic) fields() []field {
 	}
 }
 
-func (c *Client) fields() []field {
-	fields := []field{
+// pace is the fields of a client that speaks only the newest versions.
+func (c *Client) pace() []field {
+	return []field{
 		duration("every", &c.Every, time.Millisecond, day), duration("timeout", &c.Timeout, time.Millisecond, time.Hour),
 		duration("backoff", &c.Backoff, time.Millisecond, time.Hour),
 	}
+}
+
+func (c *Client) fields() []field {
+	fields := c.pace()
 	for _, api := range apis() {
 		version := int(api.newest())
 		if capped, ok := c.Versions[api.key]; ok {

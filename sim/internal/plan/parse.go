@@ -130,7 +130,7 @@ func (p *Plan) parseLine(origin, directive string, words []string) error {
 		return assignAll(p.Admin.fields(), words)
 	case "janitor":
 		p.Janitor = cmp.Or(p.Janitor, new(defaultClient()))
-		return assignAll(p.Janitor.fields(), words)
+		return assignAll(p.Janitor.pace(), words)
 	case "producer":
 		p.Producers = append(p.Producers, defaultProducer())
 		return assignAll(p.Producers[len(p.Producers)-1].fields(), words)

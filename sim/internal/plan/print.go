@@ -52,7 +52,7 @@ func (p *Plan) printCluster(text *strings.Builder) {
 	}
 	fmt.Fprintf(text, "admin%s\n", differences("=", p.Admin.fields(), new(defaultClient()).fields()))
 	if p.Janitor != nil {
-		fmt.Fprintf(text, "janitor%s\n", differences("=", p.Janitor.fields(), new(defaultClient()).fields()))
+		fmt.Fprintf(text, "janitor%s\n", differences("=", p.Janitor.pace(), new(defaultClient()).pace()))
 	}
 	for _, producer := range p.Producers {
 		fmt.Fprintf(text, "producer%s\n", differences("=", producer.fields(), new(defaultProducer()).fields()))

@@ -157,13 +157,11 @@ func (a *auditor) checkNewest(r *reader) {
 		}
 		records := a.records(r)
 		at := slices.IndexFunc(records, func(record client.Record) bool { return record.Offset == got })
+		appendedSince := got >= end && got < a.oracle.End(r.partition)
 		for _, rival := range records {
-			if at < 0 && got >= 0 || rival.Offset >= end { // what was appended since is not judged
-				break
-			}
 			beats := at < 0 || rival.TimestampMs > records[at].TimestampMs || rival.TimestampMs == records[at].TimestampMs && rival.Offset < got
-			if beats && a.mustCount(r, rival.Offset) {
-				a.fail("wrong-offset-for-time", "%s: the record at offset %d is newer than that at %d", r.history.Name, rival.Offset, got)
+			if beats && !appendedSince && rival.Offset < end && a.mustCount(r, rival.Offset) {
+				a.fail("wrong-offset-for-time", "%s: the largest timestamp is said to be at offset %d, but that at %d comes first", r.history.Name, got, rival.Offset)
 			}
 		}
 		a.readers = a.readers[1:]

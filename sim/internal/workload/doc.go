@@ -9,5 +9,5 @@
 //
 // A mirror is the program of package mirror itself, and the oracles of both clusters judge its copies.
 //
-// The package is pure. Of Odradek it imports env, config, view, client, mirror, netsim, checker, plan, oracle and world.
+// The package is pure. Of Odradek it imports env, config, view, client, mirror, streams, netsim, checker, plan, oracle and world.
 package workload

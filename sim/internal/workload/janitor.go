@@ -37,7 +37,7 @@ func (l *Workload) startJanitor(settings plan.Client) {
 }
 
 func (j *janitor) act() {
-	if j.open == 0 && !j.winding && j.oracle.TopicsKnown() {
+	if j.open == 0 && !j.winding && len(j.steady) > 0 && j.oracle.TopicsKnown() {
 		j.turn++
 		oneOf(j, j.chores)()
 	}
@@ -57,6 +57,7 @@ func ask[R kmsg.Response](j *janitor, broker int32, request kmsg.Request, answer
 	j.open++
 	j.client.Request(j.plan.Address(broker), request, func(response kmsg.Response, err error) {
 		if j.open--; err == nil {
+			j.world.Tracef(j.host.Name, "node %d has answered %s", broker, kmsg.NameForKey(request.Key()))
 			answered(response.(R))
 		}
 	})
@@ -72,15 +73,20 @@ func (j *janitor) withLeader(p client.Partition, do func(broker int32)) {
 // A cell is a value that only the janitor writes. The empty one is its absence.
 type cell struct {
 	acknowledged string
-	unsure       []string // each of which may still land, at any time
+	refused      []string // since then; each may be stored all the same, but before the next write
+	adrift       []string // each may land at any time
 }
 
-// write returns what to call if the write is acknowledged.
-func (c *cell) write(value string) (acknowledge func()) {
-	c.unsure = append(c.unsure, value)
-	return func() { c.acknowledged, c.unsure = value, c.unsure[:len(c.unsure)-1] }
+// write returns what to call once the write cannot be on its way any more.
+func (c *cell) write(value string) (settle func(acknowledged bool)) {
+	c.adrift = append(c.adrift, value)
+	return func(acknowledged bool) {
+		if c.adrift, c.refused = c.adrift[:len(c.adrift)-1], append(c.refused, value); acknowledged {
+			c.acknowledged, c.refused = value, nil
+		}
+	}
 }
 
 func (c *cell) mayBe(value string) bool {
-	return value == c.acknowledged || slices.Contains(c.unsure, value)
+	return value == c.acknowledged || slices.Contains(c.refused, value) || slices.Contains(c.adrift, value)
 }

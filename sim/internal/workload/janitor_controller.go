@@ -27,7 +27,7 @@ func (j *janitor) changeSetting() {
 	})
 	value := strconv.Itoa(s.least + j.turn%1000)
 	j.settings[s] = cmp.Or(j.settings[s], &cell{})
-	acknowledge := j.settings[s].write(value)
+	settle := j.settings[s].write(value)
 	alter := &kmsg.AlterConfigsRequest{Resources: []kmsg.AlterConfigsRequestResource{{
 		ResourceType: s.kind, ResourceName: s.resource, Configs: []kmsg.AlterConfigsRequestResourceConfig{{Name: s.key, Value: &value}},
 	}}}
@@ -37,7 +37,7 @@ func (j *janitor) changeSetting() {
 			j.mayRetry("set "+s.key, kerr.ErrorForCode(code))
 			return
 		}
-		acknowledge()
+		settle(true) // a broker that gives up may have passed the request on, so an error settles nothing
 		ask(j, broker, describe, func(r *kmsg.DescribeConfigsResponse) {
 			if shown := r.Resources[0].Configs; len(shown) != 1 || !j.settings[s].mayBe(*shown[0].Value) {
 				j.fail("stale-answer", "node %d has acknowledged %s=%s, but does not show it", broker, s.key, value)
@@ -48,11 +48,11 @@ func (j *janitor) changeSetting() {
 
 // listMoves holds the controller's list to the metadata, for each partition that has not changed meanwhile.
 func (j *janitor) listMoves() {
-	before, fresh := j.oracle.Decided(), j.oracle.Current()
+	before := j.oracle.Decided()
 	ask(j, oneOf(j, j.plan.Brokers()), &kmsg.ListPartitionReassignmentsRequest{TimeoutMillis: j.patienceMs()}, func(r *kmsg.ListPartitionReassignmentsResponse) {
 		for _, was := range before {
 			is, _ := j.oracle.State(client.Partition{Topic: was.Topic, Index: was.Index, TopicID: was.TopicID})
-			if r.ErrorCode != 0 || !fresh || is.PartitionID != was.PartitionID || is.Epoch != was.Epoch {
+			if r.ErrorCode != 0 || is.PartitionID != was.PartitionID || is.Epoch != was.Epoch {
 				continue
 			}
 			var listed kmsg.ListPartitionReassignmentsResponseTopicPartition

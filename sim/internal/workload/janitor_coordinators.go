@@ -18,13 +18,11 @@ func (j *janitor) park() {
 	j.withLeader(j.oracle.Home(parkedGroup), func(broker int32) {
 		state, _ := j.oracle.State(j.steady[0])
 		token := "turn " + strconv.Itoa(j.turn)
-		acknowledge := j.parked.write(token)
+		settle := j.parked.write(token)
 		ask(j, broker, &kmsg.OffsetCommitRequest{Group: parkedGroup, Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
 			Topic: state.Topic, TopicID: state.TopicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{LeaderEpoch: -1, Metadata: &token}},
 		}}}, func(r *kmsg.OffsetCommitResponse) {
-			if r.Topics[0].Partitions[0].ErrorCode == 0 {
-				acknowledge()
-			}
+			settle(r.Topics[0].Partitions[0].ErrorCode == 0)
 		})
 	})
 }
@@ -34,20 +32,16 @@ func (j *janitor) unpark() {
 		if j.parked.acknowledged == "" {
 			return
 		}
-		acknowledge := j.parked.write("")
+		settle := j.parked.write("")
 		if j.random.IntN(2) == 0 {
 			ask(j, broker, &kmsg.DeleteGroupsRequest{Groups: []string{parkedGroup}}, func(r *kmsg.DeleteGroupsResponse) {
-				if r.Groups[0].ErrorCode == 0 {
-					acknowledge()
-				}
+				settle(r.Groups[0].ErrorCode == 0)
 			})
 			return
 		}
 		topic := kmsg.OffsetDeleteRequestTopic{Topic: j.steady[0].Topic, Partitions: []kmsg.OffsetDeleteRequestTopicPartition{{}}}
 		ask(j, broker, &kmsg.OffsetDeleteRequest{Group: parkedGroup, Topics: []kmsg.OffsetDeleteRequestTopic{topic}}, func(r *kmsg.OffsetDeleteResponse) {
-			if r.ErrorCode == 0 && r.Topics[0].Partitions[0].ErrorCode == 0 {
-				acknowledge()
-			}
+			settle(r.ErrorCode == 0 && r.Topics[0].Partitions[0].ErrorCode == 0)
 		})
 	})
 }
