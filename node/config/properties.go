@@ -33,7 +33,8 @@ const (
 //
 // It is kinder than Java in two ways. Blanks that end a value are dropped unless
 // they are escaped. And the text may be UTF-8, or UTF-16 behind a byte order
-// mark; only a line that is neither is read as Latin-1.
+// mark; only a line that is neither is read as Latin-1. It is stricter in one:
+// it refuses a backslash and blanks at the end of a line that an indented one follows.
 func ParseProperties(name string, data []byte) ([]Property, error) {
 	content, err := decode(data)
 	if err != nil {
@@ -43,9 +44,14 @@ func ParseProperties(name string, data []byte) ([]Property, error) {
 	var problems error
 	for lines := (lineReader{rest: content}); lines.rest != ""; {
 		origin := name + ":" + strconv.Itoa(lines.count+1)
+		indented := lines.indented()
 		line := lines.logical()
 		if line == "" {
 			continue
+		}
+		// Only the indent tells a continuation that has failed from an escaped blank.
+		if endsInEscape(strings.TrimRight(line, blanks)) && !indented && lines.indented() {
+			problems = multierr.Append(problems, fmt.Errorf(`%s:%d: a blank follows the backslash, so the next line does not continue this one; remove the blank, or write it as \u0020`, name, lines.count))
 		}
 		rawKey, rawValue := splitProperty(line)
 		key, keyErr := unescape(rawKey)
@@ -111,6 +117,13 @@ func (r *lineReader) natural() string {
 		line = string(latin1)
 	}
 	return strings.TrimLeft(line, blanks)
+}
+
+// indented says that the next line begins with a blank, and is neither empty nor a comment.
+func (r *lineReader) indented() bool {
+	next := strings.TrimPrefix(r.rest, byteOrderMark)
+	text := strings.TrimLeft(next, blanks)
+	return len(text) < len(next) && text != "" && !strings.ContainsRune("\r\n#!", rune(text[0]))
 }
 
 // logical returns the next line joined to those that continue it, or "" for a comment.

@@ -35,6 +35,8 @@ func TestPropertiesAreReadAsJavaReadsThem(t *testing.T) {
 		{"an escaped backslash ends a line", "a=c:\\\\\nb=2", read{{"a", `c:\`, "f:1"}, {"b", "2", "f:2"}}},
 		{"escapes", `a\ b\=c=\t\n\r\f\q\u00e9\uD83D\uDE00`, read{{"a b=c", "\t\n\r\fqé😀", "f:1"}}},
 		{"trailing blanks", "a=1 \t\nb=2\\  ", read{{"a", "1", "f:1"}, {"b", "2 ", "f:2"}}},
+		{"an escaped blank before an indented comment", "a=\\ \n #", read{{"a", " ", "f:1"}}},
+		{"an escaped blank among indented lines", " a=\\ \n b=2", read{{"a", " ", "f:1"}, {"b", "2", "f:2"}}},
 		{"repeated keys", "a=1\na=2", read{{"a", "1", "f:1"}, {"a", "2", "f:2"}}},
 		{"UTF-8 with a mark", byteOrderMark + "a=é", read{{"a", "é", "f:1"}}},
 		{"Latin-1 beside UTF-8", "a=\xe9\nb=é", read{{"a", "é", "f:1"}, {"b", "é", "f:2"}}},
@@ -53,6 +55,7 @@ func TestPropertiesAreReadAsJavaReadsThem(t *testing.T) {
 func TestAnUnreadableFileIsRefusedWithTheCause(t *testing.T) {
 	for _, test := range []struct{ file, want string }{
 		{"a=1\nlog.dirs=c:\\users", `f:2: log.dirs: \u needs four hexadecimal digits`},
+		{"topics=a,\\\r\n  b,\\ \r\n  c", "f:2: a blank follows the backslash"},
 		{`a=\u12`, `f:1: a: \u needs four`},
 		{"a\x00=\x001\x00", "f: the file has NUL bytes"},
 		{"\xff\xfea", "f: the file starts as UTF-16"},

@@ -90,6 +90,12 @@ func (s scope) security() Security {
 		AllowUnlisted: get.boolean("allow.everyone.if.no.acl.found"), FailureDelay: get.duration("connection.failed.authentication.delay.ms"),
 		Guards: make(map[string]*Guard, len(server.Listeners)),
 	}
+	for _, principal := range security.SuperUsers {
+		kind, name, _ := strings.Cut(principal, ":")
+		if meant := "User:" + strings.TrimSpace(name); principal != meant && strings.EqualFold(strings.TrimSpace(kind), "User") {
+			s.warn("super.users", "letter case and spaces count, so %s is not %s", quote(principal), quote(meant))
+		}
+	}
 	const builder = "principal.builder.class"
 	if security.Authorizer && get(builder) != server.fallback(builder) {
 		s.fail(builder, "this broker cannot load Java classes, so its principals would not be those of the ACLs: use ssl.principal.mapping.rules")

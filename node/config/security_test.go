@@ -45,6 +45,20 @@ func TestABadLoginModuleIsExplainedAndNotQuoted(t *testing.T) {
 	}
 }
 
+func TestASuperUserThatIsMisspeltGetsAWarningAndNoRights(t *testing.T) {
+	server, notices, err := load(t, "super.users=user:ann; User: bob ;User:CN=Cy Young")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]string{"user:ann", "User: bob", "User:CN=Cy Young"}, server.Security.SuperUsers); diff != "" {
+		t.Error(diff)
+	}
+	said := fmt.Sprint(notices)
+	if !strings.Contains(said, `"user:ann" is not "User:ann"`) || !strings.Contains(said, `"User: bob" is not "User:bob"`) || strings.Contains(said, "Cy") {
+		t.Errorf("the notices are %s", said)
+	}
+}
+
 func TestTheNarrowestKeyOfAListenerWins(t *testing.T) {
 	guards := mustLoad(t, twoGuards+"sasl.jaas.config="+plainModule+"user_a=1;", "listener.name.out.plain.sasl.jaas.config="+plainModule+"user_b=2;",
 		"listener.name.out.ssl.keystore.location=out.p12", "ssl.client.auth=required").Security.Guards
