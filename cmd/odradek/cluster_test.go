@@ -22,14 +22,17 @@ type scriptState struct {
 	cluster *cluster.Cluster
 	dev     *exec.Cmd
 	serving *identity // a certificate for loopback
+	untold  []example // of the manual, which the script has not run
 }
 
+type stateKey struct{}
+
 func setUpState(e *testscript.Env) error {
-	e.Values[scriptState{}] = new(scriptState)
+	e.Values[stateKey{}] = new(scriptState)
 	return nil
 }
 
-func stateOf(ts *testscript.TestScript) *scriptState { return ts.Value(scriptState{}).(*scriptState) }
+func stateOf(ts *testscript.TestScript) *scriptState { return ts.Value(stateKey{}).(*scriptState) }
 
 // cluster NODES [key=value]... starts a cluster for the rest of the script, and
 // sets $NODE to the flag that reaches it, $REGISTRY to that of its schema registry, and $URL to node 1's.

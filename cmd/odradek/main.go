@@ -62,7 +62,7 @@ func usagef(format string, args ...any) error {
 	return usageError{fmt.Errorf(format, args...)}
 }
 
-func run(args []string) int {
+func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "odradek",
 		Short:         "An Apache Kafka broker and its tools in one binary",
@@ -71,6 +71,11 @@ func run(args []string) int {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(commands()...)
+	return root
+}
+
+func run(args []string) int {
+	root := newRootCommand()
 	root.SetArgs(args)
 
 	// Cobra's own errors have no type, but they all come before a command starts.

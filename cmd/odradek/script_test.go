@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func TestMain(m *testing.M) {
@@ -28,6 +29,7 @@ func TestScripts(t *testing.T) {
 			"node": startNode, "deadend": deadEnd, "exits": exits, "text": writeText,
 			"cluster": startCluster, "broker": switchBroker, "eventually": eventually, "dev": startDev, "interrupt": interruptDev,
 			"begin": beginTransaction, "certify": certify, "issuer": startIssuer, "windows": saveAsWindows,
+			"told": runAsTold, "untold": checkUntold,
 		},
 	})
 }
@@ -105,7 +107,13 @@ func writeText(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// windows FROM TO copies a file as Notepad would save it, with a byte order mark and CRLF.
+// windows FROM TO [utf-16] copies a file as Notepad or PowerShell would save it, with a byte order mark and CRLF.
 func saveAsWindows(ts *testscript.TestScript, _ bool, args []string) {
-	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte("\uFEFF"+strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n")), 0o600))
+	form := unicode.UTF8BOM
+	if slices.Contains(args[2:], "utf-16") {
+		form = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	}
+	saved, err := form.NewEncoder().String(strings.ReplaceAll(ts.ReadFile(args[0]), "\n", "\r\n"))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), []byte(saved), 0o600))
 }

@@ -136,6 +136,7 @@ func (f *sweepFlags) repeat(seed uint64) (result sim.Result, err error) {
 		}
 	}
 	child := exec.Command(program, "sim", "run", "--json", "--scenario", f.scenario, "--seed", strconv.FormatUint(seed, 10))
+	child.Args[0] = os.Args[0] // the program goes by the name that it is called by
 	child.Env = append(os.Environ(), "GOMAXPROCS=1", "GOGC="+strconv.Itoa(sweepGCPercent))
 	// In a group of its own it finishes its one run after Ctrl-C, as the sweep's own runs do.
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

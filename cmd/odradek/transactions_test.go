@@ -12,7 +12,7 @@ import (
 // begin ID TOPIC VALUE leaves a transaction open, with one record in partition 0.
 func beginTransaction(ts *testscript.TestScript, _ bool, args []string) {
 	_, address, _ := strings.Cut(ts.Getenv("NODE"), "=")
-	producer, err := kgo.NewClient(kgo.SeedBrokers(address), kgo.TransactionalID(args[0]), kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	producer, err := kgo.NewClient(kgo.SeedBrokers(strings.Split(address, ",")...), kgo.TransactionalID(args[0]), kgo.TransactionTimeout(10*time.Minute), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	ts.Check(err)
 	defer producer.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
