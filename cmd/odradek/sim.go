@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
 	"os"
 	"regexp"
 	"strconv"
@@ -10,9 +9,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"odradek/cmd/odradek/internal/textfile"
 	"odradek/sim"
 )
 
@@ -58,14 +56,7 @@ func (f *simPlanFlags) plan(c *cobra.Command) (sim.Plan, error) {
 	if c.Flags().Changed("scenario") || c.Flags().Changed("seed") {
 		return sim.Plan{}, usagef("a plan has its own scenario and seed; give --plan alone")
 	}
-	file, err := os.Open(f.file)
-	if err != nil {
-		return sim.Plan{}, usageError{err}
-	}
-	defer func() { _ = file.Close() }()
-	// PowerShell's > writes UTF-16.
-	decoded := transform.NewReader(file, unicode.BOMOverride(transform.Nop))
-	text, err := io.ReadAll(io.LimitReader(decoded, sim.MaxPlanBytes+1))
+	text, err := textfile.Read(f.file, sim.MaxPlanBytes)
 	if err != nil {
 		return sim.Plan{}, usageError{err}
 	}

@@ -106,17 +106,17 @@ type decoder func([]byte) ([]byte, error)
 
 // bySchema takes any of Confluent's deserializers for all three, as the data says which it is.
 func bySchema(class string) bool {
-	class = strings.TrimSpace(class)
-	return slices.Contains([]string{"schema", "KafkaAvroDeserializer", "KafkaProtobufDeserializer", "KafkaJsonSchemaDeserializer"}, class[strings.LastIndexByte(class, '.')+1:])
+	class = strings.ToLower(strings.TrimSpace(class))
+	return slices.Contains([]string{"schema", "kafkaavrodeserializer", "kafkaprotobufdeserializer", "kafkajsonschemadeserializer"}, class[strings.LastIndexByte(class, '.')+1:])
 }
 
 // newDecoder knows the Java deserializers of text and of whole numbers, by class name.
 func newDecoder(p *properties.Set, property string, null []byte) decoder {
 	class := strings.TrimSpace(p.Text(property, "StringDeserializer"))
 	width, known := map[string]int{
-		"StringDeserializer": 0, "ByteArrayDeserializer": 0,
-		"ShortDeserializer": 2, "IntegerDeserializer": 4, "LongDeserializer": 8,
-	}[strings.TrimPrefix(class, "org.apache.kafka.common.serialization.")]
+		"stringdeserializer": 0, "bytearraydeserializer": 0,
+		"shortdeserializer": 2, "integerdeserializer": 4, "longdeserializer": 8,
+	}[strings.TrimPrefix(strings.ToLower(class), "org.apache.kafka.common.serialization.")]
 	if !known {
 		p.Refuse(property, "%q is not Kafka's deserializer of a String, ByteArray, Short, Integer or Long, nor schema", class)
 	}

@@ -72,6 +72,19 @@ func TestVariablesBecomeSettingsAsInKafkasImage(t *testing.T) {
 	}
 }
 
+func TestAPasswordIsReadAsWindowsSavesIt(t *testing.T) {
+	for _, saved := range []string{"\ufeffpw\r\n", "\xff\xfep\x00w\x00\r\x00\n\x00"} {
+		dir := t.TempDir()
+		if err := os.WriteFile(filepath.Join(dir, "key"), []byte(saved), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s, err := read([]string{"KAFKA_SSL_KEY_CREDENTIALS=key"}, nil, dir)
+		if err != nil || len(s.Properties) != 1 || s.Properties[0].Value != "pw" {
+			t.Errorf("%q: got %v and %v", saved, s.Properties, err)
+		}
+	}
+}
+
 func TestAPasswordInPlaceOfItsFileIsNotCited(t *testing.T) {
 	_, err := read([]string{"KAFKA_SSL_KEY_CREDENTIALS=hunter2"}, nil, t.TempDir())
 	if err == nil || !strings.Contains(err.Error(), "must name a file") || strings.Contains(err.Error(), "hunter2") {

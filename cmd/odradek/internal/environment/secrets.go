@@ -3,13 +3,18 @@ package environment
 import (
 	"errors"
 	"fmt"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"odradek/cmd/odradek/internal/textfile"
 )
 
-const secretsDir = "/etc/kafka/secrets"
+const (
+	secretsDir     = "/etc/kafka/secrets"
+	maxSecretBytes = 1 << 20
+)
 
 // A secret is a variable that names a file in secretsDir. Its setting is that file's path, or its text.
 type secret struct {
@@ -36,9 +41,11 @@ func (s *Settings) readSecrets(variables map[string]string, dir string) error {
 		}
 		value := filepath.Join(dir, variables[secret.variable])
 		if secret.isText {
-			text, err := os.ReadFile(value)
-			if err != nil { // it has the path, and the variable may hold the password itself
-				return fmt.Errorf("%s must name a file in %s: %w", secret.variable, dir, errors.Unwrap(err))
+			text, err := textfile.Read(value, maxSecretBytes)
+			if failure, ok := errors.AsType[*fs.PathError](err); ok { // it has the path, and the variable may hold the password itself
+				return fmt.Errorf("%s must name a file in %s: %w", secret.variable, dir, failure.Err)
+			} else if err != nil {
+				return fmt.Errorf("%s: %w", secret.variable, err)
 			}
 			value = strings.TrimRight(string(text), "\r\n")
 		}

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"odradek/cmd/odradek/internal/client"
+	"odradek/cmd/odradek/internal/textfile"
 )
 
 // maxFileBytes bounds a file of offsets.
@@ -21,18 +22,11 @@ type File map[string]map[client.Partition]int64
 
 // ReadFile reads rows of topic, partition and offset, each after a group if there are several.
 func ReadFile(name string) (File, error) {
-	opened, err := os.Open(name)
+	data, err := textfile.Read(name, maxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	defer opened.Close() //nolint:errcheck // it was only read
-	data, err := io.ReadAll(io.LimitReader(opened, maxFileBytes+1))
-	if err != nil {
-		return nil, err
-	} else if len(data) > maxFileBytes {
-		return nil, fmt.Errorf("%s is larger than %d bytes", name, maxFileBytes)
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\uFEFF"))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
 	rows, file := csv.NewReader(strings.NewReader(text)), File{}
 	for rows.TrimLeadingSpace, rows.FieldsPerRecord = true, -1; ; {
 		row, err := rows.Read()
@@ -61,7 +55,7 @@ func (f File) add(row []string) error {
 	case len(row) == 3:
 		row = slices.Insert(row, 0, "")
 	case len(row) != 4:
-		return fmt.Errorf("a row is topic,partition,offset or group,topic,partition,offset, with commas and in UTF-8, not %.80q", strings.Join(row, ","))
+		return fmt.Errorf("a row is topic,partition,offset or group,topic,partition,offset, with commas, not %.80q", strings.Join(row, ","))
 	}
 	index, indexErr := strconv.ParseUint(strings.TrimSpace(row[2]), 10, 31)
 	offset, offsetErr := strconv.ParseUint(strings.TrimSpace(row[3]), 10, 63)
@@ -82,13 +76,30 @@ func (f File) add(row []string) error {
 	return nil
 }
 
-// check refuses a file that was written for other groups.
-func (f File) check(ids []string) error {
+// check refuses a file that was written for other groups, and warns of the rows that
+// will be passed over. Case and spaces count in a group's id, so it guesses at neither.
+func (f File) check(ids []string, warnings io.Writer) error {
+	plain := func(id string) string { return strings.ToLower(strings.TrimSpace(id)) }
+	others, alike := maps.Clone(f), map[string]string{}
+	delete(others, "")
+	for _, id := range ids {
+		delete(others, id)
+		alike[plain(id)] = id
+	}
+	passedOver := slices.Sorted(maps.Keys(others))
+	for _, other := range passedOver {
+		if id, ok := alike[plain(other)]; ok {
+			return fmt.Errorf("the file has the group %q, which differs from %q only in letter case or spaces; correct or remove its rows", other, id)
+		}
+	}
 	switch {
 	case f[""] != nil && len(ids) > 1:
 		return errors.New("the file has rows without a group, so it is for one --group")
-	case f != nil && f[""] == nil && !slices.ContainsFunc(ids, func(id string) bool { return f[id] != nil }):
-		return errors.New("the file has rows only for other groups")
+	case len(others) == 0:
+	case len(others) == len(f):
+		return fmt.Errorf("the file has rows only for other groups, such as %.80q", passedOver[0])
+	default:
+		fmt.Fprintf(warnings, "warning: the file's rows for other groups are passed over: %.80q\n", passedOver)
 	}
 	return nil
 }

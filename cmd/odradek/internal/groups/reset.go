@@ -36,7 +36,7 @@ type Reset struct {
 
 // Run plans for all groups before it changes any.
 func (r *Reset) Run(ctx context.Context, s client.Session, ids []string) error {
-	if err := r.File.check(ids); err != nil {
+	if err := r.File.check(ids, s.Warnings); err != nil {
 		return err
 	}
 	t, plans := table.New("GROUP TOPIC PARTITION NEW-OFFSET"), make([]kadm.Offsets, len(ids))

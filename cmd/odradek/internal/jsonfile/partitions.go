@@ -2,6 +2,7 @@ package jsonfile
 
 import (
 	"fmt"
+	"strings"
 
 	"odradek/cmd/odradek/internal/client"
 )
@@ -31,7 +32,7 @@ func ReadPartitions(name string) (map[client.Partition]Entry, error) {
 	}
 	entries := map[client.Partition]Entry{}
 	for i, entry := range file.Partitions {
-		if entry.Topic == "" || entry.Partition == nil || *entry.Partition < 0 {
+		if entry.Topic = strings.TrimSpace(entry.Topic); entry.Topic == "" || entry.Partition == nil || *entry.Partition < 0 {
 			return nil, fmt.Errorf(`%s: entry %d of "partitions" needs a "topic", and a "partition" of 0 or more`, name, i+1)
 		}
 		p := client.Partition{Topic: entry.Topic, Index: *entry.Partition}
@@ -60,7 +61,7 @@ func ReadTopics(name string) ([]string, error) {
 	var topics []string
 	seen := map[string]bool{}
 	for i, entry := range file.Topics {
-		if entry.Topic == "" {
+		if entry.Topic = strings.TrimSpace(entry.Topic); entry.Topic == "" {
 			return nil, fmt.Errorf(`%s: entry %d of "topics" needs a "topic"`, name, i+1)
 		}
 		if seen[entry.Topic] {

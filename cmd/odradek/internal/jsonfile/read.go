@@ -2,14 +2,12 @@ package jsonfile
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"reflect"
-	"unicode/utf16"
+
+	"odradek/cmd/odradek/internal/textfile"
 )
 
 // maxBytes is room for a few hundred thousand partitions.
@@ -17,19 +15,11 @@ const maxBytes = 64 << 20
 
 // Read fills a struct from a file. An error names the file, and the line if there is one.
 func Read(name string, into any) error {
-	file, err := os.Open(name)
+	data, err := textfile.Read(name, maxBytes)
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // it was only read
-	data, err := io.ReadAll(io.LimitReader(file, maxBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(data) > maxBytes {
-		return fmt.Errorf("%s is larger than %d MiB", name, maxBytes>>20)
-	}
-	if data = toUTF8(data); len(bytes.TrimSpace(data)) == 0 {
+	if len(bytes.TrimSpace(data)) == 0 {
 		return fmt.Errorf("%s is empty", name)
 	}
 
@@ -61,21 +51,4 @@ func describe(t reflect.Type) string {
 	default:
 		return "a 32-bit integer"
 	}
-}
-
-func toUTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		order = binary.BigEndian
-	default:
-		return bytes.TrimPrefix(data, []byte("\ufeff"))
-	}
-	units := make([]uint16, len(data)/2-1)
-	for i := range units {
-		units[i] = order.Uint16(data[2+2*i:])
-	}
-	return []byte(string(utf16.Decode(units)))
 }

@@ -45,7 +45,7 @@ func replicasOf(entry jsonfile.Entry) (replicas []int32, err error) {
 		return nil, fmt.Errorf(`has %d "replicas" but %d "log_dirs"`, len(replicas), len(entry.LogDirs))
 	}
 	for _, dir := range entry.LogDirs {
-		if dir != anyDir {
+		if !strings.EqualFold(strings.TrimSpace(dir), anyDir) {
 			return nil, fmt.Errorf("names the log directory %q, but this release cannot choose one: write %q", dir, anyDir)
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"odradek/cmd/odradek/internal/properties"
+	"odradek/cmd/odradek/internal/textfile"
 	"odradek/node/transcode"
 )
 
@@ -49,23 +49,21 @@ func (c *Client) Encoder(p *properties.Set, topic, part string) *Encoder {
 		p.Fail(err)
 		fallthrough
 	case hasText:
-		e.schema, e.register = readSchema(p, part, text, filepath.Ext(file)), p.Bool("auto.register.schemas", true)
+		e.schema, e.register = readSchema(p, part, text, strings.ToLower(filepath.Ext(file))), p.Bool("auto.register.schemas", true)
 	case err == nil:
 		e.id = new(transcode.ID(number))
-	case strings.TrimSpace(id) != "latest":
+	case !strings.EqualFold(strings.TrimSpace(id), "latest"):
 		p.Refuse(key+".id", "%q is neither an id nor latest", id)
 	}
 	return e
 }
 
 func readFile(name string) (string, error) {
-	file, err := os.Open(name)
-	if err != nil {
-		return "", err
+	text, err := textfile.Read(name, maxFileBytes)
+	if !utf8.Valid(text) { // the request is JSON, which would replace such bytes for good
+		return "", fmt.Errorf("%s is not UTF-8: save it as that", name)
 	}
-	defer file.Close() //nolint:errcheck // it was only read
-	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes))
-	return strings.TrimPrefix(string(text), "\uFEFF"), err
+	return string(text), err
 }
 
 func readSchema(p *properties.Set, part, text, extension string) *transcode.Schema {
