@@ -1,6 +1,7 @@
 package disksim
 
 import (
+	"cmp"
 	"io"
 	"io/fs"
 	"slices"
@@ -53,7 +54,7 @@ func (f *file) WriteAt(position int64, chunks ...[]byte) error {
 	if d.CapacityBytes > 0 {
 		room := max(0, int64(len(f.node.cached))+max(0, d.CapacityBytes-d.usedBytes())-position)
 		if int64(len(bytes)) > room {
-			bytes, err = bytes[:room], pathError(OpWrite, f.path, ErrFull)
+			bytes, err = bytes[:room], cmp.Or(err, pathError(OpWrite, f.path, ErrFull))
 		}
 	}
 	if len(bytes) > 0 {
