@@ -85,7 +85,7 @@ type Partition struct {
 	Replicas, Adding, Removing []int32
 	Leader                     int32 // -1 for none
 	LeaderEpoch                int32
-	// Epoch rises with every change of the partition.
+	// Epoch rises with every change of its leader, its ISR or its candidates.
 	Epoch int32
 	// MinISR is min.insync.replicas, capped at the number of replicas.
 	MinISR int

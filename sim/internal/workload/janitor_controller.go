@@ -52,7 +52,8 @@ func (j *janitor) listMoves() {
 	ask(j, oneOf(j, j.plan.Brokers()), &kmsg.ListPartitionReassignmentsRequest{TimeoutMillis: j.patienceMs()}, func(r *kmsg.ListPartitionReassignmentsResponse) {
 		for _, was := range before {
 			is, _ := j.oracle.State(client.Partition{Topic: was.Topic, Index: was.Index, TopicID: was.TopicID})
-			if r.ErrorCode != 0 || is.PartitionID != was.PartitionID || is.Epoch != was.Epoch {
+			// A move begins in the topic's record, and so leaves the partition's epoch as it is.
+			if r.ErrorCode != 0 || is.PartitionID != was.PartitionID || is.Epoch != was.Epoch || !slices.Equal(is.Adding, was.Adding) || !slices.Equal(is.Removing, was.Removing) {
 				continue
 			}
 			var listed kmsg.ListPartitionReassignmentsResponseTopicPartition
