@@ -66,7 +66,7 @@ func checkOffset(h *CommittedOffset, s searcher) []Violation {
 	for i, token := range h.Log {
 		if _, sent := commits[token]; !sent {
 			f.report(Phantom, "nobody committed %q", token)
-		} else if _, repeated := places[token]; repeated {
+		} else if _, repeated := places[token]; repeated && !commits[token].excused() {
 			f.report(Duplicate, "the commit %q is stored twice", token)
 		}
 		places[token] = i + 1
@@ -100,7 +100,7 @@ func checkOffset(h *CommittedOffset, s searcher) []Violation {
 			history = append(history, porcupine.Operation{Input: offsetStep{place, false}, Call: int64(read.Call), Return: int64(read.Return)})
 		}
 	}
-	if len(f.violations) > 0 {
+	if repeats := len(places) <= len(h.Log); repeats || len(f.violations) > 0 { // a token that is stored twice has no one place
 		return f.violations
 	}
 	switch ok, decided := linearize(s, h.Name, history, 0, stepOffset); {

@@ -19,6 +19,7 @@ type transaction struct {
 	touched       []client.Partition // with the home of its group, if it has sent offsets
 	written       bool
 	hasOffsets    bool
+	offsetsLate   bool // a TxnOffsetCommit of the old protocol has left after its end was asked for
 	stalledUntil  env.Time
 	commitsBefore int // of its transactional id
 
@@ -46,16 +47,26 @@ func (l *Workload) SeeDecision(d oracle.Decision) {
 	}
 }
 
-// TestifyTransactions excuses those that an allowed loss has hit.
+// TestifyTransactions excuses those that an allowed loss has hit, and those whose offsets a late request has stored again.
 func (l *Workload) TestifyTransactions() {
 	for _, x := range l.transactions {
 		if slices.ContainsFunc(x.touched, l.oracle.MayHang) {
 			x.record.Excuse = "a loss of committed records"
+		} else if x.offsetsLate && l.storedTwice(x) {
+			x.record.Excuse = "a late TxnOffsetCommit in the old protocol"
 		}
 	}
 	if l.oracle.LostTransactions() {
 		l.doubtRepeatedEpochs()
 	}
+}
+
+func (l *Workload) storedTwice(x *transaction) bool {
+	return slices.ContainsFunc(l.History.Offsets, func(h *checker.CommittedOffset) bool {
+		return slices.ContainsFunc(h.Commits, func(c checker.Commit) bool {
+			return c.Transaction == &x.record && slices.Contains(h.Log[slices.Index(h.Log, c.Token)+1:], c.Token)
+		})
+	})
 }
 
 // doubtRepeatedEpochs is for coordinators that have lost records. They may give an epoch out again,

@@ -22,6 +22,8 @@ const (
 	lateActs = 6
 	// firstNewEndTxn is the version by which a client shows that it takes an epoch for each transaction.
 	firstNewEndTxn = 5
+	// firstNewTxnOffsetCommit is the same for its offsets.
+	firstNewTxnOffsetCommit = 5
 )
 
 // A transactor makes an agent's transactions, and records them.
@@ -63,6 +65,8 @@ func (t *transactor) inspect(frame []byte) (delay time.Duration, released func()
 	return 1 + world.UpTo(t.random, lateActs*t.every), func() {
 		t.world.Tracef(t.host.Name, "a late %s leaves", key.Name())
 		switch {
+		case x != nil && x.ending && key == kmsg.TxnOffsetCommit && version < firstNewTxnOffsetCommit:
+			x.offsetsLate = true
 		case x == nil || x == t.open:
 		case key == kmsg.Produce && x.record.Outcome == checker.Failed:
 			t.oracle.Note(plan.LateProduce, 0)
