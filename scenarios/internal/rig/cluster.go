@@ -139,12 +139,12 @@ func launch(nodes []*Broker) error {
 	return nil
 }
 
-// Start is Launch, and returns when every broker serves.
+// Start is Launch, and returns when every node serves. Until then the quorum may list a voter that was wiped as caught up.
 func (c *Cluster) Start() error {
 	if err := c.Launch(); err != nil {
 		return err
 	}
-	return atOnce(c.Brokers, (*Broker).AwaitServing)
+	return atOnce(c.Nodes, (*Broker).AwaitServing)
 }
 
 // Stop is [Broker.Stop] for all brokers together, and then for the other nodes.
