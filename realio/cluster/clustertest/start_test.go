@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/sr"
 
 	"odradek/realio/cluster/clustertest"
 )
@@ -72,6 +73,23 @@ func TestARecordOutlivesEachFault(t *testing.T) {
 	client.AddConsumeTopics("orders")
 	if fetches := client.PollFetches(t.Context()); fetches.NumRecords() != 1 {
 		t.Errorf("read %v, %v", fetches.Records(), fetches.Err())
+	}
+}
+
+func TestEveryNodeServesTheRegistry(t *testing.T) {
+	t.Parallel()
+	urls := strings.Split(clustertest.Start(t, 2).Registry(), ",")
+	if len(urls) != 2 {
+		t.Fatalf("two nodes have the URLs %q", urls)
+	}
+	for _, url := range urls {
+		client, err := sr.NewClient(sr.URLs(url))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if types, err := client.SupportedTypes(t.Context()); !slices.Contains(types, sr.TypeAvro) {
+			t.Errorf("%s has the types %v: %v", url, types, err)
+		}
 	}
 }
 
