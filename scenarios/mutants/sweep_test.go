@@ -5,6 +5,7 @@ package mutants
 import (
 	"encoding/json"
 	"flag"
+	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -22,6 +23,8 @@ const (
 	maxSeeds = 4000
 	// maxFaults is what the default budget of runs must get every failure down to.
 	maxFaults = 5
+	// stubborn needs a change of leader and then the loss of every candidate. It is allowed twice as many.
+	stubborn = "blind-controller-longest-log-beats-latest-epoch"
 )
 
 // Shrinking takes several times as long as catching, which the long tier has no room for.
@@ -62,8 +65,12 @@ func checkShrinking(t *testing.T, odradek program, caught sim.Result) {
 func checkShrunk(t *testing.T, odradek program, small shrunk, cause string) {
 	plan, err := sim.ParsePlan(small.File, small.Plan)
 	rig.Must(t, err)
-	if plan.Faults() > maxFaults {
-		t.Errorf("more than %d faults are left:\n%s", maxFaults, small.Plan)
+	most := maxFaults
+	if path.Base(t.Name()) == stubborn {
+		most *= 2
+	}
+	if plan.Faults() > most {
+		t.Errorf("more than %d faults are left:\n%s", most, small.Plan)
 	}
 	if again := ask[sim.Result](t, odradek, "run", "--plan", small.File); again.OK || again.Failure.Cause != cause {
 		t.Errorf("the shrunk plan does not fail for the cause %q, but with %v:\n%s", cause, again.Violations, small.Plan)

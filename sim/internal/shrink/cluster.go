@@ -83,11 +83,9 @@ func renumber(numbers []int32, gone int32) (left []int32) {
 
 // retarget follows a removal. A step that named only what is gone then names nothing, and the parser refuses it.
 func retarget(p *plan.Plan, who plan.Who, gone int32) {
-	for i := range p.Steps {
-		for _, t := range []*plan.Target{&p.Steps[i].Target, &p.Steps[i].Peer} {
-			if t.Who == who && p.Steps[i].Far == p.IsFar {
-				t.Nodes = renumber(t.Nodes, gone)
-			}
+	for _, t := range targets(p) {
+		if t.Who == who {
+			t.Nodes = renumber(t.Nodes, gone)
 		}
 	}
 }
@@ -126,13 +124,16 @@ func fit(p *plan.Plan) {
 	default:
 		p.Nodes[voters[len(voters)-1]-1].Roles = plan.BrokerOnly
 	}
-	brokers := len(p.Brokers())
+	limitCopies(p, len(p.Brokers()))
+}
+
+func limitCopies(p *plan.Plan, most int) {
 	for i := range p.Topics {
-		p.Topics[i].Factor = min(p.Topics[i].Factor, brokers)
+		p.Topics[i].Factor = min(p.Topics[i].Factor, most)
 	}
 	for i, s := range p.Settings {
-		if factor, _ := strconv.Atoi(s.Value); isCopyCount(s.Key) && factor > brokers {
-			p.Settings[i].Value = strconv.Itoa(brokers)
+		if factor, _ := strconv.Atoi(s.Value); isCopyCount(s.Key) && factor > most {
+			p.Settings[i].Value = strconv.Itoa(most)
 		}
 	}
 }

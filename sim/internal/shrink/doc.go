@@ -4,7 +4,8 @@
 // smaller plan that has the bug may miss it by luck. Three things work against that.
 // What comes after the failure is cut first, which moves nothing. A step that loses
 // the one before it takes over the time at which that struck. And a candidate is
-// tried again under other seeds of the noise.
+// tried again under other seeds of the noise. While many faults remain, it also
+// leaps to a small cluster, where fewer suffice and a run costs less.
 //
 // Invariants:
 //   - The plan that is returned has been run, and has failed for the cause.

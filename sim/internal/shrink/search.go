@@ -13,6 +13,8 @@ const (
 	fewFaults = 5
 	// retries is how many other seeds are tried for a plan that has got there.
 	retries = 2
+	// leaps is how many seeds a narrowed plan gets in each round.
+	leaps = 4
 	// eventsPerRun turns the budget into one of events.
 	eventsPerRun = 5000
 )
@@ -65,13 +67,16 @@ func (s *Search) Run() {
 
 // persist tries one seed after the other, while there are too many faults.
 func (s *Search) persist(budget int) {
-	for s.Best.Faults() > fewFaults && s.Runs < budget && !s.spent() {
-		before := s.Best.Faults()
+	for round := 0; s.Best.Faults() > fewFaults && s.Runs < budget && !s.spent(); round++ {
+		before := s.text
 		s.withOtherNoise(func() { s.try(s.guesses()...) })
-		if s.seeds%4 == 0 {
+		for range leaps {
+			s.withOtherNoise(func() { s.try(s.narrowed()...) })
+		}
+		if round%3 == 2 {
 			s.withOtherNoise(func() { s.reduce(steps) })
 		}
-		if s.Best.Faults() < before {
+		if s.text != before {
 			s.dropFaults()
 		}
 	}
