@@ -13,8 +13,8 @@ const (
 	fewFaults = 5
 	// retries is how many other seeds are tried for a plan that has got there.
 	retries = 2
-	// leaps is how many seeds a narrowed plan gets in each round.
-	leaps = 4
+	// leaps is how many seeds a narrowed plan gets, each time that removing steps has failed.
+	leaps = 16
 	// eventsPerRun turns the budget into one of events.
 	eventsPerRun = 5000
 )
@@ -67,14 +67,14 @@ func (s *Search) Run() {
 
 // persist tries one seed after the other, while there are too many faults.
 func (s *Search) persist(budget int) {
-	for round := 0; s.Best.Faults() > fewFaults && s.Runs < budget && !s.spent(); round++ {
+	for s.Best.Faults() > fewFaults && s.Runs < budget && !s.spent() {
 		before := s.text
 		s.withOtherNoise(func() { s.try(s.guesses()...) })
-		for range leaps {
-			s.withOtherNoise(func() { s.try(s.narrowed()...) })
-		}
-		if round%3 == 2 {
+		if s.seeds%4 == 0 {
 			s.withOtherNoise(func() { s.reduce(steps) })
+			for i := 0; i < leaps && s.text == before; i++ {
+				s.withOtherNoise(func() { s.try(s.narrowed()...) })
+			}
 		}
 		if s.text != before {
 			s.dropFaults()
