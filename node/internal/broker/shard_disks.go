@@ -19,11 +19,13 @@ type logDir struct {
 	path       string
 	partitions int
 	failure    error
+	// leftovers are the replicas that have moved away and are not deleted yet, with their topics' ids.
+	leftovers map[kafka.TopicPartition]kafka.UUID
 }
 
 func newLogDirs(e *env.Env, b *Broker) (dirs []*logDir) {
 	for _, path := range b.settings.LogDirs {
-		dirs = append(dirs, &logDir{Gauge: space.NewGauge(e, b.settings, path), path: path})
+		dirs = append(dirs, &logDir{Gauge: space.NewGauge(e, b.settings, path), path: path, leftovers: map[kafka.TopicPartition]kafka.UUID{}})
 	}
 	return dirs
 }
@@ -46,6 +48,16 @@ func (s *shard) emptiestDir() string {
 		}
 	}
 	return best.path
+}
+
+// strandedIn returns the failed directory that still holds a replica which has moved away and back, or nil.
+func (s *shard) strandedIn(p *partition) *logDir {
+	for _, d := range s.dirs {
+		if d.failure != nil && d.leftovers[p.place.TopicPartition] == p.key.topic {
+			return d
+		}
+	}
+	return nil
 }
 
 // hasRoom lets the coordinators and the registry into the reserve, so that groups go on reading and transactions end.

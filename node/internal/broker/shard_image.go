@@ -121,8 +121,15 @@ func (s *shard) drop(p *partition, why *kafka.Error) {
 	delete(s.partitions, p.key)
 	s.sorted = nil
 	p.logDir.partitions--
-	if !p.fresh && p.logDir.failure == nil && !s.image.Vanished(p.key.topic) {
-		s.doomed = append(s.doomed, datadir.Doomed{Found: p.place, Moved: s.image.TopicByID(p.key.topic) != nil})
+	if p.fresh || s.image.Vanished(p.key.topic) {
+		return
+	}
+	moved := s.image.TopicByID(p.key.topic) != nil
+	if moved {
+		p.logDir.leftovers[p.place.TopicPartition] = p.key.topic
+	}
+	if p.logDir.failure == nil {
+		s.doomed = append(s.doomed, datadir.Doomed{Found: p.place, Moved: moved})
 	}
 }
 
@@ -149,9 +156,12 @@ func (s *shard) doChores() {
 func (s *shard) deleteDirectory(i int) {
 	place := s.doomed[i]
 	s.doomed[i], s.doomed = s.doomed[0], s.doomed[1:]
+	d := s.logDir(place.LogDir)
 	if err := datadir.Delete(s.env, place); err != nil {
-		s.failDir(s.logDir(place.LogDir), fmt.Errorf("cannot delete %s: %w", place.Path(), err))
+		s.failDir(d, fmt.Errorf("cannot delete %s: %w", place.Path(), err))
+		return
 	}
+	delete(d.leftovers, place.TopicPartition)
 }
 
 // vacate frees the name of a new partition's directory.
@@ -167,6 +177,11 @@ func (s *shard) vacate(p *partition) error {
 // load does one slice of opening and recovering a partition. One that cannot be
 // recovered stays as it is on the disk, and the others are served without it.
 func (s *shard) load(p *partition) {
+	if d := s.strandedIn(p); d != nil { // the next start could not choose between two copies
+		s.env.Log.Warn("a replica has come back to a failed directory, and is offline until the node restarts", "partition", p.place.TopicPartition.String(), "dir", d.path)
+		s.disable(p)
+		return
+	}
 	var err error
 	fresh := p.fresh
 	if fresh {
