@@ -133,11 +133,13 @@ func (j *janitor) describeTransaction() {
 	})
 }
 
+// listTransactions requires an id that has lasted from the question to the answer. One that expires comes back as another producer.
 func (j *janitor) listTransactions() {
 	j.askOfWriter(func(id string, broker int32, knows func() bool) {
+		was, _, _ := j.oracle.Producer(id)
 		ask(j, broker, &kmsg.ListTransactionsRequest{DurationFilterMillis: -1}, func(r *kmsg.ListTransactionsResponse) {
 			listed := slices.ContainsFunc(r.TransactionStates, func(t kmsg.ListTransactionsResponseTransactionState) bool { return t.TransactionalID == id })
-			if _, _, stored := j.oracle.Producer(id); r.ErrorCode == 0 && knows() && stored && !listed {
+			if is, _, stored := j.oracle.Producer(id); r.ErrorCode == 0 && knows() && stored && is == was && !listed {
 				j.fail(wrongDescription, "node %d does not list %s, which it has stored", broker, id)
 			}
 		})

@@ -41,9 +41,12 @@ func (m *member) beginRound(x *transaction) {
 	for _, c := range m.round.claims {
 		m.round.bookmarks = append(m.round.bookmarks, client.Bookmark{Partition: c.assigned, Offset: c.reader.position})
 	}
-	if len(m.round.claims) == 0 {
+	switch {
+	case len(m.round.claims) == 0:
 		m.endRound(false)
-	} else if !m.winding {
+	case m.winding: // until the coordinator hears of the transaction, its id may expire
+		m.sendOffsets(x)
+	default:
 		m.transactor.write(x, 2, 2, 20)
 	}
 }
