@@ -173,7 +173,7 @@ func (p *producer) send(attempts []attempt) {
 			offset, err := p.result(a, response, err)
 			// Without leader epochs the client may have gone back to a deposed leader, which knows nothing of later attempts.
 			if a.leader.leaderEpoch < 0 && len(p.client.routes.addresses) > 1 && isSequenceError(err) && a.batch == a.stream.queue[0] {
-				a.stream.gapMayFill = true
+				a.stream.mayRepeat = true
 			}
 			if !p.client.closed && a.stream.land(a.batch, c.sent, offset, err) {
 				p.client.routes.forget(a.stream.partition.Topic)

@@ -57,19 +57,19 @@ type stream struct {
 	inFlight  int
 	draining  bool // an attempt failed, so the retry waits for the others
 	confirmed bool // the broker has acknowledged a batch of this epoch
-	// gapMayFill says that a batch was refused while an earlier copy may be on its way.
-	gapMayFill bool
+	// mayRepeat says that a sequence error does not prove a batch to be absent. Behind a refused batch, a copy
+	// may follow a late copy of that one, or be with an earlier leader that did not know the producer.
+	mayRepeat bool
 }
 
 // begin starts the sequence anew, which only a new epoch allows (KIP-360).
 func (s *stream) begin(id kafka.ProducerID, epoch kafka.ProducerEpoch) {
 	for _, b := range s.queue {
-		// An old copy could still land behind that of the refused batch, and then be stored twice.
-		if s.gapMayFill && b.uncertain {
+		if s.mayRepeat && b.uncertain {
 			b.settle(-1, kerr.OutOfOrderSequenceNumber)
 		}
 	}
-	s.id, s.epoch, s.sequence, s.confirmed, s.gapMayFill = id, epoch, 0, false, false
+	s.id, s.epoch, s.sequence, s.confirmed, s.mayRepeat = id, epoch, 0, false, false
 	s.queue = slices.DeleteFunc(s.queue, func(b *batch) bool { return b.settled })
 	for _, b := range s.queue {
 		b.numbered = false
@@ -127,14 +127,14 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 		b.settle(offset, nil)
 	case isOneOf(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp,
 		kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException, kerr.TopicAuthorizationFailed):
-		s.gapMayFill = s.gapMayFill || b.uncertain
+		s.mayRepeat = true
 		b.settle(-1, err)
 	case s.transactional && (isSequenceError(err) && b == s.queue[0] ||
 		isOneOf(err, kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.InvalidProducerIDMapping, kerr.ProducerFenced, kerr.TransactionalIDAuthorizationFailed)):
 		b.settle(-1, err)
 	case isSequenceError(err):
 		// Behind a failed batch this is expected. At the head it means a gap that
-		// no retry can fill, so nothing from here on is stored.
+		// no retry can fill.
 		if retry = true; b == s.queue[0] {
 			s.id = noProducer
 		}
