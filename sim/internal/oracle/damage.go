@@ -99,6 +99,7 @@ func (n *Node) watchRepair(call disksim.Call) {
 		hit := func(f flip) bool { return f.batch == b }
 		switch {
 		case bytes.HasPrefix(now, b.bytes) && slices.ContainsFunc(n.flips, hit):
+			n.repairs = append(n.repairs, n.flips[slices.IndexFunc(n.flips, hit)])
 			n.flips = slices.DeleteFunc(n.flips, hit)
 			n.Note(plan.BatchRepaired, n.id)
 		case !bytes.HasPrefix(now, b.bytes) && !slices.ContainsFunc(n.flips, func(f flip) bool { return hit(f) && bytes.HasPrefix(now, f.flipped) }):
@@ -106,6 +107,16 @@ func (n *Node) watchRepair(call disksim.Call) {
 		}
 	}
 	n.damaged = len(n.flips) > 0
+}
+
+// undoRepairs finds the flips that a power cut has brought back, as the sync of their repair had only begun.
+func (n *Node) undoRepairs() {
+	for _, f := range n.repairs {
+		if content, _ := n.host.Disk.Peek(f.batch.segment); bytes.HasPrefix(content[min(f.batch.position, len(content)):], f.flipped) {
+			n.flips, n.damaged = append(n.flips, f), true
+		}
+	}
+	n.repairs = nil
 }
 
 // fullGrace is how long a node may go on storing records once its disk is full.

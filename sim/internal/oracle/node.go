@@ -26,7 +26,7 @@ type Node struct {
 	faulty               bool  // a disk call has failed in this life
 	failedAt             checker.Time
 	damaged              bool // a bit has flipped on this disk, and is not repaired
-	flips                []flip
+	flips, repairs       []flip
 	lastWrite            overwrite
 	fullSince, fullUntil env.Time
 
@@ -140,6 +140,7 @@ func (n *Node) Ended(cleanly bool) {
 // LostPower follows [Node.Ended].
 func (n *Node) LostPower(damage disksim.Damage) {
 	n.world.Tracef("sim", "damage: %+v", damage)
+	n.undoRepairs()
 	for _, r := range n.replicas {
 		r.powerCut = true
 	}
@@ -156,7 +157,7 @@ func (n *Node) LostPower(damage disksim.Damage) {
 // Wiped follows [Node.Ended].
 func (n *Node) Wiped() {
 	n.forgetLogs()
-	n.flips, n.fullUntil = nil, 0
+	n.flips, n.repairs, n.fullUntil = nil, nil, 0
 	n.damaged, n.voter.state, n.voter.joined, n.voter.wiped = false, view.Voter{}, false, true
 }
 
