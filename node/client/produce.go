@@ -150,8 +150,8 @@ func (p *producer) sendRound(now env.Time) (sent bool) {
 			continue
 		}
 		leader, ok := p.client.routes.find(s.partition)
-		if ok && (len(attempts) == 0 || attempts[0].leader.address == leader.address) {
-			s.launch(b)
+		if ok && s.mayGoTo(leader.address) && (len(attempts) == 0 || attempts[0].leader.address == leader.address) {
+			s.launch(b, leader.address)
 			attempts = append(attempts, attempt{s, b, leader})
 		}
 	}

@@ -55,8 +55,9 @@ type stream struct {
 	sequence int32
 
 	inFlight  int
-	draining  bool // an attempt failed, so the retry waits for the others
-	confirmed bool // the broker has acknowledged a batch of this epoch
+	address   string // of the broker that has them
+	draining  bool   // an attempt failed, so the retry waits for the others
+	confirmed bool   // the broker has acknowledged a batch of this epoch
 	// mayRepeat says that a sequence error does not prove a batch to be absent. Behind a refused batch, a copy
 	// may follow a late copy of that one, or be with an earlier leader that did not know the producer.
 	mayRepeat bool
@@ -98,7 +99,13 @@ func (s *stream) next(now env.Time) *batch {
 	return nil
 }
 
-func (s *stream) launch(b *batch) {
+// mayGoTo keeps the numbered batches in flight on one connection. A new leader that
+// does not know the producer would take a later one ahead of those that the old one has.
+func (s *stream) mayGoTo(address string) bool {
+	return s.plain || s.inFlight == 0 || s.address == address
+}
+
+func (s *stream) launch(b *batch, address string) {
 	if !b.numbered && !s.plain {
 		b.numbered = true
 		if s.transactional {
@@ -108,7 +115,7 @@ func (s *stream) launch(b *batch) {
 		}
 		s.sequence = record.AddSequence(s.sequence, b.data.Count())
 	}
-	b.inFlight = true
+	b.inFlight, s.address = true, address
 	s.inFlight++
 }
 

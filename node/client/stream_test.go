@@ -57,7 +57,7 @@ func TestAStreamStoresEachBatchOnceAndInOrder(t *testing.T) {
 				s.begin(1, epoch)
 			}
 			for b := s.next(now); b != nil; b = s.next(now) {
-				s.launch(b)
+				s.launch(b, "")
 				flying = append(flying, b)
 			}
 		}
@@ -160,7 +160,7 @@ func TestRetriesAndTheLimitInFlightTakeEffect(t *testing.T) {
 		for s.eager = true; len(acks) == 0; {
 			var flying []*batch
 			for b := s.next(0); b != nil; b = s.next(0) {
-				s.launch(b)
+				s.launch(b, "")
 				flying = append(flying, b)
 			}
 			together = max(together, len(flying))
