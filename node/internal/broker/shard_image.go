@@ -178,7 +178,7 @@ func (s *shard) vacate(p *partition) error {
 // recovered stays as it is on the disk, and the others are served without it.
 func (s *shard) load(p *partition) {
 	if d := s.strandedIn(p); d != nil { // the next start could not choose between two copies
-		s.env.Log.Warn("a replica has come back to a failed directory, and is offline until the node restarts", "partition", p.place.TopicPartition.String(), "dir", d.path)
+		s.env.Log.Warn("a replica has come back to a failed directory, and is offline until the node restarts", "partition", p.place.String(), "dir", d.path)
 		s.disable(p)
 		return
 	}
