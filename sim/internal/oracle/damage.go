@@ -99,7 +99,7 @@ func (n *Node) watchRepair(call disksim.Call) {
 		hit := func(f flip) bool { return f.batch == b }
 		switch {
 		case bytes.HasPrefix(now, b.bytes) && slices.ContainsFunc(n.flips, hit):
-			n.repairs = append(n.repairs, n.flips[slices.IndexFunc(n.flips, hit)])
+			n.repairs = append(n.repairs, slices.DeleteFunc(slices.Clone(n.flips), func(f flip) bool { return !hit(f) })...)
 			n.flips = slices.DeleteFunc(n.flips, hit)
 			n.Note(plan.BatchRepaired, n.id)
 		case !bytes.HasPrefix(now, b.bytes) && !slices.ContainsFunc(n.flips, func(f flip) bool { return hit(f) && bytes.HasPrefix(now, f.flipped) }):
