@@ -3,6 +3,7 @@
 package process
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"odradek/scenarios/internal/rig"
 )
@@ -175,8 +177,10 @@ func (t tenant) loweredEpoch() {
 	rig.Must(t, t.e.Delete(znode))
 	rig.Must(t, t.e.Create(znode, "0"))
 	rig.Must(t, t.e.Delete(t.chroot+"/controller"))
-	_, _, err := c.Create("orders", 1)
-	rig.Must(t, err)
+	// The broker repeats the request if the change of controller takes its answer.
+	if _, _, err := c.Create("orders", 1); !errors.Is(err, kerr.TopicAlreadyExists) {
+		rig.Must(t, err)
+	}
 	if rig.Must(t, t.e.ReadJSON(znode, &after)); after <= before {
 		t.Errorf("it went from %d to %d", before, after)
 	}
