@@ -85,13 +85,22 @@ func (t *Target) parse(text string) error {
 			t.Who, partition = who, strings.TrimSuffix(rest, ")")
 		}
 	}
-	dash := strings.LastIndexByte(partition, '-')
-	index, err := strconv.ParseInt(partition[dash+1:], 10, 32)
-	if dash < 1 || err != nil {
+	topic, index, ok := SplitPartition(partition)
+	if !ok {
 		return fmt.Errorf("%q is not a target such as \"node 1\", leader(orders-0), follower(orders-0), controller or all", text)
 	}
-	t.Topic, t.Index = partition[:dash], int32(index)
+	t.Topic, t.Index = topic, index
 	return nil
+}
+
+// SplitPartition takes a name such as orders-0 apart.
+func SplitPartition(name string) (topic string, index int32, ok bool) {
+	dash := strings.LastIndexByte(name, '-')
+	number, err := strconv.ParseInt(name[dash+1:], 10, 32)
+	if dash < 1 || err != nil {
+		return "", 0, false
+	}
+	return name[:dash], int32(number), true
 }
 
 // CheckPartition says why no run of the plan has a partition with this name.

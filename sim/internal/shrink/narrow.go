@@ -2,8 +2,6 @@ package shrink
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"odradek/sim/internal/plan"
 )
@@ -63,18 +61,16 @@ func fold(ids []int32) (folded []int32) {
 
 // aimAt turns the steps that name a partition to this one. If it is of one of the plan's topics, the others go.
 func aimAt(p *plan.Plan, partition string) {
-	dash := strings.LastIndexByte(partition, '-')
-	index, err := strconv.ParseInt(partition[dash+1:], 10, 32)
-	if dash < 0 || err != nil {
+	topic, index, ok := plan.SplitPartition(partition)
+	if !ok {
 		return
 	}
-	topic := partition[:dash]
 	if at := slices.IndexFunc(p.Topics, func(t plan.Topic) bool { return t.Name == topic }); at >= 0 {
 		p.Topics = p.Topics[at : at+1]
 	}
 	for _, t := range targets(p) {
 		if t.Topic != "" {
-			t.Topic, t.Index = topic, int32(index)
+			t.Topic, t.Index = topic, index
 		}
 	}
 }
