@@ -27,6 +27,7 @@ var promises = map[checker.Kind]string{
 	checker.Undecided:           "The search for an order of events ends within its budget.",
 	checker.LostTopic:           "A topic and its partitions stay until somebody deletes it.",
 	checker.UndeadTopic:         "A deleted topic stays deleted.",
+	"retry-refused":             "A broker knows a retry of a batch that it has stored.",
 	"stale-answer":              "A broker that has acknowledged a change shows it.",
 	"wrong-description":         "What an admin is told of groups, transactions and reassignments has been so.",
 	"wrong-refusal":             "A request that is wrong gets the error that says why.",

@@ -40,6 +40,15 @@ type Ack struct {
 	Attempts int
 	// FirstErr is why the first attempt that was sent failed, if it did.
 	FirstErr error
+	// Last is the last attempt that was sent.
+	Last Attempt
+}
+
+// An Attempt is one sending of a batch.
+type Attempt struct {
+	Broker int32
+	At     env.Time
+	Err    error
 }
 
 // Produce appends records to a partition as one batch. It retries as far as [Options.Retries]
@@ -87,8 +96,8 @@ type producer struct {
 	backoff backoff
 }
 
-// An attempt is a batch in a request.
-type attempt struct {
+// A parcel is a batch in a request.
+type parcel struct {
 	stream *stream
 	batch  *batch
 	leader route
@@ -143,45 +152,41 @@ func (p *producer) askForID() {
 
 // sendRound sends one request, with the next batch of each stream that shares a leader.
 func (p *producer) sendRound(now env.Time) (sent bool) {
-	var attempts []attempt
+	var parcels []parcel
 	for _, s := range p.streams {
 		b := s.next(now)
 		if b == nil {
 			continue
 		}
 		leader, ok := p.client.routes.find(s.partition)
-		if ok && s.mayGoTo(leader.address) && (len(attempts) == 0 || attempts[0].leader.address == leader.address) {
+		if ok && s.mayGoTo(leader.address) && (len(parcels) == 0 || parcels[0].leader.address == leader.address) {
 			s.launch(b, leader.address)
-			attempts = append(attempts, attempt{s, b, leader})
+			parcels = append(parcels, parcel{s, b, leader})
 		}
 	}
-	if len(attempts) > 0 {
-		p.send(attempts)
+	if len(parcels) > 0 {
+		p.send(parcels, now)
 	}
-	return len(attempts) > 0
+	return len(parcels) > 0
 }
 
-func (p *producer) send(attempts []attempt) {
+func (p *producer) send(parcels []parcel, now env.Time) {
 	request := kmsg.NewPtrProduceRequest()
 	request.Acks, request.TimeoutMillis = p.acks.wire(), p.client.brokerTimeoutMs()
 	var c *call
 	c = newCall(request, func(response *kmsg.ProduceResponse, err error) {
-		for _, a := range attempts {
+		for _, a := range parcels {
 			if a.stream.abandoned {
 				continue
 			}
 			offset, err := p.result(a, response, err)
-			// Without leader epochs the client may have gone back to a deposed leader, which knows nothing of later attempts.
-			if a.leader.leaderEpoch < 0 && len(p.client.routes.addresses) > 1 && isSequenceError(err) && a.batch == a.stream.queue[0] {
-				a.stream.mayRepeat = true
-			}
-			if !p.client.closed && a.stream.land(a.batch, c.sent, offset, err) {
+			if !p.client.closed && a.stream.land(a.batch, c.sent, offset, Attempt{a.leader.broker, now, err}) {
 				p.client.routes.forget(a.stream.partition.Topic)
 			}
 		}
 	})
 	c.oneWay = p.acks == AcksNone
-	for _, a := range attempts {
+	for _, a := range parcels {
 		name := a.stream.partition.Topic
 		i := slices.IndexFunc(request.Topics, func(t kmsg.ProduceRequestTopic) bool { return t.Topic == name })
 		if i < 0 {
@@ -198,10 +203,10 @@ func (p *producer) send(attempts []attempt) {
 			request.Version = lastOldProduce
 		}
 	}
-	p.client.send(attempts[0].leader.address, produceLane, c)
+	p.client.send(parcels[0].leader.address, produceLane, c)
 }
 
-func (p *producer) result(a attempt, response *kmsg.ProduceResponse, err error) (int64, error) {
+func (p *producer) result(a parcel, response *kmsg.ProduceResponse, err error) (int64, error) {
 	if err != nil || response == nil {
 		return -1, err
 	}

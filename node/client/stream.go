@@ -24,6 +24,7 @@ type batch struct {
 
 	attempts  int
 	firstErr  error
+	last      Attempt
 	numbered  bool
 	inFlight  bool
 	uncertain bool // some attempt may have been stored
@@ -33,7 +34,7 @@ type batch struct {
 func (b *batch) settle(offset int64, err error) {
 	if !b.settled {
 		b.settled = true
-		b.done(Ack{Offset: offset, Err: err, Unknown: err != nil && b.uncertain, Attempts: b.attempts, FirstErr: b.firstErr})
+		b.done(Ack{Offset: offset, Err: err, Unknown: err != nil && b.uncertain, Attempts: b.attempts, FirstErr: b.firstErr, Last: b.last})
 	}
 }
 
@@ -58,19 +59,19 @@ type stream struct {
 	address   string // of the broker that has them
 	draining  bool   // an attempt failed, so the retry waits for the others
 	confirmed bool   // the broker has acknowledged a batch of this epoch
-	// mayRepeat says that a sequence error does not prove a batch to be absent. Behind a refused batch, a copy
-	// may follow a late copy of that one, or be with an earlier leader that did not know the producer.
-	mayRepeat bool
 }
 
 // begin starts the sequence anew, which only a new epoch allows (KIP-360).
+//
+// A batch that may be stored fails, for under new numbers it could be stored twice. The sequence error that
+// led here does not prove it absent: it may be a deposed leader's, or a late copy may still be on its way.
 func (s *stream) begin(id kafka.ProducerID, epoch kafka.ProducerEpoch) {
 	for _, b := range s.queue {
-		if s.mayRepeat && b.uncertain {
+		if b.uncertain {
 			b.settle(-1, kerr.OutOfOrderSequenceNumber)
 		}
 	}
-	s.id, s.epoch, s.sequence, s.confirmed, s.mayRepeat = id, epoch, 0, false, false
+	s.id, s.epoch, s.sequence, s.confirmed = id, epoch, 0, false
 	s.queue = slices.DeleteFunc(s.queue, func(b *batch) bool { return b.settled })
 	for _, b := range s.queue {
 		b.numbered = false
@@ -120,10 +121,12 @@ func (s *stream) launch(b *batch, address string) {
 }
 
 // land takes the result of one attempt, and reports whether the route is in doubt.
-func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool) {
+func (s *stream) land(b *batch, sent bool, offset int64, a Attempt) (retry bool) {
+	err := a.Err
 	b.inFlight = false
 	s.inFlight--
 	if sent {
+		b.last = a
 		if b.attempts++; b.attempts == 1 {
 			b.firstErr = err
 		}
@@ -134,7 +137,6 @@ func (s *stream) land(b *batch, sent bool, offset int64, err error) (retry bool)
 		b.settle(offset, nil)
 	case isOneOf(err, kerr.MessageTooLarge, kerr.RecordListTooLarge, kerr.InvalidRecord, kerr.InvalidTimestamp,
 		kerr.UnsupportedCompressionType, kerr.UnsupportedVersion, kerr.InvalidTopicException, kerr.TopicAuthorizationFailed):
-		s.mayRepeat = true
 		b.settle(-1, err)
 	case s.transactional && (isSequenceError(err) && b == s.queue[0] ||
 		isOneOf(err, kerr.InvalidTxnState, kerr.TransactionAbortable, kerr.InvalidProducerIDMapping, kerr.ProducerFenced, kerr.TransactionalIDAuthorizationFailed)):

@@ -69,7 +69,7 @@ func TestAStreamStoresEachBatchOnceAndInOrder(t *testing.T) {
 				b := flying[0]
 				flying = flying[1:]
 				offset, err := with(wire(b))
-				s.land(b, true, offset, err)
+				s.land(b, true, offset, Attempt{Err: err})
 			}
 		}
 		t.Repeat(map[string]func(*rapid.T){
@@ -141,6 +141,33 @@ func TestAStreamStoresEachBatchOnceAndInOrder(t *testing.T) {
 	})
 }
 
+func TestOnlyABatchThatCannotBeStoredIsNumberedAgain(t *testing.T) {
+	for first, stored := range map[error]bool{env.ErrReset: true, kerr.NotEnoughReplicas: false} {
+		var acks []Ack
+		b := &batch{numbered: true, deadline: env.Never, done: func(a Ack) { acks = append(acks, a) }}
+		s, refusal := &stream{queue: []*batch{b}}, Attempt{Broker: 2, Err: kerr.OutOfOrderSequenceNumber}
+		for _, a := range []Attempt{{Broker: 1, Err: first}, refusal} {
+			s.launch(b, "")
+			s.land(b, true, -1, a)
+		}
+		s.begin(1, 1)
+		if again := s.next(0) == b && !b.numbered; again == stored || stored && (!acks[0].Unknown || acks[0].Last != refusal) {
+			t.Errorf("after %v: sent again is %v, with %+v", first, again, acks)
+		}
+	}
+}
+
+func TestBatchesInFlightAreWithOneBroker(t *testing.T) {
+	s, b := &stream{}, &batch{numbered: true}
+	s.queue = []*batch{b}
+	if s.launch(b, "old"); s.mayGoTo("new") || !s.mayGoTo("old") {
+		t.Error("a second batch could overtake the first, or cannot follow it")
+	}
+	if s.land(b, true, -1, Attempt{Err: env.ErrReset}); !s.mayGoTo("new") {
+		t.Error("the retry cannot go to the new leader")
+	}
+}
+
 func TestRetriesAndTheLimitInFlightTakeEffect(t *testing.T) {
 	tests := []struct {
 		stream         stream
@@ -165,7 +192,7 @@ func TestRetriesAndTheLimitInFlightTakeEffect(t *testing.T) {
 			}
 			together = max(together, len(flying))
 			for _, b := range flying {
-				s.land(b, true, -1, kerr.NotLeaderForPartition)
+				s.land(b, true, -1, Attempt{Err: kerr.NotLeaderForPartition})
 			}
 			if s.deadline() <= 0 {
 				s.expire(0)

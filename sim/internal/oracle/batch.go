@@ -8,6 +8,7 @@ import (
 	"github.com/klauspost/crc32"
 
 	"odradek/disksim"
+	"odradek/node/env"
 )
 
 // Kafka's layout, read with none of the node's code, which is what is on trial.
@@ -33,6 +34,7 @@ type batch struct {
 	end      int64
 	segment  string
 	position int
+	foundAt  env.Time
 
 	// In a [lineage]:
 	original *batch // as its leader wrote it

@@ -110,7 +110,7 @@ func (r *replica) read() (dropped []*batch) {
 	if origin := (ancestor{r.state.Base, r.state.BaseEpoch}); origin != r.log.origin && origin.end+r.log.origin.end > 0 {
 		r.log.origin, r.log.rewritten = origin, true
 	}
-	if dropped = r.log.read(r.node.host.Disk, r.node.damaged); len(dropped) > 0 {
+	if dropped = r.log.read(r.node.host.Disk, r.node.damaged, r.world.Now()); len(dropped) > 0 {
 		r.agreed = min(r.agreed, before-len(dropped))
 	}
 	return dropped

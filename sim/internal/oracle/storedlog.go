@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"odradek/disksim"
+	"odradek/node/env"
 )
 
 // A storedLog is what a partition's directory held when it was last read.
@@ -48,7 +49,7 @@ func (l *storedLog) stale() bool { return len(l.appended) > 0 || l.rewritten }
 
 // read catches up with the disk, and returns the batches that the log no longer has.
 // On a damaged disk, a batch that has its old header counts as what it was.
-func (l *storedLog) read(disk *disksim.Disk, damaged bool) (dropped []*batch) {
+func (l *storedLog) read(disk *disksim.Disk, damaged bool, now env.Time) (dropped []*batch) {
 	old, full, known := l.stored, l.batches, len(l.stored)
 	if l.rewritten {
 		l.stored, l.batches, l.flawed, l.active, known = make([]*batch, 0, len(old)), nil, "", "", 0
@@ -60,7 +61,7 @@ func (l *storedLog) read(disk *disksim.Disk, damaged bool) (dropped []*batch) {
 	for _, segment := range l.appended {
 		// Files below the start, and those that a swap covers, only wait for their removal.
 		if waits := l.rewritten && l.lineage != nil && baseOf(segment) < l.end(); l.flawed == "" && !waits {
-			l.extend(disk, segment, old, damaged)
+			l.extend(disk, segment, old, damaged, now)
 		}
 	}
 	switch {
@@ -101,7 +102,7 @@ func (l *storedLog) leftovers(disk *disksim.Disk) bool {
 	})
 }
 
-func (l *storedLog) extend(disk *disksim.Disk, file string, old []*batch, damaged bool) {
+func (l *storedLog) extend(disk *disksim.Disk, file string, old []*batch, damaged bool, now env.Time) {
 	segment, position := strings.TrimSuffix(file, swapSuffix), 0
 	if last := lastOf(l.stored); last != nil && last.segment == segment {
 		position = last.position + len(last.bytes)
@@ -118,7 +119,7 @@ func (l *storedLog) extend(disk *disksim.Disk, file string, old []*batch, damage
 			l.flawed = segment
 			return
 		}
-		b.segment, b.position = segment, position
+		b.segment, b.position, b.foundAt = segment, position, cmp.Or(b.foundAt, now)
 		l.stored, position = append(l.stored, b), position+len(b.bytes)
 	}
 }

@@ -36,7 +36,9 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 		if a.world.Tracing() {
 			a.world.Tracef(a.host.Name, "%s: %s", history.Name, tell(entry.Values, ack))
 		}
-		a.unanswered--
+		if a.unanswered--; errors.Is(ack.Last.Err, kerr.OutOfOrderSequenceNumber) {
+			a.oracle.CheckOutOfOrder(p, entry.Values[0], ack.Last.Broker, a.env.Clock.Now().Sub(ack.Last.At))
+		}
 		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
 		if !a.options.Idempotent() {
 			history.Appends[at].Resends = max(ack.Attempts-1, 0)
@@ -88,7 +90,7 @@ func (a *agent) outcome(ack client.Ack) checker.Outcome {
 		}
 		return checker.Acknowledged
 	case errors.Is(ack.Err, client.ErrTimeout), errors.Is(ack.Err, kerr.MessageTooLarge), errors.Is(ack.Err, kerr.RecordListTooLarge):
-	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those
+	case errors.Is(ack.Err, kerr.OutOfOrderSequenceNumber) && ack.Unknown: // behind one of those, or behind a loss
 	case !a.options.Idempotent() && (!refused || refusal.Retriable): // it is out of retries
 	case a.transactor != nil:
 		a.transactor.mayFail("produce", ack.Err)
