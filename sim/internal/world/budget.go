@@ -3,7 +3,7 @@ package world
 import "odradek/node/env"
 
 // smallBufferBytes is the most that a connection may take without asking the budget.
-const smallBufferBytes = 8 << 10
+const smallBufferBytes = 2 * env.UncountedBufferBytes
 
 // A budget is a process's env.Budget. It checks what the real one only counts.
 type budget struct {
