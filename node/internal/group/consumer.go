@@ -124,8 +124,12 @@ func (g *consumerGroup) remove(m *member) {
 	}
 	g.subscribe(&m.profile, -1)
 	g.disown(m)
+	g.eraseMember(g.id, m.id)
+}
+
+func (c *Coordinator) eraseMember(group, id string) {
 	for _, kind := range []keyKind{progressKey, targetKey, profileKey} {
-		g.write(memberKey(kind, g.id, m.id), nil)
+		c.write(memberKey(kind, group, id), nil)
 	}
 }
 

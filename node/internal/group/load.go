@@ -121,10 +121,12 @@ func update[K comparable, V any](latest map[K]V, key K, value V, gone bool) {
 func (c *Coordinator) Activate(image *metadata.Image) {
 	for _, id := range slices.Sorted(maps.Keys(c.loading)) {
 		s := c.loading[id]
+		if c.begin(image, id); !s.coherent() {
+			c.dismiss(id, s)
+		}
 		if !s.isConsumer && s.classic == nil && s.blank() {
 			continue
 		}
-		c.begin(image, id)
 		g := c.newGroup(id)
 		if g.book = s.book; s.isConsumer {
 			g.becomeConsumer().restore(s)

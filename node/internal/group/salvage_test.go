@@ -1,0 +1,39 @@
+package group
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/datadriven"
+	"pgregory.net/rapid"
+)
+
+func TestWhatALossLeavesOfAGroupGivesNoPartitionTwoOwners(t *testing.T) {
+	rapid.Check(t, func(r *rapid.T) {
+		s := newTable(t)
+		var written []entry
+		for _, call := range []string{"a beat", "b beat", "a beat owns=0,1,2,3", "a beat owns=2,3", "b beat", "a quit", "b beat owns=0,1"} {
+			s.play(t, &datadriven.TestData{Input: call})
+			written = append(written, s.log...)
+		}
+		s.log = slices.DeleteFunc(written, func(entry) bool { return rapid.IntRange(0, 3).Draw(r, "lost") > 0 })
+		told := s.play(t, &datadriven.TestData{Input: "failover\nc beat"})
+		if !strings.Contains(told, "c: epoch") {
+			r.Fatalf("a new member is told: %s", told)
+		}
+		before, _ := s.coordinator.groups.Get("g")
+		s.play(t, &datadriven.TestData{Input: "failover"})
+		after, _ := s.coordinator.groups.Get("g")
+		if was, is := before.consumer.members.Keys(), after.consumer.members.Keys(); !slices.Equal(was, is) {
+			r.Fatalf("a load made %v of the members %v", is, was)
+		}
+		for _, m := range after.consumer.members.Values() {
+			for _, h := range slices.Concat(m.assigned, m.revoking) {
+				if owner := after.consumer.owners[h.partition]; owner != m {
+					r.Fatalf("%s and %s hold partition %d", m.id, owner.id, h.index)
+				}
+			}
+		}
+	})
+}
