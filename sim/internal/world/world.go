@@ -79,7 +79,7 @@ func (w *World) After(d time.Duration, do func()) { w.agenda.push(w.now.Add(max(
 // Run advances time until done reports true, which it then does too, or until
 // limit has passed or something has failed.
 func (w *World) Run(limit time.Duration, done func() bool) bool {
-	end := w.now.Add(limit)
+	end := w.now.Add(max(limit, 0))
 	for w.failure == nil {
 		if done() {
 			return true

@@ -174,3 +174,13 @@ func TestAStrikeCutsAStepShortInsideADiskCall(t *testing.T) {
 		t.Errorf("running %v, failure %v\n%s", h.Running(), w.Failure(), diff)
 	}
 }
+
+func TestTimeDoesNotGoBackForAWaitThatIsOver(t *testing.T) {
+	w, _ := newHost(1, Hardware{})
+	for _, limit := range []time.Duration{time.Second, -time.Second} {
+		w.Run(limit, func() bool { return false })
+	}
+	if now := time.Duration(w.Now()); now != time.Second {
+		t.Errorf("it is %v", now)
+	}
+}

@@ -14,9 +14,9 @@ func (e *Ensemble) Leader() int32 { return int32(slices.Index(e.servers, e.leade
 // Host is a server as an obstacle names it.
 func (e *Ensemble) Host(number int32) *netsim.Host { return e.servers[number-1].host }
 
-// Whole reports whether every server follows the leader.
+// Whole reports whether every server follows the leader, and no write still waits from a time when some did not.
 func (e *Ensemble) Whole() bool {
-	return !slices.ContainsFunc(e.servers, func(s *server) bool { return !s.following() })
+	return len(e.proposals) == 0 && !slices.ContainsFunc(e.servers, func(s *server) bool { return !s.following() })
 }
 
 // Serves reports whether nothing stands between a host and a majority that works.
