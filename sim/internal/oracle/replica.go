@@ -211,7 +211,8 @@ func (r *replica) remove() {
 // review holds a replica that has changed, and its partition, to the invariants.
 func (r *replica) review(was view.Replica) {
 	r.checkCandidates()
-	if !r.shown || !r.node.serving {
+	// A node that is stopped before it serves may still lead, and commit what its own coordinators write.
+	if !r.shown || !r.node.serving && !r.leads() && was.Leader != r.node.id {
 		return
 	}
 	r.checkWatermark(&was)
