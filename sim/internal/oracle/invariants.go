@@ -41,7 +41,7 @@ func (p *partition) checkCandidates() {
 // checkCandidate reports whether a replica is open and complete. One that has
 // lost records is not held to them until the controller knows of its new life.
 func (p *partition) checkCandidate(r *replica, role string) bool {
-	answerable, committed := r.shown && r.node.serving, p.era().batches
+	answerable, committed := r.answerable(), p.era().batches
 	switch chosen := r.node.id == p.state.Leader || p.state.Leader < 0; {
 	case r.held() == len(committed), r.lossy && !answerable:
 	case chosen && (r.lossy || p.unproven) && (p.overdrawn() || p.mayElectUncleanly()):

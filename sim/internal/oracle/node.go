@@ -130,7 +130,7 @@ func (n *Node) Ended(cleanly bool) {
 		if r.hide(); cleanly && n.serving && !n.faulty && r.seen {
 			r.safeEnd = endOf(r.log.batches)
 		}
-		r.seen = false
+		r.seen, r.led = false, false
 	}
 	n.voter.ended(n.host.Disk)
 	n.contender.Contender = view.Contender{}

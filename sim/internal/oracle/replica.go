@@ -17,6 +17,7 @@ type replica struct {
 	state  view.Replica // as it was last shown
 	shown  bool         // by a shard, now
 	seen   bool         // or earlier in this life
+	led    bool         // at some time in this life
 	log    storedLog    // as it was last shown
 	agreed int          // batches that it has in common with the committed log
 
@@ -44,6 +45,10 @@ type replica struct {
 }
 
 func (r *replica) leads() bool { return r.shown && r.state.Leader == r.node.id }
+
+// answerable says that the controller knows of its node's new life. A node that is
+// stopped before it serves may still lead, and commit what its own coordinators write.
+func (r *replica) answerable() bool { return r.shown && (r.node.serving || r.led) }
 
 // held counts the committed batches that it has.
 func (r *replica) held() int {
@@ -77,6 +82,7 @@ func (r *replica) see(state *view.Replica) {
 	}
 	was, first, stored, end := r.state, !r.shown, r.log.stored, endOf(r.log.batches)
 	r.state, r.shown, r.seen, r.peak = *state, true, true, max(r.peak, state.End)
+	r.led = r.led || r.leads()
 	r.Changes++
 	r.state.MaximalISR = slices.Clone(state.MaximalISR)
 	if r.world.Tracing() {
@@ -211,8 +217,7 @@ func (r *replica) remove() {
 // review holds a replica that has changed, and its partition, to the invariants.
 func (r *replica) review(was view.Replica) {
 	r.checkCandidates()
-	// A node that is stopped before it serves may still lead, and commit what its own coordinators write.
-	if !r.shown || !r.node.serving && !r.leads() && was.Leader != r.node.id {
+	if !r.answerable() {
 		return
 	}
 	r.checkWatermark(&was)
