@@ -36,7 +36,8 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 		if a.world.Tracing() {
 			a.world.Tracef(a.host.Name, "%s: %s", history.Name, tell(entry.Values, ack))
 		}
-		if a.unanswered--; errors.Is(ack.Last.Err, kerr.OutOfOrderSequenceNumber) {
+		// A coordinator that has lost records may have given its epoch to a second writer.
+		if a.unanswered--; errors.Is(ack.Last.Err, kerr.OutOfOrderSequenceNumber) && (x == nil || !a.oracle.LostTransactions()) {
 			a.oracle.CheckOutOfOrder(p, entry.Values[0], ack.Last.Broker, a.env.Clock.Now().Sub(ack.Last.At))
 		}
 		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)

@@ -21,7 +21,8 @@ type transaction struct {
 	hasOffsets    bool
 	offsetsLate   bool // a TxnOffsetCommit of the old protocol has left after its end was asked for
 	stalledUntil  env.Time
-	commitsBefore int // of its transactional id
+	lateFrom      env.Time // when it outlives the plan's timeout, if it began after the faults; or else never
+	commitsBefore int      // of its transactional id
 
 	ending      bool
 	ends        int  // requests that were sent for that
@@ -70,12 +71,12 @@ func (l *Workload) storedTwice(x *transaction) bool {
 }
 
 // doubtRepeatedEpochs is for coordinators that have lost records. They may give an epoch out again,
-// whose batches a leader then acknowledges as retries of the first holder's.
+// and a leader then acknowledges either holder's batches as retries of the other's.
 func (l *Workload) doubtRepeatedEpochs() {
 	repeated := map[*checker.Transaction]bool{}
-	for i, x := range l.transactions {
-		repeated[&x.record] = slices.ContainsFunc(l.transactions[:i], func(earlier *transaction) bool {
-			return earlier.record.Producer == x.record.Producer && earlier.epoch == x.epoch
+	for _, x := range l.transactions {
+		repeated[&x.record] = slices.ContainsFunc(l.transactions, func(other *transaction) bool {
+			return other != x && other.record.Producer == x.record.Producer && other.epoch == x.epoch
 		})
 	}
 	for _, p := range l.History.Partitions {

@@ -107,7 +107,10 @@ func (t *transactor) begin(work func(*transaction)) {
 			}
 			return
 		}
-		x := &transaction{Transaction: begun, commitsBefore: t.oracle.Commits(t.id)}
+		x := &transaction{Transaction: begun, commitsBefore: t.oracle.Commits(t.id), lateFrom: env.Never}
+		if t.winding {
+			x.lateFrom = t.env.Clock.Now().Add(t.settings.Expiry)
+		}
 		x.record.Producer, x.epoch = begun.Producer()
 		x.record.Name, x.record.Outcome = fmt.Sprintf("transaction %d of %s", len(t.transactions), t.host.Name), checker.Failed
 		t.world.Tracef(t.host.Name, "begins %s as producer %d in epoch %d", x.record.Name, x.record.Producer, x.epoch)
@@ -152,7 +155,9 @@ func (t *transactor) end(commit bool, done func(committed bool)) {
 			x.record.Outcome = checker.Acknowledged
 			t.oracle.Note(plan.TxnCommitted, 0)
 		}
-		t.open = nil
+		if t.open = nil; errors.Is(err, client.ErrAborted) && t.env.Clock.Now() >= x.lateFrom {
+			t.producer = nil // so that the next has time enough
+		}
 		done(x.record.Outcome == checker.Acknowledged)
 	})
 }
