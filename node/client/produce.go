@@ -52,7 +52,8 @@ type Attempt struct {
 }
 
 // Produce appends records to a partition as one batch. It retries as far as [Options.Retries]
-// and the delivery timeout allow. If it returns an error, done is not called.
+// and the delivery timeout allow, but never under new sequence numbers if the batch may be stored.
+// If it returns an error, done is not called.
 func (c *Client) Produce(p Partition, records []Record, done func(Ack)) error {
 	_, err := c.producer.enqueue(p, records, done)
 	return err

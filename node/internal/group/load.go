@@ -121,7 +121,9 @@ func update[K comparable, V any](latest map[K]V, key K, value V, gone bool) {
 func (c *Coordinator) Activate(image *metadata.Image) {
 	for _, id := range slices.Sorted(maps.Keys(c.loading)) {
 		s := c.loading[id]
-		if c.begin(image, id); !s.coherent() {
+		c.begin(image, id)
+		inPieces := !s.coherent()
+		if inPieces {
 			c.dismiss(id, s)
 		}
 		if !s.isConsumer && s.classic == nil && s.blank() {
@@ -132,6 +134,9 @@ func (c *Coordinator) Activate(image *metadata.Image) {
 			g.becomeConsumer().restore(s)
 		} else if s.classic != nil {
 			g.classic.restore(s.classic)
+		}
+		if inPieces && s.isConsumer {
+			g.consumer.shrunk() // so that its offsets' retention counts from now
 		}
 	}
 	c.loading, c.sweep.at = nil, c.env.Clock.Now().Add(c.settings.RetentionCheckInterval)

@@ -41,4 +41,5 @@ func (c *Coordinator) dismiss(group string, s *stored) {
 		c.eraseMember(group, id)
 	}
 	clear(s.profiles)
+	s.isConsumer, s.epoch = s.isConsumer || s.classic == nil, max(s.epoch, s.targetEpoch)
 }

@@ -37,3 +37,14 @@ func TestWhatALossLeavesOfAGroupGivesNoPartitionTwoOwners(t *testing.T) {
 		}
 	})
 }
+
+func TestADismissedGroupKeepsItsOffsets(t *testing.T) {
+	for _, lost := range []keyKind{epochKey, progressKey} {
+		s := newTable(t)
+		s.play(t, &datadriven.TestData{Input: "a beat\na commit partition=0\n" + strings.Repeat("wait 5s\na beat owns=0,1,2,3\n", 20)})
+		s.log = slices.DeleteFunc(s.log, func(e entry) bool { return keyKind(e.Key[1]) == lost })
+		if told := s.play(t, &datadriven.TestData{Input: "failover\nwait 11s\nfailover\nwait 11s\nb look"}); !strings.Contains(told, "7") {
+			t.Errorf("without its record of kind %d: %s", lost, told)
+		}
+	}
+}

@@ -7,9 +7,9 @@ import (
 	"odradek/node/client"
 )
 
-// CheckOutOfOrder judges a broker that has refused, for its sequence number, a batch that was sent so long ago.
+// CheckDenial judges a broker that has refused, for its sequence or epoch, a batch that was sent so long ago.
 // It must not have had the batch all the while: Kafka's clients would send it again under a new epoch.
-func (o *Oracle) CheckOutOfOrder(wanted client.Partition, first string, broker int32, ago time.Duration) {
+func (o *Oracle) CheckDenial(wanted client.Partition, first string, broker int32, ago time.Duration) {
 	p := o.find(wanted)
 	if p == nil {
 		return
@@ -17,7 +17,7 @@ func (o *Oracle) CheckOutOfOrder(wanted client.Partition, first string, broker i
 	r, sent := p.replica(broker), o.world.Now().Add(-ago)
 	for _, b := range r.log.stored {
 		if !r.removed && b.foundAt < sent && slices.ContainsFunc(p.entriesOf(b), func(e entry) bool { return Identity(e.Record) == first }) {
-			p.fail("retry-refused", "node %d has %q at offset %d, and refused its retry as out of order", broker, first, b.base())
+			p.fail("retry-refused", "node %d has %q at offset %d, and has refused its retry", broker, first, b.base())
 		}
 	}
 }

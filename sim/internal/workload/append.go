@@ -36,9 +36,8 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 		if a.world.Tracing() {
 			a.world.Tracef(a.host.Name, "%s: %s", history.Name, tell(entry.Values, ack))
 		}
-		// A coordinator that has lost records may have given its epoch to a second writer.
-		if a.unanswered--; errors.Is(ack.Last.Err, kerr.OutOfOrderSequenceNumber) && (x == nil || !a.oracle.LostTransactions()) {
-			a.oracle.CheckOutOfOrder(p, entry.Values[0], ack.Last.Broker, a.env.Clock.Now().Sub(ack.Last.At))
+		if a.unanswered--; a.deniesBatch(ack.Last.Err, x != nil) {
+			a.oracle.CheckDenial(p, entry.Values[0], ack.Last.Broker, a.env.Clock.Now().Sub(ack.Last.At))
 		}
 		history.Appends[at].Return, history.Appends[at].Offset, history.Appends[at].Outcome = a.Now(), ack.Offset, a.outcome(ack)
 		if !a.options.Idempotent() {
@@ -51,6 +50,15 @@ func (a *agent) produceIn(x *transaction, p client.Partition, count, maxBytes in
 	} else if !errors.Is(err, client.ErrAborted) {
 		a.fail("refused", "produce: %v", err)
 	}
+}
+
+// deniesBatch reports whether an error says that the broker does not have the batch. A transaction's epoch
+// may have been fenced since it was stored, or given to a second writer by a coordinator that has lost records.
+func (a *agent) deniesBatch(err error, transactional bool) bool {
+	if errors.Is(err, kerr.OutOfOrderSequenceNumber) {
+		return !transactional || !a.oracle.LostTransactions()
+	}
+	return !transactional && (errors.Is(err, kerr.UnknownProducerID) || errors.Is(err, kerr.InvalidProducerEpoch))
 }
 
 // tell puts an answer into words.

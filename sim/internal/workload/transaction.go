@@ -15,6 +15,7 @@ type transaction struct {
 	*client.Transaction
 	record checker.Transaction
 	epoch  int16
+	holder *client.Transactor
 
 	touched       []client.Partition // with the home of its group, if it has sent offsets
 	written       bool
@@ -74,10 +75,13 @@ func (l *Workload) storedTwice(x *transaction) bool {
 // and a leader then acknowledges either holder's batches as retries of the other's.
 func (l *Workload) doubtRepeatedEpochs() {
 	repeated := map[*checker.Transaction]bool{}
-	for _, x := range l.transactions {
-		repeated[&x.record] = slices.ContainsFunc(l.transactions, func(other *transaction) bool {
-			return other != x && other.record.Producer == x.record.Producer && other.epoch == x.epoch
-		})
+	for i, x := range l.transactions {
+		for _, earlier := range l.transactions[:i] {
+			if earlier.record.Producer == x.record.Producer && earlier.epoch == x.epoch {
+				// A holder that has gone on to a later transaction is done with its earlier one.
+				repeated[&x.record], repeated[&earlier.record] = true, repeated[&earlier.record] || earlier.holder != x.holder
+			}
+		}
 	}
 	for _, p := range l.History.Partitions {
 		for i := range p.Appends {

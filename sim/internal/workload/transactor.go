@@ -107,7 +107,7 @@ func (t *transactor) begin(work func(*transaction)) {
 			}
 			return
 		}
-		x := &transaction{Transaction: begun, commitsBefore: t.oracle.Commits(t.id), lateFrom: env.Never}
+		x := &transaction{Transaction: begun, holder: t.producer, commitsBefore: t.oracle.Commits(t.id), lateFrom: env.Never}
 		if t.winding {
 			x.lateFrom = t.env.Clock.Now().Add(t.settings.Expiry)
 		}
