@@ -10,7 +10,7 @@ import (
 // gone. A consumer group's members can be left in pieces, or from different moments.
 
 func (s *stored) memberIDs() []string {
-	ids := slices.Concat(slices.Collect(maps.Keys(s.profiles)), slices.Collect(maps.Keys(s.targets)), slices.Collect(maps.Keys(s.progress)))
+	ids := slices.Concat(slices.Sorted(maps.Keys(s.profiles)), slices.Sorted(maps.Keys(s.targets)), slices.Sorted(maps.Keys(s.progress)))
 	slices.Sort(ids)
 	return slices.Compact(ids)
 }
