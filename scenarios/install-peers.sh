@@ -86,7 +86,7 @@ once "kafka-$kafka_version" jars \
   org.apache.kafka:{kafka_2.13,kafka-clients,kafka-tools}:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
 once "streams-$kafka_version" jars org.apache.kafka:{kafka-streams,kafka-streams-test-utils}:"$kafka_version" org.slf4j:slf4j-simple:1.7.36
 once "mirror-maker-$mirror_maker_version" jars \
-  org.apache.kafka:{connect-mirror,connect-runtime,connect-json,connect-api,kafka-clients}:"$mirror_maker_version" org.slf4j:slf4j-simple:1.7.36
+  org.apache.kafka:{connect-mirror,connect-runtime,connect-json,connect-api,kafka-clients,trogdor}:"$mirror_maker_version" org.slf4j:slf4j-simple:1.7.36
 once spring jars org.springframework.boot:spring-boot-starter-kafka:"$spring_boot_version"
 once kafkajs modules kafkajs@"$kafkajs_version"
 once python venv "${python_packages[@]}"

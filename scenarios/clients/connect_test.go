@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,15 +19,16 @@ import (
 )
 
 const (
-	workerSettings = `group.id=connect
+	workerSettings = `key.converter=org.apache.kafka.connect.storage.StringConverter
+value.converter=org.apache.kafka.connect.storage.StringConverter
+plugin.discovery=service_load
+`
+	distributedSettings = `group.id=connect
 exactly.once.source.support=enabled
 config.storage.topic=connect-configs
 offset.storage.topic=connect-offsets
 status.storage.topic=connect-status
 offset.storage.partitions=3
-key.converter=org.apache.kafka.connect.storage.StringConverter
-value.converter=org.apache.kafka.connect.storage.StringConverter
-plugin.discovery=service_load
 session.timeout.ms=6000
 heartbeat.interval.ms=500
 scheduled.rebalance.max.delay.ms=0
@@ -40,7 +42,8 @@ func TestKafkaConnectRunsASourceExactlyOnceThroughKills(t *testing.T) {
 	c := startGroupCluster(t, false, "transaction.state.log.num.partitions=3")
 	_, _, err := c.Create("numbers", 1)
 	rig.Must(t, err)
-	launch, rest := prepareWorker(t, c.Addresses())
+	w := newWorker(t, c.Addresses(), distributedSettings)
+	launch := func() (kill func()) { return rig.Background(t, w.java("connect.cli.ConnectDistributed", w.settings)) }
 	committed, written := follow(t, c.Addresses(), kgo.ReadCommitted(), "numbers"), follow(t, c.Addresses(), kgo.ReadUncommitted(), "numbers")
 	// awaitOpen returns when something new is committed, and more is written.
 	awaitOpen := func() {
@@ -55,7 +58,7 @@ func TestKafkaConnectRunsASourceExactlyOnceThroughKills(t *testing.T) {
 	}
 
 	kill := launch()
-	rig.Must(t, rig.Await(func() error { return put(rest+"/connectors/counter/config", counterSettings) }))
+	rig.Must(t, rig.Await(func() error { return put(w.api+"/connectors/counter/config", counterSettings) }))
 	awaitOpen()
 	// A kill may fall between two transactions, and that would prove little.
 	for kills := 0; !written.hasRepeats("numbers"); kills++ {
@@ -76,19 +79,47 @@ func TestKafkaConnectRunsASourceExactlyOnceThroughKills(t *testing.T) {
 	}
 }
 
-// prepareWorker returns what starts a worker in distributed mode that has testdata/Counter.java, and the address of its API.
-func prepareWorker(t *testing.T, addresses string) (launch func() (kill func()), rest string) {
+func TestKafkaConnectsOtherScriptsWork(t *testing.T) {
+	rig.Need(t, rig.ApacheKafka)
+	t.Parallel()
+	c := startGroupCluster(t, false)
+	t.Run("ConnectStandalone", func(t *testing.T) {
+		_, _, err := c.Create("numbers", 1)
+		rig.Must(t, err)
+		w := newWorker(t, c.Addresses(), "offset.storage.file.filename="+filepath.Join(t.TempDir(), "offsets"))
+		connector := filepath.Join(w.dir, "counter.properties")
+		write(t, connector, "name=counter\nconnector.class=Counter\n")
+		rig.Background(t, w.java("connect.cli.ConnectStandalone", w.settings, connector))
+		expectOutput(t, rig.Odradek(t, "consume", "--bootstrap-server", c.Addresses(), "--topic", "numbers", "--from-beginning"), `(?m)^1\n2\n3\n`)
+	})
+	w := newWorker(t, c.Addresses(), distributedSettings)
+	t.Run("ConnectInternalTopics", func(t *testing.T) {
+		rig.Run(t, w.java("tools.ConnectInternalTopics", "create", "--worker-config", w.settings))
+		expectOutput(t, rig.Odradek(t, "topics", "--bootstrap-server", c.Addresses(), "--list"), `connect-configs\s+connect-offsets\s+connect-status`)
+	})
+	t.Run("ConnectPluginPath", func(t *testing.T) {
+		expectOutput(t, rig.Java("org.apache.kafka.tools.ConnectPluginPath", "list", "--plugin-location", w.dir), `Counter\s.*source`)
+	})
+}
+
+// A worker of Kafka Connect has testdata/Counter.java in its directory.
+type worker struct{ dir, settings, api string }
+
+func newWorker(t *testing.T, addresses, more string) worker {
 	dir := t.TempDir()
 	rig.Run(t, rig.ApacheKafka.Compile(dir, "testdata/Counter.java"))
-	services, settings := filepath.Join(dir, "META-INF", "services"), filepath.Join(dir, "worker.properties")
+	services := filepath.Join(dir, "META-INF", "services")
 	rig.Must(t, os.MkdirAll(services, 0o755))
 	write(t, filepath.Join(services, "org.apache.kafka.connect.source.SourceConnector"), "Counter\n")
 	address, err := rig.FreeAddress()
 	rig.Must(t, err)
-	write(t, settings, workerSettings+"bootstrap.servers="+addresses+"\nlisteners=http://"+address+"\n")
-	return func() func() {
-		return rig.Background(t, rig.ApacheKafka.Java(dir, "org.apache.kafka.connect.cli.ConnectDistributed", settings))
-	}, "http://" + address
+	w := worker{dir, filepath.Join(dir, "worker.properties"), "http://" + address}
+	write(t, w.settings, workerSettings+"bootstrap.servers="+addresses+"\nlisteners="+w.api+"\n"+more)
+	return w
+}
+
+func (w worker) java(class string, args ...string) *exec.Cmd {
+	return rig.ApacheKafka.Java(w.dir, "org.apache.kafka."+class, args...)
 }
 
 func put(url, body string) error {

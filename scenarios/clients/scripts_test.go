@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -77,4 +78,19 @@ func TestKafkasOtherScriptsWorkOrSayWhatIsAbsent(t *testing.T) {
 			expectOutput(t, rig.Java("org.apache.kafka.tools."+script.class, args...), script.want)
 		})
 	}
+}
+
+// Its round trip writes records to a new topic, and fails unless a consumer gets every one.
+func TestTrogdorMakesARoundTrip(t *testing.T) {
+	rig.Need(t, rig.Trogdor)
+	node := rig.StartNode(t, "group.initial.rebalance.delay.ms=0", "offsets.topic.num.partitions=1")
+	address, err := rig.FreeAddress()
+	rig.Must(t, err)
+	dir, port := t.TempDir(), address[strings.LastIndex(address, ":")+1:]
+	settings := filepath.Join(dir, "trogdor.conf")
+	write(t, settings, `{"platform": "org.apache.kafka.trogdor.basic.BasicPlatform", "nodes": {"only": {"hostname": "127.0.0.1", "trogdor.agent.port": `+port+`}}}`)
+	task := `{"class": "org.apache.kafka.trogdor.workload.RoundTripWorkloadSpec", "durationMs": 60000, "clientNode": "only", "bootstrapServers": "` + node.Address + `",
+		"targetMessagesPerSec": 1000, "maxMessages": 500, "activeTopics": {"trip": {"numPartitions": 3, "replicationFactor": 1}}}`
+	agent := rig.Trogdor.Java(dir, "org.apache.kafka.trogdor.agent.Agent", "--agent.config", settings, "--node-name", "only", "--exec", task)
+	expectOutput(t, agent, `(?s)Task succeeded.*"totalReceived" : 500`)
 }

@@ -27,6 +27,7 @@ var (
 	ApacheKafka    = Peer{name: "Apache Kafka", program: "java", dir: kafkaDir}
 	KafkaStreams   = Peer{name: "Kafka Streams", program: "javac", dir: "streams-" + kafkaVersion}
 	MirrorMaker    = Peer{name: "MirrorMaker 2", program: "java", dir: "mirror-maker-" + mirrorMakerVersion}
+	Trogdor        = Peer{name: "Trogdor", program: "java", dir: MirrorMaker.dir} // of the same release
 	PythonClients  = Peer{name: "kafka-python and confluent-kafka", dir: "python"}
 	OldKafkaPython = Peer{name: "kafka-python 2.0.2", dir: "python-old"}
 	PythonSchemas  = Peer{name: "confluent-kafka's serializers", dir: "python-schemas"}
