@@ -22,6 +22,7 @@ type consumerGroup struct {
 	epoch, targetEpoch int32
 	assignAt           env.Time // the earliest time for the next target
 	emptySinceMs       int64
+	unchecked          bool // the target was loaded
 
 	members btree.Map[string, *member]
 	statics map[string]string // member ids by instance id

@@ -12,7 +12,7 @@ import (
 // refresh raises the epoch if the group or its topics have changed, and then
 // computes the target, once the patterns are matched. Changes that come quickly share one (KIP-1263).
 func (g *consumerGroup) refresh(changed bool) {
-	if g.resolve(g.image, g.env.Clock) || changed {
+	if g.resolve(g.image, g.env.Clock) || changed || g.hasGap() {
 		g.epoch = next(g.epoch)
 		g.write(groupKey(epochKey, g.id), encodeEpoch(g.epoch, g.topicsHash))
 	}

@@ -144,6 +144,7 @@ func (c *Coordinator) Activate(image *metadata.Image) {
 
 func (g *consumerGroup) restore(s *stored) {
 	g.epoch, g.targetEpoch, g.topicsHash, g.emptySinceMs = s.epoch, s.targetEpoch, s.topicsHash, s.targetMs
+	g.unchecked = true
 	for _, id := range slices.Sorted(maps.Keys(s.profiles)) {
 		m := &member{profile: s.profiles[id], progress: s.progress[id], target: s.targets[id]}
 		g.add(m)

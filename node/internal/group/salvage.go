@@ -3,6 +3,8 @@ package group
 import (
 	"maps"
 	"slices"
+
+	"odradek/node/internal/assignor"
 )
 
 // A log that has lost its end is not an earlier state of its groups, for compaction may have
@@ -15,7 +17,7 @@ func (s *stored) memberIDs() []string {
 	return slices.Compact(ids)
 }
 
-// coherent says that each member is whole and has a group, and that no two claim the same.
+// coherent says that each member is whole and has a group, that none is ahead of its target, and that no two claim the same.
 func (s *stored) coherent() bool {
 	ids := s.memberIDs()
 	if n := len(ids); n > 0 && !s.isConsumer || len(s.profiles) < n || len(s.targets) < n || len(s.progress) < n {
@@ -27,7 +29,11 @@ func (s *stored) coherent() bool {
 		if instance := s.profiles[id].instance; instance != nil {
 			instances = append(instances, *instance)
 		}
-		held = append(append(held, s.progress[id].assigned...), s.progress[id].revoking...)
+		p := s.progress[id]
+		if p.epoch > min(s.epoch, s.targetEpoch) || p.epoch == s.targetEpoch && p.stage == settled && !p.assigned.equal(s.targets[id]) {
+			return false
+		}
+		held = append(append(held, p.assigned...), p.revoking...)
 		targeted = append(targeted, s.targets[id]...)
 	}
 	slices.Sort(instances)
@@ -42,4 +48,15 @@ func (c *Coordinator) dismiss(group string, s *stored) {
 	}
 	clear(s.profiles)
 	s.isConsumer, s.epoch = s.isConsumer || s.classic == nil, max(s.epoch, s.targetEpoch)
+}
+
+// hasGap says, once after a load, that the target passes for current but gives some partition to nobody.
+// The load cannot tell, as the patterns are not matched then.
+func (g *consumerGroup) hasGap() bool {
+	if !g.unchecked || g.stale {
+		return false
+	}
+	g.unchecked = false
+	topics, _ := g.question(g.members.Values())
+	return g.epoch == g.targetEpoch && slices.ContainsFunc(topics, func(t assignor.Topic) bool { return slices.Contains(t.Owners, assignor.Nobody) })
 }

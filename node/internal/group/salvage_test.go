@@ -1,6 +1,7 @@
 package group
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +46,37 @@ func TestADismissedGroupKeepsItsOffsets(t *testing.T) {
 		s.log = slices.DeleteFunc(s.log, func(e entry) bool { return keyKind(e.Key[1]) == lost })
 		if told := s.play(t, &datadriven.TestData{Input: "failover\nwait 11s\nfailover\nwait 11s\nb look"}); !strings.Contains(told, "7") {
 			t.Errorf("without its record of kind %d: %s", lost, told)
+		}
+	}
+}
+
+// Any two of the group's records are of any earlier moment.
+func TestWhatALossLeavesOfAGroupLeavesNoPartitionUnread(t *testing.T) {
+	s := newTable(t)
+	var written []entry
+	for _, call := range []string{"a beat", "b beat", "a beat owns=0,1,2,3", "a beat owns=2,3", "b beat", "c beat", "a beat", "b beat", "c beat", "b quit", "a beat", "c beat"} {
+		s.play(t, &datadriven.TestData{Input: call})
+		for _, e := range s.log {
+			if !slices.ContainsFunc(written, func(old entry) bool { return bytes.Equal(old.Key, e.Key) && bytes.Equal(old.Value, e.Value) }) {
+				written = append(written, e)
+			}
+		}
+	}
+	whole := s.log
+	for i, first := range written {
+		for j, second := range written[:i+1] {
+			s.log = append(slices.Clone(whole), first, second)
+			s.failOver(t)
+			g, _ := s.coordinator.groups.Get("g")
+			for range 4 { // nobody joins, for that would make a new target
+				for _, m := range g.consumer.members.Values() {
+					s.actors[m.id].epoch = m.epoch
+					s.play(t, &datadriven.TestData{Input: m.id + " beat"})
+				}
+			}
+			if read := len(g.consumer.owners); g.consumer.members.Len() > 0 && read != 4 {
+				t.Errorf("with records %d and %d again, its members read %d of 4 partitions", i, j, read)
+			}
 		}
 	}
 }
