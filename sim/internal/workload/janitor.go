@@ -3,6 +3,7 @@ package workload
 import (
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/client"
@@ -61,6 +62,14 @@ func ask[R kmsg.Response](j *janitor, broker int32, request kmsg.Request, answer
 			answered(response.(R))
 		}
 	})
+}
+
+// served reports whether an answer has no error. One that is neither expected nor passing fails the run.
+func (j *janitor) served(what string, code int16, expected ...*kerr.Error) bool {
+	if code != 0 && !slices.Contains(expected, kerr.TypedErrorForCode(code)) {
+		j.mayRetry(what, kerr.ErrorForCode(code))
+	}
+	return code == 0
 }
 
 // withLeader does nothing while a partition has none.

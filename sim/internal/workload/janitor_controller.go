@@ -33,8 +33,7 @@ func (j *janitor) changeSetting() {
 	}}}
 	describe := &kmsg.DescribeConfigsRequest{Resources: []kmsg.DescribeConfigsRequestResource{{ResourceType: s.kind, ResourceName: s.resource, ConfigNames: []string{s.key}}}}
 	ask(j, broker, alter, func(r *kmsg.AlterConfigsResponse) {
-		if code := r.Resources[0].ErrorCode; code != 0 {
-			j.mayRetry("set "+s.key, kerr.ErrorForCode(code))
+		if !j.served("set "+s.key, r.Resources[0].ErrorCode) {
 			return
 		}
 		settle(true) // a broker that gives up may have passed the request on, so an error settles nothing
@@ -50,10 +49,13 @@ func (j *janitor) changeSetting() {
 func (j *janitor) listMoves() {
 	before := j.oracle.Decided()
 	ask(j, oneOf(j, j.plan.Brokers()), &kmsg.ListPartitionReassignmentsRequest{TimeoutMillis: j.patienceMs()}, func(r *kmsg.ListPartitionReassignmentsResponse) {
+		if !j.served("list moves", r.ErrorCode) {
+			return
+		}
 		for _, was := range before {
 			is, _ := j.oracle.State(client.Partition{Topic: was.Topic, Index: was.Index, TopicID: was.TopicID})
 			// A move begins in the topic's record, and so leaves the partition's epoch as it is.
-			if r.ErrorCode != 0 || is.PartitionID != was.PartitionID || is.Epoch != was.Epoch || !slices.Equal(is.Adding, was.Adding) || !slices.Equal(is.Removing, was.Removing) {
+			if is.PartitionID != was.PartitionID || is.Epoch != was.Epoch || !slices.Equal(is.Adding, was.Adding) || !slices.Equal(is.Removing, was.Removing) {
 				continue
 			}
 			var listed kmsg.ListPartitionReassignmentsResponseTopicPartition

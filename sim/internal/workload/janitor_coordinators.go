@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"odradek/node/client"
@@ -22,7 +23,7 @@ func (j *janitor) park() {
 		ask(j, broker, &kmsg.OffsetCommitRequest{Group: parkedGroup, Generation: -1, Topics: []kmsg.OffsetCommitRequestTopic{{
 			Topic: state.Topic, TopicID: state.TopicID, Partitions: []kmsg.OffsetCommitRequestTopicPartition{{LeaderEpoch: -1, Metadata: &token}},
 		}}}, func(r *kmsg.OffsetCommitResponse) {
-			settle(r.Topics[0].Partitions[0].ErrorCode == 0)
+			settle(j.served("commit", r.Topics[0].Partitions[0].ErrorCode))
 		})
 	})
 }
@@ -35,13 +36,13 @@ func (j *janitor) unpark() {
 		settle := j.parked.write("")
 		if j.random.IntN(2) == 0 {
 			ask(j, broker, &kmsg.DeleteGroupsRequest{Groups: []string{parkedGroup}}, func(r *kmsg.DeleteGroupsResponse) {
-				settle(r.Groups[0].ErrorCode == 0)
+				settle(j.served("delete a group", r.Groups[0].ErrorCode, kerr.GroupIDNotFound))
 			})
 			return
 		}
 		topic := kmsg.OffsetDeleteRequestTopic{Topic: j.steady[0].Topic, Partitions: []kmsg.OffsetDeleteRequestTopicPartition{{}}}
 		ask(j, broker, &kmsg.OffsetDeleteRequest{Group: parkedGroup, Topics: []kmsg.OffsetDeleteRequestTopic{topic}}, func(r *kmsg.OffsetDeleteResponse) {
-			settle(r.ErrorCode == 0 && r.Topics[0].Partitions[0].ErrorCode == 0)
+			settle(j.served("delete offsets", r.ErrorCode, kerr.GroupIDNotFound) && j.served("delete an offset", r.Topics[0].Partitions[0].ErrorCode))
 		})
 	})
 }
@@ -57,13 +58,13 @@ func (j *janitor) lookForParked() {
 			for _, t := range r.Groups[0].Topics {
 				token = *cmp.Or(t.Partitions[0].Metadata, &token)
 			}
-			if r.Groups[0].ErrorCode == 0 && knows() && !j.parked.mayBe(token) {
+			if j.served("fetch offsets", r.Groups[0].ErrorCode) && knows() && !j.parked.mayBe(token) {
 				j.fail("wrong-offset", "node %d has the commit %q of %s, where %q was acknowledged last", broker, token, parkedGroup, j.parked.acknowledged)
 			}
 		})
 		ask(j, broker, &kmsg.ListGroupsRequest{}, func(r *kmsg.ListGroupsResponse) {
 			listed := slices.ContainsFunc(r.Groups, func(g kmsg.ListGroupsResponseGroup) bool { return g.Group == parkedGroup })
-			if r.ErrorCode == 0 && knows() && !listed && !j.parked.mayBe("") {
+			if j.served("list groups", r.ErrorCode) && knows() && !listed && !j.parked.mayBe("") {
 				j.fail(wrongDescription, "node %d does not list %s, which has an offset", broker, parkedGroup)
 			}
 		})
@@ -75,6 +76,7 @@ func (j *janitor) describeGroup() {
 	group := oneOf(j, j.plan.Groups())
 	j.withLeader(j.oracle.Home(group), func(broker int32) {
 		ask(j, broker, &kmsg.ConsumerGroupDescribeRequest{Groups: []string{group}}, func(r *kmsg.ConsumerGroupDescribeResponse) {
+			j.served("describe a consumer group", r.Groups[0].ErrorCode, kerr.GroupIDNotFound)
 			for _, m := range r.Groups[0].Members {
 				var held []client.Partition
 				for _, t := range m.Assignment.TopicPartitions {
@@ -86,6 +88,7 @@ func (j *janitor) describeGroup() {
 			}
 		})
 		ask(j, broker, &kmsg.DescribeGroupsRequest{Groups: []string{group}}, func(r *kmsg.DescribeGroupsResponse) {
+			j.served("describe a classic group", r.Groups[0].ErrorCode, kerr.GroupIDNotFound)
 			var held []client.Partition
 			for _, m := range r.Groups[0].Members {
 				var assignment kmsg.ConsumerMemberAssignment
@@ -124,8 +127,12 @@ func (j *janitor) describeTransaction() {
 		was, least, _ := j.oracle.Producer(id)
 		ask(j, broker, &kmsg.DescribeTransactionsRequest{TransactionalIDs: []string{id}}, func(r *kmsg.DescribeTransactionsResponse) {
 			told := r.TransactionStates[0]
-			is, most, _ := j.oracle.Producer(id)
-			if told.ErrorCode == 0 && knows() && is == was && (told.ProducerID != is || told.ProducerEpoch < least || told.ProducerEpoch > most) {
+			is, most, stored := j.oracle.Producer(id)
+			switch served := j.served("describe "+id, told.ErrorCode, kerr.TransactionalIDNotFound); {
+			case !knows() || is != was:
+			case told.ErrorCode == kerr.TransactionalIDNotFound.Code && stored:
+				j.fail(wrongDescription, "node %d does not know %s, which it has stored", broker, id)
+			case served && (told.ProducerID != is || told.ProducerEpoch < least || told.ProducerEpoch > most):
 				j.fail(wrongDescription, "node %d describes %s as producer %d in epoch %d, but it is %d in an epoch from %d to %d",
 					broker, id, told.ProducerID, told.ProducerEpoch, is, least, most)
 			}
@@ -139,7 +146,7 @@ func (j *janitor) listTransactions() {
 		was, _, _ := j.oracle.Producer(id)
 		ask(j, broker, &kmsg.ListTransactionsRequest{DurationFilterMillis: -1}, func(r *kmsg.ListTransactionsResponse) {
 			listed := slices.ContainsFunc(r.TransactionStates, func(t kmsg.ListTransactionsResponseTransactionState) bool { return t.TransactionalID == id })
-			if is, _, stored := j.oracle.Producer(id); r.ErrorCode == 0 && knows() && stored && is == was && !listed {
+			if is, _, stored := j.oracle.Producer(id); j.served("list transactions", r.ErrorCode) && knows() && stored && is == was && !listed {
 				j.fail(wrongDescription, "node %d does not list %s, which it has stored", broker, id)
 			}
 		})
