@@ -47,7 +47,7 @@ coverage:
 FUZZTIME ?= 10m
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*$(FUZZ)[A-Za-z]*' . | while IFS=': ' read -r file _ name; do \
-		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")" || exit; \
+		go test -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 1s "$$(dirname "$$file")" || exit; \
 	done
 
 lint: $(TOOLS)/golangci-lint

@@ -93,7 +93,7 @@ func (m *offsetMap) UnmarshalText(text []byte) error {
 	data, err := base64.RawStdEncoding.AppendDecode(nil, text)
 	next := func(from int64) int64 {
 		n, size := binary.Uvarint(data)
-		if size <= 0 || n > 1<<62 || from > 1<<62 {
+		if size <= 0 || max(n, uint64(from)+n) >= 1<<62 { // so that the end of a run cannot overflow
 			data, err = nil, errors.New("the map of offsets is malformed")
 			return 0
 		}

@@ -1,6 +1,9 @@
 package mirror
 
 import (
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -29,4 +32,35 @@ func TestAStateThatCannotBeReadStopsTheMirror(t *testing.T) {
 			t.Errorf("%s gives %v", value, err)
 		}
 	}
+}
+
+// A map of offsets that is let in never translates backwards, and is written as it was read.
+func FuzzStateRecords(f *testing.F) {
+	f.Add([]byte(`{"version":1,"data":{"next":20,"epoch":3,"runs":"BQAKAAEF"}}`), []byte{5, 0, 10, 0, 1, 5})
+	f.Add([]byte(`{"version":1,"data":{"source":{"name":"a"}}}`), slices.Repeat(binary.AppendUvarint(nil, 1<<62), 6))
+	f.Fuzz(func(t *testing.T, value, runs []byte) {
+		s, key := state{}, checkpointKey(identity{"orders", "id"}, 0)
+		if s.take(client.Record{Key: []byte(linkStem), Value: value}) == nil && value != nil {
+			if _, found := get[link](s, linkStem); !found {
+				t.Error("a link was let in that cannot be read")
+			}
+		}
+		for _, value := range [][]byte{value, encode(map[string]string{"runs": base64.RawStdEncoding.EncodeToString(runs)})} {
+			if s.take(client.Record{Key: []byte(key), Value: value}) != nil {
+				continue
+			}
+			c, _ := get[checkpoint](s, key)
+			var last int64
+			for _, r := range c.Runs {
+				at := c.Runs.translate(r.source + r.count)
+				if at < last || r.source < 0 {
+					t.Fatalf("%v translates to %d after %d", c.Runs, at, last)
+				}
+				last = at
+			}
+			if again, _ := get[checkpoint](state{key: encode(c)}, key); !slices.Equal(again.Runs, c.Runs) {
+				t.Errorf("%v becomes %v", c.Runs, again.Runs)
+			}
+		}
+	})
 }

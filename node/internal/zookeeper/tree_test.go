@@ -197,19 +197,26 @@ func accessDecisions(t *rapid.T) []func(*controller.Decision) {
 	}
 }
 
+func denyAllTopics(d *controller.Decision) {
+	d.CreateACLs(&kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{{
+		ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: "*", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral,
+		Principal: "User:a", Host: "*", Operation: kmsg.ACLOperationDescribeConfigs, PermissionType: kmsg.ACLPermissionTypeDeny,
+	}}})
+}
+
+func alterQuota(d *controller.Decision, remove bool) {
+	d.AlterQuotas(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{{
+		Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "user", Name: new("CN=a b")}, {Type: "client-id"}},
+		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "producer_byte_rate", Value: 1024, Remove: remove}},
+	}}})
+}
+
 func TestAccessIsKeptAsKafkaKeepsIt(t *testing.T) {
 	b := newBench(t)
 	bare := slices.Sorted(maps.Keys(b.znodes))
-	quota := kmsg.AlterClientQuotasRequestEntry{
-		Entity: []kmsg.AlterClientQuotasRequestEntryEntity{{Type: "user", Name: new("CN=a b")}, {Type: "client-id"}},
-		Ops:    []kmsg.AlterClientQuotasRequestEntryOp{{Key: "producer_byte_rate", Value: 1024}},
-	}
 	b.commit(func(d *controller.Decision) {
-		d.CreateACLs(&kmsg.CreateACLsRequest{Creations: []kmsg.CreateACLsRequestCreation{{
-			ResourceType: kmsg.ACLResourceTypeTopic, ResourceName: "*", ResourcePatternType: kmsg.ACLResourcePatternTypeLiteral,
-			Principal: "User:a", Host: "*", Operation: kmsg.ACLOperationDescribeConfigs, PermissionType: kmsg.ACLPermissionTypeDeny,
-		}}})
-		d.AlterQuotas(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{quota}})
+		denyAllTopics(d)
+		alterQuota(d, false)
 	})
 	for path, want := range map[string]string{
 		"/kafka-acl/Topic/*":                         `{"version":1,"acls":[{"principal":"User:a","permissionType":"Deny","operation":"DescribeConfigs","host":"*"}]}`,
@@ -226,10 +233,9 @@ func TestAccessIsKeptAsKafkaKeepsIt(t *testing.T) {
 		}
 		b.write(step{writes: []env.ZnodeWrite{set(path, []byte(want))}})
 	}
-	quota.Ops[0].Remove = true
 	b.commit(func(d *controller.Decision) {
 		d.DeleteACLs(&kmsg.DeleteACLsRequest{Filters: []kmsg.DeleteACLsRequestFilter{{ResourceType: 1, ResourcePatternType: 1, Operation: 1, PermissionType: 1}}})
-		d.AlterQuotas(&kmsg.AlterClientQuotasRequest{Entries: []kmsg.AlterClientQuotasRequestEntry{quota}})
+		alterQuota(d, true)
 	})
 	maps.DeleteFunc(b.znodes, func(_ string, z env.Znode) bool { return !z.Exists })
 	if diff := cmp.Diff(bare, slices.Sorted(maps.Keys(b.znodes))); diff != "" {
