@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +19,8 @@ const (
 	dialTimeout = 30 * time.Second
 	// acceptPause keeps a listener that cannot accept from spinning or flooding the log.
 	acceptPause = 100 * time.Millisecond
+	// refusalLogInterval is how often a listener says that it turns connections away.
+	refusalLogInterval = time.Second
 )
 
 // network is one machine's env.Network.
@@ -68,6 +70,9 @@ type listener struct {
 	owner *actor
 	tcp   *net.TCPListener
 	keys  env.Keyring // nil without TLS
+
+	open     atomic.Int64 // of the connections that it has accepted
+	warnedAt time.Time
 }
 
 func (l *listener) Port() int { return l.tcp.Addr().(*net.TCPAddr).Port }
@@ -98,11 +103,12 @@ func (l *listener) acceptOne(serve func(*env.Env, env.Conn) env.Machine) error {
 	if err != nil {
 		return err
 	}
-	if p.accepted.Load() >= p.maxConnections {
-		_ = tcp.Close()
-		return fmt.Errorf("%d connections are open, half the limit on open files; raise it with ulimit -n", p.maxConnections)
+	if !l.hasRoom() {
+		l.refuse(tcp)
+		return nil
 	}
 	p.accepted.Add(1)
+	l.open.Add(1)
 	c := &conn{remote: tcp.RemoteAddr().String(), tunnel: newTunnel(l.keys, "")}
 	c.owner = p.spawn(c.remote, func(e *env.Env) env.Machine {
 		e.Mail.(*actor).own(c)
@@ -110,10 +116,27 @@ func (l *listener) acceptOne(serve func(*env.Env, env.Conn) env.Machine) error {
 	}, p.networkSlots)
 	go func() {
 		defer p.accepted.Add(-1)
+		defer l.open.Add(-1)
 		c.owner.deliver(env.Event{Kind: env.Start})
 		c.serve(tcp)
 	}()
 	return nil
+}
+
+// hasRoom lets a listener with few connections go a little over the process's limit,
+// so that a flood of clients shuts out neither the quorum nor the probes.
+func (l *listener) hasRoom() bool {
+	all, limit := l.owner.process.accepted.Load(), l.owner.process.maxConnections
+	return all < limit || l.open.Load() < limit/16 && all < limit+limit/8
+}
+
+// refuse does not pause, for all who wait in the backlog would wait that much longer.
+func (l *listener) refuse(tcp *net.TCPConn) {
+	_ = tcp.Close()
+	if p := l.owner.process; time.Since(l.warnedAt) >= refusalLogInterval {
+		l.warnedAt = time.Now()
+		p.options.Log.Warn("refusing connections, as half the limit on open files is in use; raise it with ulimit -n", "address", l.tcp.Addr(), "open", p.accepted.Load())
+	}
 }
 
 // networkError gives a system error the identity that package env promises,

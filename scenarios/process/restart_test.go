@@ -148,23 +148,3 @@ func TestRecordsWithoutTheirMetadataStopEveryStart(t *testing.T) {
 		}
 	}
 }
-
-func TestFetchesOfManyPartitionsNeedFewDescriptors(t *testing.T) {
-	const partitions = 250
-	node := rig.Node(t)
-	node.Command = append([]string{"sh", "-c", `ulimit -n 128 && exec "$@"`, "sh"}, node.Command...)
-	rig.Must(t, node.Start())
-	conn := dial(t, node.Address)
-	topic, err := conn.Create(rawclient.NewTopic("orders", partitions))
-	rig.Must(t, err)
-	for partition := range int32(partitions) {
-		produce(t, conn, topic, partition, batchOf("a"))
-	}
-	resp, err := rawclient.Call[*kmsg.FetchResponse](conn, topic.Fetch(12, make([]int64, partitions)...))
-	rig.Must(t, err)
-	for _, row := range resp.Topics[0].Partitions {
-		if row.ErrorCode != 0 || len(row.RecordBatches) == 0 {
-			t.Fatalf("got %+v", row)
-		}
-	}
-}

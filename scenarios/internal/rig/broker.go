@@ -209,6 +209,11 @@ func (b *Broker) Wipe() error {
 	return os.RemoveAll(b.DataDir)
 }
 
+// Limit puts the node under a ulimit, such as -n, from its next start on.
+func (b *Broker) Limit(resource string, value int) {
+	b.Command = append([]string{"sh", "-c", fmt.Sprintf(`ulimit %s %d && exec "$@"`, resource, value), "sh"}, b.Command...)
+}
+
 // Pid is the id of the running process, which is a wrapper's if Command has one.
 func (b *Broker) Pid() int { return b.process.Process.Pid }
 
