@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -90,7 +91,7 @@ func (k *connection) askVersions(version int16) {
 	})
 	request.Version = k.capped(request.Key(), version)
 	handshake.deadline = k.client.env.Clock.Now().Add(k.client.options.RequestTimeout)
-	k.write(handshake)
+	_ = k.write(handshake) // only the client's id could be too long, and then the calls that wait time out
 }
 
 func (k *connection) capped(key, version int16) int16 {
@@ -128,9 +129,9 @@ func (k *connection) flush() {
 			continue
 		}
 		c.request.SetVersion(min(version, k.versions[i].MaxVersion))
-		if k.write(c); c.oneWay {
+		if err := k.write(c); err != nil || c.oneWay {
 			k.client.unflushed = true
-			c.done(nil, nil)
+			c.done(nil, err)
 		}
 	}
 	if len(k.out) > 0 {
@@ -139,13 +140,16 @@ func (k *connection) flush() {
 	}
 }
 
-func (k *connection) write(c *call) {
+func (k *connection) write(c *call) error {
+	out := k.client.formatter.AppendRequest(k.out, c.request, k.correlationID+1)
+	if out == nil {
+		return fmt.Errorf("the request has a string of more than %d bytes: %w", math.MaxInt16, kerr.InvalidRequest)
+	}
 	k.correlationID++
-	c.correlationID, c.sent = k.correlationID, true
-	k.out = k.client.formatter.AppendRequest(k.out, c.request, c.correlationID)
-	if !c.oneWay {
+	if k.out, c.correlationID, c.sent = out, k.correlationID, true; !c.oneWay {
 		k.unanswered = append(k.unanswered, c)
 	}
+	return nil
 }
 
 // grow makes room for the rest of a frame, but only in proportion to what

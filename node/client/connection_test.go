@@ -2,6 +2,7 @@ package client
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -88,5 +89,22 @@ func TestWhatACallComesTo(t *testing.T) {
 				t.Error(diff)
 			}
 		})
+	}
+}
+
+func TestARequestThatCannotBeEncodedFailsAlone(t *testing.T) {
+	b := &scriptedBroker{}
+	c := New(&env.Env{Clock: b, Network: b, Log: slog.New(slog.DiscardHandler)}, Options{MaxVersions: map[kmsg.Key]int16{kmsg.ApiVersions: 3}})
+	for _, name := range []string{"orders", strings.Repeat("x", 1<<15)} {
+		c.Request("broker:1", &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &name}}}, func(_ kmsg.Response, err error) {
+			b.transcript = append(b.transcript, fmt.Sprint(errors.Is(err, kerr.InvalidRequest)))
+		})
+	}
+	c.Flush()
+	b.replies = frame(1, &kmsg.ApiVersionsResponse{Version: 3, ApiKeys: []kmsg.ApiVersionsResponseApiKey{{ApiKey: kmsg.Metadata.Int16(), MaxVersion: 1}}})
+	c.Step(&env.Event{Kind: env.Readable, Conn: b})
+	c.Flush()
+	if diff := cmp.Diff([]string{"ApiVersions v3", "true", "Metadata v1"}, b.transcript); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -32,7 +32,7 @@ func (k *connection) loggedIn() bool {
 
 func (k *connection) converse(d *auth.Dialogue, request kmsg.Request) {
 	deadline := k.client.env.Clock.Now().Add(k.client.options.RequestTimeout)
-	k.write(&call{request: request, deadline: deadline, done: func(response kmsg.Response, err error) {
+	_ = k.write(&call{request: request, deadline: deadline, done: func(response kmsg.Response, err error) {
 		if err != nil {
 			return
 		}
@@ -49,5 +49,5 @@ func (k *connection) converse(d *auth.Dialogue, request kmsg.Request) {
 		default:
 			k.loggingIn, k.renewAt = false, env.Never
 		}
-	}})
+	}}) // it has no long string
 }

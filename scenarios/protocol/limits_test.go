@@ -1,6 +1,9 @@
 package protocol
 
 import (
+	"bytes"
+	"encoding/binary"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -73,4 +76,21 @@ func TestOnlySoManyProducersWaitForTheirCoordinatorOnAPartition(t *testing.T) {
 		codes[row.ErrorCode]++
 	}
 	expect(x.client, "codes", codes, map[int16]int{kerr.InvalidProducerIDMapping.Code: limit, kerr.NotEnoughReplicas.Code: producers - limit})
+}
+
+// kmsg would not encode it, so the frame is stretched by hand.
+func TestAStringLongerThanKafkasClosesTheConnection(t *testing.T) {
+	node := rig.StartNode(t)
+	c := connect(t, node.Address, false)
+	longest := strings.Repeat("x", math.MaxInt16)
+	compact := func(s string) []byte { return append(binary.AppendUvarint(nil, uint64(len(s)+1)), s...) }
+	req := &kmsg.CreateTopicsRequest{Version: 7, Topics: []kmsg.CreateTopicsRequestTopic{{Topic: "t", NumPartitions: 1, ReplicationFactor: 1, Configs: []kmsg.CreateTopicsRequestTopicConfig{{Name: "flush.ms", Value: &longest}}}}}
+	c.expectCode("the longest", call[*kmsg.CreateTopicsResponse](c, req).Topics[0].ErrorCode, kerr.InvalidConfig)
+
+	frame := bytes.Replace(rawclient.Frame(req), compact(longest), compact(longest+"x"), 1)
+	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
+	_, err := c.conn.Write(frame)
+	c.must(err)
+	c.expectClosed("one byte more")
+	rig.AwaitLog(t, node, "a string of more than 32767 bytes")
 }

@@ -71,7 +71,7 @@ func TestTheLogSaysWhichRequestWasWrongAndWhy(t *testing.T) {
 		`api=Metadata version=99 client_id=raw correlation_id=3 error="only versions 0 to 13 are served"`,
 		`does not serve the API ShareFetch (key 78)`,
 		`2097152 bytes is larger than socket.request.max.bytes (2000000)`,
-		`a CreateTopics request of 1048577 bytes is larger than its limit of 1048576`,
+		`a request of 1048577 bytes is larger than the limit of 1048576 for CreateTopics`,
 		`the client speaks TLS`,
 	} {
 		if !strings.Contains(node.Log(), want) {

@@ -178,6 +178,10 @@ func decoded[Request kmsg.Request](serve func(*connection, Request)) func(*conne
 		if req.ReadFrom(body) != nil {
 			return wire.ErrMalformed
 		}
+		// kmsg reads a longer string than Kafka does, but could neither forward nor store it.
+		if len(body) > math.MaxInt16 && req.IsFlexible() && req.AppendTo(make([]byte, 0, len(body))) == nil {
+			return fmt.Errorf("it has a string of more than %d bytes", math.MaxInt16)
+		}
 		if refused := c.screen(req); refused != nil {
 			c.reply(refused)
 		} else {

@@ -168,7 +168,7 @@ func (c *connection) judgeFrame(size int, key int16) (*api, error) {
 		return nil, fmt.Errorf("the listener %s does not serve the API %s (key %d)", c.listener.Name, kmsg.NameForKey(key), key)
 	}
 	if a := &c.apis[i]; size > a.maxBytes {
-		return nil, fmt.Errorf("a %s request of %d bytes is larger than its limit of %d", a.key.Name(), size, a.maxBytes)
+		return nil, fmt.Errorf("a request of %d bytes is larger than the limit of %d for %s (key %d)", size, a.maxBytes, a.key.Name(), key)
 	}
 	return &c.apis[i], nil
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 )
@@ -30,4 +31,12 @@ func (r refusal) Unwrap() error { return r.code }
 func Denied(err error) bool {
 	return errors.Is(err, kerr.TopicAuthorizationFailed) || errors.Is(err, kerr.GroupAuthorizationFailed) ||
 		errors.Is(err, kerr.ClusterAuthorizationFailed) || errors.Is(err, kerr.TransactionalIDAuthorizationFailed)
+}
+
+// CheckValue refuses a setting that no request can carry.
+func CheckValue(name, value string) error {
+	if len(value) > math.MaxInt16 {
+		return fmt.Errorf("the value of %s has %d bytes, and Kafka's protocol carries at most %d", name, len(value), math.MaxInt16)
+	}
+	return nil
 }

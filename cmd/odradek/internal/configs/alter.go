@@ -1,6 +1,7 @@
 package configs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,6 +83,11 @@ func (e Entity) Outcome(response *kmsg.IncrementalAlterConfigsResponse) error {
 // Alter makes all of the changes or none, and leaves the entity's other settings alone.
 // franz-go sends those of one broker to that broker, which alone can try its new stores.
 func Alter(ctx context.Context, s client.Session, e Entity, changes Changes) error {
+	for name, value := range changes {
+		if err := client.CheckValue(name, *cmp.Or(value, new(""))); err != nil {
+			return err
+		}
+	}
 	if err := e.checkLive(ctx, s); err != nil {
 		return err
 	}

@@ -45,9 +45,12 @@ func ParseConfigs(pairs []string) ([]kmsg.CreateTopicsRequestTopicConfig, error)
 		if !ok {
 			return nil, fmt.Errorf("%q is not name=value", pair)
 		}
-		name = strings.TrimSpace(name)
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if err := client.CheckValue(name, value); err != nil {
+			return nil, err
+		}
 		configs = slices.DeleteFunc(configs, func(c config) bool { return c.Name == name })
-		configs = append(configs, config{Name: name, Value: new(strings.TrimSpace(value))})
+		configs = append(configs, config{Name: name, Value: &value})
 	}
 	return configs, nil
 }
