@@ -7,7 +7,7 @@ export RAPID_SEED ?= 1
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: build dist test test-all test-long mutants coverage fuzz lint bench peers
+.PHONY: build dist test test-all test-long race mutants coverage fuzz lint bench peers
 
 # One static binary, ./odradek.
 build:
@@ -29,6 +29,15 @@ test-all: peers
 # With TESTFLAGS=-json it tells of each failure at once.
 test-long: peers
 	go test -count 1 -tags peers,long -timeout 120m $(TESTFLAGS) ./...
+
+# The tests of real sockets and processes, with the race detector in the tests and in each node. It needs a C compiler.
+# Reports go to files, since a test may kill the node that makes one.
+RACE ?= ./realio/... ./cmd/... ./scenarios/contract ./scenarios/process ./scenarios/protocol ./scenarios/operations ./scenarios/mirror ./scenarios/schemas ./scenarios/streams
+race: peers
+	dir=$$(mktemp -d) && trap 'rm -r "$$dir"' EXIT && mkdir "$$dir/reports" && \
+	go build -race -o "$$dir/odradek" ./cmd/odradek && \
+	ODRADEK="$$dir/odradek" GORACE="log_path=$$dir/reports/race atexit_sleep_ms=0" go test -race -count 1 -p 1 -tags peers -timeout 60m $(TESTFLAGS) $(RACE); \
+	status=$$?; ! grep -rh '' "$$dir/reports" && exit $$status
 
 # Removes each protection in turn, reports how many seeds it took to notice, and shrinks each failure.
 mutants:

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -18,7 +19,8 @@ import (
 )
 
 const (
-	siegeTime     = 20 * time.Second
+	siegeTime     = 40 * time.Second // so that half-sent frames time out
+	siegeFiles    = 2048             // of which half are for connections
 	siegeMaxMiB   = 512
 	siegeMaxDelay = 2 * time.Second
 )
@@ -62,6 +64,8 @@ func abuses(small, wide topic) []abuse {
 
 // measureSiege commits every abuse at once, on a node of its own with default settings, while a bystander produces.
 func (s *session) measureSiege() error {
+	s.cluster.Nodes[0].Limit("-n", siegeFiles)
+	s.cluster.Nodes[0].Limit("-d", 2*siegeMaxMiB<<10) // which counts what was given back too
 	if err := s.cluster.Start(); err != nil {
 		return err
 	}
@@ -80,6 +84,13 @@ func (s *session) measureSiege() error {
 			abusers.Go(func() { a.repeat(ctx, small.ways[0]) })
 		}
 	}
+	// Those who take the last descriptors come late, or they would keep out the other abusers.
+	for range siegeFiles / 4 {
+		abusers.Go(func() {
+			time.Sleep(siegeTime / 2)
+			abuse{commit: func(conn *rawclient.Conn) error { _, err := conn.NextFrame(); return err }}.repeat(ctx, small.ways[0])
+		})
+	}
 	worst := make([]time.Duration, 2)
 	workloads := []workload{smallRecords(), largeBatches()}
 	err := together(slices.Repeat(small.ways, 2), func(conn *rawclient.Conn, i int32) (err error) {
@@ -92,6 +103,11 @@ func (s *session) measureSiege() error {
 	})
 	for i, w := range workloads {
 		s.noteWithin(fmt.Sprintf("under siege, the slowest produce of %s, ms", w.name), milliseconds(worst[i]), milliseconds(siegeMaxDelay))
+	}
+	for _, defence := range []string{"raise it with ulimit -n", "and hardly any for", "others need the memory"} {
+		if !strings.Contains(s.cluster.Nodes[0].Log(), defence) {
+			err = errors.Join(err, fmt.Errorf("the siege has fallen short: the node never logged %q", defence))
+		}
 	}
 	kib, errMemory := rig.MemoryKiB(s.cluster.Nodes[0].Pid(), "VmHWM")
 	s.noteWithin("under siege, peak memory, MiB", float64(kib)/1024, siegeMaxMiB)

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,6 +47,7 @@ func startSoak(t *testing.T) soak {
 		rig.Authorizer, "super.users=User:ANONYMOUS", "sasl.enabled.mechanisms=SCRAM-SHA-512", "inter.broker.listener.name=PLAINTEXT",
 		"listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL", "connections.max.reauth.ms=20000", "http.security.listener.name=PLAINTEXT",
 		"log.scrub.interval.ms=10000", "log.cleaner.backoff.ms=1000", "log.retention.check.interval.ms=1000", "group.initial.rebalance.delay.ms=0",
+		"metadata.log.max.record.bytes.between.snapshots=65536",
 		"offsets.topic.num.partitions=3", "offsets.topic.segment.bytes=1048576", "transaction.state.log.num.partitions=3", "transaction.state.log.segment.bytes=1048576",
 	})})
 	rig.Must(t, err)
@@ -131,6 +133,8 @@ func (s soak) browse(ctx context.Context) error {
 	return errors.Join(err, errMetrics)
 }
 
+var segmentFile = regexp.MustCompile(`/\d{20}\.[a-z]+$`)
+
 var gauges = [...]string{"KiB of memory", "goroutines", "descriptors"}
 
 func (s soak) measure() (sample [len(gauges)]int) {
@@ -139,13 +143,16 @@ func (s soak) measure() (sample [len(gauges)]int) {
 	stacks, errStacks := get(s.t.Context(), "http://"+s.profiles+"/debug/pprof/goroutine?debug=1")
 	_, errScan := fmt.Sscanf(stacks, "goroutine profile: total %d", &sample[1])
 	open, errOpen := os.ReadDir(fmt.Sprintf("/proc/%d/fd", pid))
-	// The history's own segments grow in number, and a node keeps them open while it has descriptors to spare.
-	open = slices.DeleteFunc(open, func(fd os.DirEntry) bool {
-		path, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%s", pid, fd.Name()))
-		return strings.Contains(path, "/orders-")
-	})
+	// Kept segments grow in number, and a node holds their files open while it has descriptors to spare.
+	// One that is deleted, or open twice, does count.
+	cached := map[string]bool{}
+	for _, fd := range open {
+		if path, _ := os.Readlink(fmt.Sprintf("/proc/%d/fd/%s", pid, fd.Name())); segmentFile.MatchString(path) {
+			cached[path] = true
+		}
+	}
 	rig.Must(s.t, errors.Join(errMemory, errStacks, errScan, errOpen))
-	sample[0], sample[2] = kib, len(open)
+	sample[0], sample[2] = kib, len(open)-len(cached)
 	return sample
 }
 
