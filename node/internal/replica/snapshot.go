@@ -2,6 +2,8 @@ package replica
 
 import (
 	"errors"
+	"math"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kbin"
 
@@ -63,6 +65,8 @@ func (p *producer) readMarkers(r *kbin.Reader) {
 	}
 }
 
+func misplaced(m sentMarker) bool { return m.offset < 0 || m.offset == math.MaxInt64 }
+
 // takeRecord steps into the next record if it is of this kind.
 func takeRecord(r *kbin.Reader, kind int64) bool {
 	ahead := *r
@@ -96,7 +100,7 @@ func decodeProducers(state log.State) (producers, error) {
 				result:        Appended{BaseOffset: kafka.Offset(r.Int64()), EndOffset: kafka.Offset(r.Int64()), LogAppendTime: r.Int64()},
 			})
 		}
-		if p.readMarkers(&r); !r.Ok() || id < 0 || p.empty() || len(p.batches) > keptBatches || len(p.markers) > keptMarkers {
+		if p.readMarkers(&r); !r.Ok() || id < 0 || p.empty() || len(p.batches) > keptBatches || len(p.markers) > keptMarkers || slices.ContainsFunc(p.markers, misplaced) {
 			return nil, errors.New("the producers' state is malformed")
 		}
 		ps.put(id, p)
