@@ -125,8 +125,15 @@ func read(path, text string) (parser.Result, error) {
 		return nil, errors.New("it is neither the text of a .proto file, nor a FileDescriptorProto in base64")
 	}
 	file.Name, file.SourceCodeInfo = &path, nil
-	nameForJSON(file.GetExtension())
-	eachMessage(file.GetMessageType(), func(m *descriptorpb.DescriptorProto) { nameForJSON(slices.Concat(m.GetField(), m.GetExtension())) })
+	extensions := slices.Clone(file.GetExtension())
+	eachMessage(file.GetMessageType(), func(m *descriptorpb.DescriptorProto) {
+		nameForJSON(m.GetField())
+		extensions = append(extensions, m.GetExtension()...)
+	})
+	if slices.ContainsFunc(extensions, func(f *descriptorpb.FieldDescriptorProto) bool { return f.GetExtendee() == "" }) {
+		return nil, errors.New("an extension does not say what it extends") // and would be spelt as a field
+	}
+	nameForJSON(extensions)
 	return parser.ResultWithoutAST(file), nil
 }
 
