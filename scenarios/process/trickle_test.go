@@ -19,7 +19,7 @@ func TestAFrameThatTricklesInTimesOut(t *testing.T) {
 		if time.Sleep(time.Second); sent == 100 {
 			t.Fatal("the connection is still open")
 		}
-		_, err = conn.Conn.Write([]byte{0})
+		_, err = conn.Write([]byte{0})
 	}
 	rig.AwaitLog(t, node, "and hardly any for 30s")
 }
