@@ -11,7 +11,6 @@ import (
 	"github.com/bufbuild/protocompile/options"
 	"github.com/bufbuild/protocompile/parser"
 	"github.com/bufbuild/protocompile/reporter"
-	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/descriptorpb"
 )
@@ -120,36 +119,7 @@ func read(path, text string) (parser.Result, error) {
 	if err != nil {
 		return readText(path, text)
 	}
-	file := &descriptorpb.FileDescriptorProto{}
-	if (proto.UnmarshalOptions{RecursionLimit: maxDepth}).Unmarshal(data, file) != nil || len(file.ProtoReflect().GetUnknown()) > 0 {
-		return nil, errors.New("it is neither the text of a .proto file, nor a FileDescriptorProto in base64")
-	}
-	file.Name, file.SourceCodeInfo = &path, nil
-	extensions := slices.Clone(file.GetExtension())
-	eachMessage(file.GetMessageType(), func(m *descriptorpb.DescriptorProto) {
-		nameForJSON(m.GetField())
-		extensions = append(extensions, m.GetExtension()...)
-	})
-	if slices.ContainsFunc(extensions, func(f *descriptorpb.FieldDescriptorProto) bool { return f.GetExtendee() == "" }) {
-		return nil, errors.New("an extension does not say what it extends") // and would be spelt as a field
-	}
-	nameForJSON(extensions)
-	return parser.ResultWithoutAST(file), nil
-}
-
-// nameForJSON fills in the default names, which the descriptors in generated code leave out and the linker counts on.
-func nameForJSON(fields []*descriptorpb.FieldDescriptorProto) {
-	for _, f := range fields {
-		if f.JsonName == nil {
-			words := strings.Split(f.GetName(), "_")
-			for i, word := range words {
-				if i > 0 && word != "" {
-					words[i] = strings.ToUpper(word[:1]) + word[1:]
-				}
-			}
-			f.JsonName = new(strings.Join(words, ""))
-		}
-	}
+	return readDescriptor(path, data)
 }
 
 func readText(path, text string) (parser.Result, error) {
