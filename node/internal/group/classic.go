@@ -47,6 +47,8 @@ type classicGroup struct {
 	// gatherUntil is set in the first rebalance, which waits for more members until
 	// none has come for a while, or until then (KIP-134).
 	gatherUntil env.Time
+	// upgradeBy is set when an upgrade first has to wait for a topic, and lasts while the state does.
+	upgradeBy env.Time
 
 	stored *kmsg.GroupMetadataValue // what a successor would load, or nil
 }
@@ -77,7 +79,9 @@ func (g *group) becomeClassic() *classicGroup {
 	return g.classic
 }
 
-func (g *classicGroup) enter(s state) { g.state, g.stateSinceMs = s, g.env.Clock.WallMs() }
+func (g *classicGroup) enter(s state) {
+	g.state, g.stateSinceMs, g.upgradeBy = s, g.env.Clock.WallMs(), 0
+}
 
 func (g *classicGroup) add(m *classicMember) {
 	g.members.Set(m.id, m)

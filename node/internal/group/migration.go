@@ -1,7 +1,9 @@
 package group
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -9,11 +11,20 @@ import (
 	"odradek/node/internal/kafka"
 )
 
+// topicWait is how long an upgrade waits to hear of a topic that a member holds. After that, the topic counts as deleted.
+const topicWait = 10 * time.Second
+
 // upgrade makes a classic group one of the consumer protocol, in which each member keeps what it holds.
 func (g *classicGroup) upgrade() *kafka.Error {
 	members, err := g.converted()
 	if err != nil {
 		return err
+	}
+	// A classic leader may know a topic before this broker does. Its partitions would pass for free.
+	if topic, found := g.unknownTopic(); found {
+		if g.upgradeBy = cmp.Or(g.upgradeBy, g.now.Add(topicWait)); g.now < g.upgradeBy {
+			return kafka.CoordinatorLoadInProgress.Errorf("A classic member holds the topic %q, which the coordinator has not heard of yet.", topic)
+		}
 	}
 	for _, call := range g.takeWaiting() {
 		g.refuse(call, refusal(kafka.RebalanceInProgress))
@@ -29,6 +40,26 @@ func (g *classicGroup) upgrade() *kafka.Error {
 	}
 	upgraded.refresh(true)
 	return nil
+}
+
+// unknownTopic finds one of which a member holds a partition, and that the image lacks.
+func (g *classicGroup) unknownTopic() (name string, found bool) {
+	for _, m := range g.members.Values() {
+		var assignment kmsg.ConsumerMemberAssignment
+		_ = assignment.ReadFrom(m.assignment) // a newcomer has none
+		for _, t := range assignment.Topics {
+			if len(t.Partitions) > 0 && g.image.Topic(t.Topic) == nil {
+				return t.Topic, true
+			}
+		}
+		subscription, _ := subscriptionIn(m.protocols[0].Metadata)
+		for _, t := range subscription.OwnedPartitions {
+			if len(t.Partitions) > 0 && g.image.Topic(t.Topic) == nil {
+				return t.Topic, true
+			}
+		}
+	}
+	return "", false
 }
 
 func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
