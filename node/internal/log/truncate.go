@@ -28,13 +28,19 @@ func (l *Log) Truncate(to Mark, state []byte) error {
 			s.close()
 		}
 	}()
+	purged := l.bounds.Purged
 	if err := l.forget(kept, to); err != nil {
 		return l.fail(err)
 	}
+	l.bounds.Purged = purged // while a crash can bring back batches that lack their tombstones
 	if err := l.cutBack(state); err != nil {
 		return err
 	}
-	return l.fail(l.cutFiles(doomed))
+	if err := l.cutFiles(doomed); err != nil || purged <= l.EndOffset() {
+		return l.fail(err)
+	}
+	l.limitCompacted()
+	return l.interrupt(state)
 }
 
 // cutBack makes the recovery point and the synced end name no more than the log has.
