@@ -37,6 +37,7 @@ func (c *connection) callGroupCoordinators(req kmsg.Request) {
 	who := c.login.judge.Subject
 	for _, call := range calls {
 		call.ClientID, call.ClientHost, call.Caller = c.header.ClientID, "/"+who.Host, who // as Java prints an address
+		call.Connected = c.opened
 		if call.From, call.Image = c.env.Mail.Self(), image; req.Key() == kmsg.ListGroups.Int16() || c.mayGroup(call.Group) {
 			c.callOffice(image, metadata.OffsetsTopic, call.Partition, call)
 		} else {

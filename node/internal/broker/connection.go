@@ -60,6 +60,7 @@ type connection struct {
 	pending  pendingReply
 
 	sentBytes     int64
+	opened        env.Time
 	lastActive    env.Time
 	nextComplaint env.Time
 }

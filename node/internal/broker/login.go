@@ -55,7 +55,7 @@ func (c *connection) open() {
 		judge: acl.Judge{Subject: acl.Subject{Principal: acl.Anonymous, Host: host}, Settings: &c.broker.settings.Security},
 		due:   env.Never, expires: env.Never, unnamed: protocol == config.SSL,
 	}
-	if c.lastActive = now; protocol.SASL() {
+	if c.opened, c.lastActive = now, now; protocol.SASL() {
 		c.login.due = now.Add(loginTime)
 	}
 	if !c.listener.Controller {

@@ -97,6 +97,9 @@ func (g *consumerGroup) joinClassic(call *Call, req *kmsg.JoinGroupRequest) *kaf
 		return err
 	}
 	m, isNew, err := g.place(who, true)
+	if err == nil {
+		err = m.checkOrder(call)
+	}
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ type Call struct {
 	Request              kmsg.Request
 	ClientID, ClientHost string
 	Caller               acl.Subject
+	Connected            env.Time // when its connection was opened
 	Response             kmsg.Response
 
 	// These are for the mail: who waits, and how the call was routed.

@@ -72,6 +72,9 @@ func (c *Coordinator) checkHeartbeat(req *kmsg.ConsumerGroupHeartbeatRequest) *k
 func (g *consumerGroup) heartbeat(call *Call, req *kmsg.ConsumerGroupHeartbeatRequest) *kafka.Error {
 	owned := ownedBy(req)
 	m, isNew, err := g.beating(call, req, owned)
+	if err == nil {
+		err = m.checkOrder(call)
+	}
 	if err != nil {
 		return err
 	}
@@ -136,6 +139,17 @@ func (g *consumerGroup) beating(call *Call, req *kmsg.ConsumerGroupHeartbeatRequ
 		return nil, false, kafka.FencedMemberEpoch.Errorf("The member's epoch is %d, not %d. It must give up its partitions and join again.", m.epoch, req.MemberEpoch)
 	}
 	return m, false, nil
+}
+
+// checkOrder refuses a request that a retry on a newer connection may have overtaken. What it says
+// that the member owns would free what the retry was given. A connection that asks again is in use after all.
+func (m *member) checkOrder(call *Call) *kafka.Error {
+	if call.Connected < m.believed && call.Connected != m.doubted {
+		m.doubted = call.Connected
+		return kafka.CoordinatorLoadInProgress.Errorf("The member has used a newer connection since, so it must send this again.")
+	}
+	m.believed = call.Connected
+	return nil
 }
 
 // place returns the member that a joining process is, takes over from, or becomes.

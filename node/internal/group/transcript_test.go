@@ -110,7 +110,11 @@ func (s *table) play(t *testing.T, line *datadriven.TestData) string {
 			s.setTopic(t, words[1], int(args.numbers("partitions")[0]))
 		default:
 			s.actors[words[0]] = cmp.Or(s.actors[words[0]], &actor{})
-			s.coordinator.Serve(s.image, &Call{Group: "g", ClientID: words[0], Request: s.request(t, words[0], words[1], args)})
+			call := &Call{Group: "g", ClientID: words[0], Request: s.request(t, words[0], words[1], args)}
+			if connection := args.numbers("connection"); connection != nil {
+				call.Connected = env.Time(connection[0])
+			}
+			s.coordinator.Serve(s.image, call)
 		}
 		s.drain(t, &out)
 	}
