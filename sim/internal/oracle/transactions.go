@@ -152,14 +152,14 @@ func (o *Oracle) Commits(id string) int {
 	return 0
 }
 
-// Producer returns what has been committed last of a transactional id, if anything.
+// Producer returns what has been committed last of a transactional id. If nothing is, the producer is -1.
 func (o *Oracle) Producer(id string) (producer int64, epoch int16, stored bool) {
-	p := o.find(o.TransactionHome(id))
-	if p == nil {
-		return 0, 0, false
+	if p := o.find(o.TransactionHome(id)); p != nil {
+		if last, stored := p.register.states[id]; stored {
+			return last.producer, last.epoch, true
+		}
 	}
-	last, stored := p.register.states[id]
-	return last.producer, last.epoch, stored
+	return -1, -1, false
 }
 
 // unfinished says what a partition still has of a transaction, or is empty.
