@@ -184,12 +184,12 @@ func checkSteady(t interface{ Fatalf(string, ...any) }, r Resolved) {
 		text, err := p.Text(normalize)
 		again, refusal := Parse(resolved(r.Format, text, r.Imports...))
 		if err != nil || refusal != nil {
-			if r.Format == Protobuf { // a descriptor can say what no text can, and the registry checks that
+			if r.Format == Protobuf { // its printer is a library's, so the registry checks the spelling
 				return
 			}
 			t.Fatalf("%s is spelt %s: %v, %v", r.Text, text, err, refusal)
 		}
-		if final, _ := again.Text(normalize); final != text && !strings.HasPrefix(r.Text, "C") {
+		if final, _ := again.Text(normalize); final != text {
 			t.Fatalf("%s is spelt %s, and then %s", r.Text, text, final)
 		}
 		if faults, err := again.Reads(p, sides()); faults != nil || err != nil {

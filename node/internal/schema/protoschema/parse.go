@@ -34,10 +34,24 @@ type compiler struct {
 	symbols linker.Symbols
 }
 
-// Parse reads a schema that may import others, by their paths.
+// Parse reads a schema that may import others, by their paths. A descriptor can say
+// what no text can, so it means what its spelling does, which is all that a registry stores.
 func Parse(text string, imports map[string]string) (*Schema, error) {
-	c := &compiler{texts: imports, files: map[string]linker.File{ownPath: nil}}
-	return c.compile(ownPath, text)
+	s, err := newCompiler(imports).compile(ownPath, text)
+	if _, isDescriptor := descriptorIn(text); err != nil || !isDescriptor {
+		return s, err
+	}
+	if text, err = s.Text(false); err == nil {
+		s, err = newCompiler(imports).compile(ownPath, text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the descriptor says what no .proto file can: %w", err)
+	}
+	return s, nil
+}
+
+func newCompiler(imports map[string]string) *compiler {
+	return &compiler{texts: imports, files: map[string]linker.File{ownPath: nil}}
 }
 
 func (c *compiler) compile(path, text string) (*Schema, error) {
@@ -113,13 +127,17 @@ func (c *compiler) adopt(descriptor protoreflect.FileDescriptor) (linker.File, e
 	return linker.NewFile(descriptor, imports)
 }
 
-// read tells the two forms apart by their alphabets: text that says anything has a semicolon or a brace.
-func read(path, text string) (parser.Result, error) {
+// descriptorIn tells the two forms apart by their alphabets: text that says anything has a semicolon or a brace.
+func descriptorIn(text string) (data []byte, ok bool) {
 	data, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
-	if err != nil {
-		return readText(path, text)
+	return data, err == nil
+}
+
+func read(path, text string) (parser.Result, error) {
+	if data, ok := descriptorIn(text); ok {
+		return readDescriptor(path, data)
 	}
-	return readDescriptor(path, data)
+	return readText(path, text)
 }
 
 func readText(path, text string) (parser.Result, error) {
