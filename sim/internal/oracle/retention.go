@@ -61,7 +61,7 @@ func (r *replica) checkThinning(was *view.Replica, before []*batch, end int64, o
 	if is.Start < r.safeStart && !r.node.damaged && len(r.eras) == 1 {
 		r.fail("undeleted-record", "node %d has its start at %d, but has answered for deleting up to %d", r.node.id, is.Start, r.safeStart)
 	}
-	r.checkStart(before)
+	r.checkStart(was.Start, before)
 	if open && is.Base > was.Base && is.Base <= was.End {
 		r.Note(plan.SegmentsDeleted, r.node.id)
 	}
@@ -75,8 +75,11 @@ func (r *replica) checkThinning(was *view.Replica, before []*batch, end int64, o
 }
 
 // checkStart requires the settings or an operator to have given up each record below the start.
-func (r *replica) checkStart(before []*batch) {
+func (r *replica) checkStart(was int64, before []*batch) {
 	start, c := r.state.Start, r.cleanup
+	if c.Compact && start > was {
+		r.markReplaced() // a pass can drop a segment's youngest record, and it expires in the same step
+	}
 	r.start, r.deletable = max(r.start, start), max(r.deletable, r.sourceStart())
 	for _, b := range r.log.batches {
 		if b.base() >= start {
