@@ -47,8 +47,15 @@ func (l *Log) Compacted() Compacted { return l.bounds.Compacted }
 
 // limitCompacted forgets what was done past the log's end, where other records will be.
 func (l *Log) limitCompacted() {
+	if l.limitCleaned(); l.bounds.Purged > l.EndOffset() {
+		l.bounds.Purged, l.durability.changed = l.EndOffset(), true
+	}
+}
+
+// limitCleaned does so for all but the purged tombstones.
+func (l *Log) limitCleaned() {
 	c, end := &l.bounds.Compacted, l.EndOffset()
-	limited := Compacted{min(c.Sparse, end), min(c.Purged, end), min(c.Clean, end), Tombstones{c.Tombstones.HorizonMs, min(c.Tombstones.End, end)}}
+	limited := Compacted{min(c.Sparse, end), c.Purged, min(c.Clean, end), Tombstones{c.Tombstones.HorizonMs, min(c.Tombstones.End, end)}}
 	if limited != *c {
 		*c, l.durability.changed = limited, true
 	}

@@ -28,15 +28,13 @@ func (l *Log) Truncate(to Mark, state []byte) error {
 			s.close()
 		}
 	}()
-	purged := l.bounds.Purged
 	if err := l.forget(kept, to); err != nil {
 		return l.fail(err)
 	}
-	l.bounds.Purged = purged // while a crash can bring back batches that lack their tombstones
 	if err := l.cutBack(state); err != nil {
 		return err
 	}
-	if err := l.cutFiles(doomed); err != nil || purged <= l.EndOffset() {
+	if err := l.cutFiles(doomed); err != nil || l.bounds.Purged <= l.EndOffset() {
 		return l.fail(err)
 	}
 	l.limitCompacted()
@@ -78,7 +76,7 @@ func (l *Log) forget(segments int, to Mark) error {
 	s.extent, l.segments = p.extent, slices.Delete(l.segments, segments, len(l.segments))
 	l.epochs.forget(to.Offset)
 	l.bounds.Start = min(l.bounds.Start, to.Offset)
-	l.limitCompacted()
+	l.limitCleaned() // Purged stays while a crash can bring back batches that lack their tombstones
 	l.recount()
 	l.markWritten()
 	if l.highWatermark.Offset >= to.Offset {
