@@ -20,12 +20,6 @@ func (g *classicGroup) upgrade() *kafka.Error {
 	if err != nil {
 		return err
 	}
-	// A classic leader may know a topic before this broker does. Its partitions would pass for free.
-	if topic, found := g.unknownTopic(); found {
-		if g.upgradeBy = cmp.Or(g.upgradeBy, g.now.Add(topicWait)); g.now < g.upgradeBy {
-			return kafka.CoordinatorLoadInProgress.Errorf("A classic member holds the topic %q, which the coordinator has not heard of yet.", topic)
-		}
-	}
 	for _, call := range g.takeWaiting() {
 		g.refuse(call, refusal(kafka.RebalanceInProgress))
 	}
@@ -40,26 +34,6 @@ func (g *classicGroup) upgrade() *kafka.Error {
 	}
 	upgraded.refresh(true)
 	return nil
-}
-
-// unknownTopic finds one of which a member holds a partition, and that the image lacks.
-func (g *classicGroup) unknownTopic() (name string, found bool) {
-	for _, m := range g.members.Values() {
-		var assignment kmsg.ConsumerMemberAssignment
-		_ = assignment.ReadFrom(m.assignment) // a newcomer has none
-		for _, t := range assignment.Topics {
-			if len(t.Partitions) > 0 && g.image.Topic(t.Topic) == nil {
-				return t.Topic, true
-			}
-		}
-		subscription, _ := subscriptionIn(m.protocols[0].Metadata)
-		for _, t := range subscription.OwnedPartitions {
-			if len(t.Partitions) > 0 && g.image.Topic(t.Topic) == nil {
-				return t.Topic, true
-			}
-		}
-	}
-	return "", false
 }
 
 func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
@@ -86,6 +60,12 @@ func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
 		m.target = m.assigned
 	}
 	var owned []share
+	var unknown []string // topics of which a member holds a partition
+	note := func(topic string, partitions []int32) {
+		if len(partitions) > 0 && g.image.Topic(topic) == nil {
+			unknown = append(unknown, topic)
+		}
+	}
 	for _, c := range g.members.Values() {
 		var assignment kmsg.ConsumerMemberAssignment
 		subscription, readable := subscriptionIn(c.protocols[0].Metadata)
@@ -99,9 +79,19 @@ func (g *classicGroup) converted() (members []*member, _ *kafka.Error) {
 		var holds []hold
 		for _, t := range assignment.Topics {
 			holds = shareByNames(g.image, holds, t.Topic, t.Partitions)
+			note(t.Topic, t.Partitions)
+		}
+		for _, t := range subscription.OwnedPartitions {
+			note(t.Topic, t.Partitions)
 		}
 		claim(m, newShare(holds))
 		members, owned = append(members, m), append(owned, ownedIn(g.image, &subscription))
+	}
+	// A classic leader may know a topic before this broker does. Its partitions would pass for free.
+	if len(unknown) > 0 {
+		if g.upgradeBy = cmp.Or(g.upgradeBy, g.now.Add(topicWait)); g.now < g.upgradeBy {
+			return nil, kafka.CoordinatorLoadInProgress.Errorf("A classic member holds the topic %q, which the coordinator has not heard of yet.", unknown[0])
+		}
 	}
 	// A cooperative member may not yet have let go of what its last assignment gave to nobody.
 	for i, m := range members {
