@@ -36,7 +36,7 @@ type OffsetFetch struct {
 	Call, Return Time
 	Token        string
 	Offset       int64
-	// Fresh says that the newest coordinator answered. Any other may give an older commit.
+	// Fresh says that the answer must be the latest commit. A deposed coordinator may give an older one, unless the fetch was stable.
 	Fresh bool
 }
 

@@ -30,8 +30,11 @@ type Call struct {
 // Subject implements env.Message.
 func (*Call) Subject() string { return "group call" }
 
-// Writes reports whether the call is a commit. Members go on while nothing can be replicated.
+// Writes reports whether the call is a commit, or a stable fetch. Members go on while nothing can be replicated.
 func (call *Call) Writes() bool {
+	if fetch, ok := call.Request.(*kmsg.OffsetFetchRequest); ok {
+		return fetch.RequireStable
+	}
 	key := kmsg.Key(call.Request.Key())
 	return key == kmsg.OffsetCommit || key == kmsg.TxnOffsetCommit
 }

@@ -101,6 +101,7 @@ func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) 
 		}
 		row.Topics = append(row.Topics, rows)
 	}
+	c.outcome.Confirm = req.RequireStable // a successor may have later offsets, and a transaction would repeat their input
 	c.reply(call, &kmsg.OffsetFetchResponse{Groups: []kmsg.OffsetFetchResponseGroup{row}})
 	return nil
 }

@@ -11,6 +11,8 @@
 //     could be taken back.
 //   - A reply leaves once the high watermark has passed all that was written under
 //     its key, whether or not its own request wrote anything.
+//   - A reply that is to be confirmed waits for a batch that is later than its request.
+//     So no successor had acknowledged anything by then.
 //
 // It also has what both coordinators need besides: timers, and the choice of a partition.
 //

@@ -112,7 +112,7 @@ func replayBatch(codecs *record.Codecs, batch record.Batch, to Reader) error {
 // none, and holds its replies. After an error the coordinator is ahead of its log, and must be dropped.
 func (j *Journal) Record(outcomes []*Outcome) (sizeBytes int64, err error) {
 	for _, o := range outcomes {
-		if o.Records.Count() > 0 && err == nil {
+		if (o.Records.Count() > 0 || o.Confirm) && err == nil {
 			sizeBytes, err = sizeBytes+int64(o.Records.Size()), j.append(o)
 		}
 		for _, reply := range o.Replies {
@@ -123,12 +123,9 @@ func (j *Journal) Record(outcomes []*Outcome) (sizeBytes int64, err error) {
 }
 
 func (j *Journal) append(o *Outcome) error {
-	batch, err := o.Records.Build(nil, record.None)
+	batch, err := o.batch()
 	if err != nil {
 		return err
-	}
-	if o.Pending != nil {
-		batch.SetTransaction(o.Pending.ID, o.Pending.Epoch, -1)
 	}
 	appended, err := j.replica.Append(batch)
 	if err == nil {

@@ -14,6 +14,19 @@ type Outcome struct {
 	// Pending puts the records into this producer's open transaction.
 	Pending *Producer
 	Replies []Reply
+	// Confirm has the replies wait for a batch even if there are no records. A deposed leader cannot replicate one.
+	Confirm bool
+}
+
+func (o *Outcome) batch() (record.Batch, error) {
+	if o.Records.Count() == 0 {
+		return record.Blank(), nil
+	}
+	batch, err := o.Records.Build(nil, record.None)
+	if err == nil && o.Pending != nil {
+		batch.SetTransaction(o.Pending.ID, o.Pending.Epoch, -1)
+	}
+	return batch, err
 }
 
 // A Producer is an id in one of its epochs.

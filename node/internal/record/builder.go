@@ -70,11 +70,18 @@ func (b *Builder) Build(c *Codecs, codec Codec) (Batch, error) {
 	return batch, nil
 }
 
+// Blank returns a batch that takes one offset and has no record, like one that compaction has emptied.
+func Blank() Batch {
+	batch := make(Batch, HeaderBytes)
+	(&Builder{baseTimestamp: kafka.NoTimestamp, maxTimestamp: kafka.NoTimestamp}).writeHeader(batch, None)
+	return batch
+}
+
 func (b *Builder) writeHeader(batch Batch, codec Codec) {
 	batch.SetLeaderEpoch(kafka.NoLeaderEpoch)
 	batch[magicAt] = magic
 	batch.setFlags(codecMask, byte(codec))
-	batch.putInt32(lastOffsetDeltaAt, b.count-1)
+	batch.putInt32(lastOffsetDeltaAt, max(b.count-1, 0))
 	batch.putInt64(baseTimestampAt, b.baseTimestamp)
 	batch.putInt64(maxTimestampAt, b.maxTimestamp)
 	batch.putProducer(kafka.NoProducer, -1, -1)

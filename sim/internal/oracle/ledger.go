@@ -109,8 +109,8 @@ func (l *ledger) catchUp(e *era) {
 			continue
 		}
 		records, err := client.Decode(l.nodes[0].host.Memory(), batches[l.read].bytes)
-		if err != nil || len(records) == 0 {
-			l.fail("bad-batch", "it has %d records, and: %v", len(records), err)
+		if err != nil { // that of a stable fetch has no records
+			l.fail("bad-batch", "%v", err)
 			return
 		}
 		group, changed := "", false

@@ -142,6 +142,18 @@ func (o *Oracle) LedSince(wanted client.Partition, broker int32, since checker.T
 	return r.leads() && r.state.LeaderEpoch == p.state.LeaderEpoch && r.ledSince <= since
 }
 
+// Deposed returns a broker that takes itself for the leader, and has not heard of a later one.
+func (o *Oracle) Deposed(wanted client.Partition) (broker int32, found bool) {
+	if p := o.find(wanted); p != nil {
+		for _, r := range p.replicas {
+			if r.leads() && r.node.id != p.state.Leader && r.state.LeaderEpoch < p.state.LeaderEpoch {
+				return r.node.id, true
+			}
+		}
+	}
+	return 0, false
+}
+
 // Current reports whether every node that runs has the newest metadata. One that
 // does not serve yet may begin to before a request is answered.
 func (o *Oracle) Current() bool {

@@ -38,6 +38,11 @@ func transactionHistories() []Scenario {
 			then wait after 4s
 			then pause member 2 for 3s when offsets-pending
 			then wait after 4s`)+"expect offsets-unstable offsets-fenced partition-moved"),
+		scripted("deposed-coordinator", "a group's coordinator keeps its clients and is replaced; it must not answer a stable fetch with old offsets",
+			tills+consumers+shipping+"protocol=cooperative session=10s heartbeat=500ms", tillsAtWork+repeat(2, `
+			then pause member 1 for 2s
+			then isolate coordinator(shipping) for 6s after 1s
+			then wait when whole after 6s`)+"expect zombie-leader"),
 		scripted("filtered-fetch", "a fetch has room for one batch, which is a marker or aborted; the consumer must get past it",
 			tills+" max-bytes=1 partition-bytes=1"+orders+till+"aborts=70", `
 			then wait when fetch-filtered skip 50

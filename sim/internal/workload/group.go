@@ -27,6 +27,7 @@ type group struct {
 	reached    map[client.Partition]int64 // every record below has been read
 
 	incremental, formed bool
+	asking              int // fetches of the operator's that are under way
 }
 
 func (l *Workload) group(name string) *group {
@@ -52,7 +53,11 @@ func (g *group) beginCommit(p client.Partition, c checker.Commit) func(checker.O
 	at := len(h.Commits)
 	c.Call = g.Now()
 	h.Commits, g.reached[p] = append(h.Commits, c), max(g.reached[p], c.Offset)
-	return func(outcome checker.Outcome) { h.Commits[at].Return, h.Commits[at].Outcome = g.Now(), outcome }
+	return func(outcome checker.Outcome) {
+		if h.Commits[at].Return, h.Commits[at].Outcome = g.Now(), outcome; outcome == checker.Acknowledged {
+			g.askDeposed()
+		}
+	}
 }
 
 func (g *group) recordFetch(p client.Partition, call checker.Time, broker int32, offset int64, token string) {
@@ -60,8 +65,10 @@ func (g *group) recordFetch(p client.Partition, call checker.Time, broker int32,
 	if token != "" && !g.oracle.Landed(g.name, token) {
 		g.world.Fail(earlyAnswer, "node %d has told of the commit %q before its record was committed", broker, token)
 	}
-	h := g.history(p)
-	h.Fetches = append(h.Fetches, checker.OffsetFetch{Call: call, Return: g.Now(), Token: token, Offset: offset, Fresh: g.oracle.LedSince(g.oracle.Home(g.name), broker, call)})
+	// The fetch was stable, so only an unclean election lets a deposed coordinator answer.
+	h, home := g.history(p), g.oracle.Home(g.name)
+	fresh := !g.oracle.MayHaveLost(home) || g.oracle.LedSince(home, broker, call)
+	h.Fetches = append(h.Fetches, checker.OffsetFetch{Call: call, Return: g.Now(), Token: token, Offset: offset, Fresh: fresh})
 }
 
 // checkGrant requires an assignment to be replicated, and whoever else believes in a part of it to be fenced.
@@ -125,16 +132,28 @@ func (l *Workload) askCoordinator(home client.Partition, leader int32) {
 	for _, g := range l.groups {
 		if l.oracle.Home(g.name).Index == home.Index {
 			l.oracle.Note(plan.CoordinatorBehind, leader)
-			l.operator.soon(func() { g.askFor(leader) })
+			g.askFor(leader)
 		}
 	}
 }
 
+// askDeposed has the operator ask a coordinator that has missed its successor's commit, one question at a time.
+func (g *group) askDeposed() {
+	if broker, found := g.oracle.Deposed(g.oracle.Home(g.name)); found && !g.winding && g.asking == 0 {
+		g.askFor(broker)
+	}
+}
+
 func (g *group) askFor(broker int32) {
+	g.asking++
+	g.operator.soon(func() { g.fetchAll(broker) })
+}
+
+func (g *group) fetchAll(broker int32) {
 	request := &kmsg.OffsetFetchRequest{Groups: []kmsg.OffsetFetchRequestGroup{{Group: g.name, MemberEpoch: -1}}, RequireStable: true}
 	call, partitions := g.Now(), g.partitions
 	g.operator.client.Request(g.plan.Address(broker), request, func(response kmsg.Response, err error) {
-		if err != nil || response.(*kmsg.OffsetFetchResponse).Groups[0].ErrorCode != 0 {
+		if g.asking--; err != nil || response.(*kmsg.OffsetFetchResponse).Groups[0].ErrorCode != 0 {
 			return
 		}
 		for _, p := range partitions {
