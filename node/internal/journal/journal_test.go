@@ -91,6 +91,23 @@ func TestAReplyWaitsForAllThatItsKeyRestsOn(t *testing.T) {
 	f.expectReleased(false, map[Reply]bool{reply("write b"): true, reply("list"): true})
 }
 
+func TestAConfirmedReplyWaitsForABatchThatNoReaderSees(t *testing.T) {
+	f := newFixture(t)
+	f.decide("a", "write", true)
+	_, err := f.Record([]*Outcome{{Key: "a", Replies: []Reply{reply("confirmed")}, Confirm: true}})
+	f.must(err)
+	f.must(f.replica.Write())
+	f.must(f.replica.Commit(1))
+	f.expectReleased(false, map[Reply]bool{reply("write"): true})
+	f.must(f.replica.Commit(2))
+	f.expectReleased(false, map[Reply]bool{reply("confirmed"): true})
+	next := New(&f.world.Env, f.replica, time.Second)
+	f.must(next.Load(1<<20, f))
+	if diff := cmp.Diff([]string{"write"}, f.read); diff != "" || !next.Ready() {
+		t.Errorf("a successor is ready: %v\n%s", next.Ready(), diff)
+	}
+}
+
 func TestAReplyThatCannotBecomeSafeIsGivenUp(t *testing.T) {
 	f := newFixture(t)
 	f.decide("a", "stalled", true)
