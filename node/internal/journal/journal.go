@@ -123,7 +123,7 @@ func (j *Journal) Record(outcomes []*Outcome) (sizeBytes int64, err error) {
 }
 
 func (j *Journal) append(o *Outcome) error {
-	batch, err := o.batch()
+	batch, err := o.batch(j.env.Clock.WallMs())
 	if err != nil {
 		return err
 	}

@@ -18,9 +18,9 @@ type Outcome struct {
 	Confirm bool
 }
 
-func (o *Outcome) batch() (record.Batch, error) {
+func (o *Outcome) batch(nowMs int64) (record.Batch, error) {
 	if o.Records.Count() == 0 {
-		return record.Blank(), nil
+		return record.Blank(nowMs), nil
 	}
 	batch, err := o.Records.Build(nil, record.None)
 	if err == nil && o.Pending != nil {

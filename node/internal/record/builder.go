@@ -71,9 +71,10 @@ func (b *Builder) Build(c *Codecs, codec Codec) (Batch, error) {
 }
 
 // Blank returns a batch that takes one offset and has no record, like one that compaction has emptied.
-func Blank() Batch {
+// A segment that begins with it has its age from the timestamp.
+func Blank(timestampMs int64) Batch {
 	batch := make(Batch, HeaderBytes)
-	(&Builder{baseTimestamp: kafka.NoTimestamp, maxTimestamp: kafka.NoTimestamp}).writeHeader(batch, None)
+	(&Builder{baseTimestamp: kafka.NoTimestamp, maxTimestamp: timestampMs}).writeHeader(batch, None)
 	return batch
 }
 
