@@ -42,7 +42,7 @@ type member struct {
 	// actBy is when it must have let go of what it is revoking, or with the classic
 	// protocol have joined or synced.
 	actBy env.Time
-	// When the connections were opened on which it was last believed, and last doubted.
+	// When the connections were opened on which it was last believed, and doubted since.
 	believed, doubted env.Time
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"odradek/node/env"
 	"odradek/node/internal/kafka"
 	"odradek/node/internal/pattern"
 )
@@ -148,7 +149,7 @@ func (m *member) checkOrder(call *Call) *kafka.Error {
 		m.doubted = call.Connected
 		return kafka.CoordinatorLoadInProgress.Errorf("The member has used a newer connection since, so it must send this again.")
 	}
-	m.believed = call.Connected
+	m.believed, m.doubted = call.Connected, env.Never
 	return nil
 }
 
