@@ -98,9 +98,9 @@ func (s *shard) coordinate(at kafka.TopicPartition, asked journal.Reply) {
 		s.turnAway(asked, kafka.CoordinatorLoadInProgress.Errorf("The coordinator is loading %s.", p.place))
 	// A write could only wait in vain, and the log would grow with each retry.
 	case p.leader.UnderMinISR() && asked.Writes():
-		s.turnAway(asked, p.tooFewInSync(kafka.CoordinatorNotAvailable))
+		s.turnAway(asked, p.tooFewInSync(whileStalled(asked)))
 	case asked.Writes() && !p.hasRoom():
-		s.turnAway(asked, p.noRoom(kafka.CoordinatorNotAvailable))
+		s.turnAway(asked, p.noRoom(whileStalled(asked)))
 	case call == nil: // its records wait for the end of the run, so a transaction's claims share one
 		p.office.Serve(s.image, asked)
 	case !s.holdOffsets(p, call):
@@ -108,6 +108,15 @@ func (s *shard) coordinate(at kafka.TopicPartition, asked journal.Reply) {
 		s.record(p) // before a marker can get between the decision and its records
 	}
 	s.touch(p)
+}
+
+// whileStalled is the error for a write that cannot be replicated for now. After any other, librdkafka
+// does not ask for its offsets again.
+func whileStalled(asked journal.Reply) kafka.Code {
+	if call, ok := asked.(*group.Call); ok && call.StableFetch() {
+		return kafka.UnstableOffsetCommit
+	}
+	return kafka.CoordinatorNotAvailable
 }
 
 // tendOffice loads a slice, or acts on the coordinator's deadlines. It comes before the run's write.
@@ -167,12 +176,17 @@ func (s *shard) answerCalls(p *partition) env.Time {
 	if o == nil || o.failed {
 		return env.Never
 	}
-	o.journal.Release(p.leader.UnderMinISR(), func(reply journal.Reply, safe bool) {
+	stalled := p.leader.UnderMinISR()
+	o.journal.Release(stalled, func(reply journal.Reply, safe bool) {
 		if safe {
 			s.answer(reply)
-		} else {
-			s.turnAway(reply, kafka.CoordinatorNotAvailable.Errorf("Too few replicas of %s have answered. The request may still take effect.", p.place))
+			return
 		}
+		code := kafka.CoordinatorNotAvailable // it may have been deposed, so the client had better look for another
+		if stalled {
+			code = whileStalled(reply)
+		}
+		s.turnAway(reply, code.Errorf("Too few replicas of %s have answered. The request may still take effect.", p.place))
 	})
 	switch {
 	case o.Active():

@@ -32,11 +32,14 @@ func (*Call) Subject() string { return "group call" }
 
 // Writes reports whether the call is a commit, or a stable fetch. Members go on while nothing can be replicated.
 func (call *Call) Writes() bool {
-	if fetch, ok := call.Request.(*kmsg.OffsetFetchRequest); ok {
-		return fetch.RequireStable
-	}
 	key := kmsg.Key(call.Request.Key())
-	return key == kmsg.OffsetCommit || key == kmsg.TxnOffsetCommit
+	return key == kmsg.OffsetCommit || key == kmsg.TxnOffsetCommit || call.StableFetch()
+}
+
+// StableFetch reports whether the call asks for offsets that must be the latest.
+func (call *Call) StableFetch() bool {
+	fetch, ok := call.Request.(*kmsg.OffsetFetchRequest)
+	return ok && fetch.RequireStable
 }
 
 // Split returns a call for each group that a request names. ListGroups names none.
@@ -132,7 +135,7 @@ func (call *Call) Refuse(err *kafka.Error) {
 	case *kmsg.OffsetDeleteRequest:
 		call.Response = &kmsg.OffsetDeleteResponse{ErrorCode: code}
 	case *kmsg.OffsetFetchRequest:
-		call.Response = &kmsg.OffsetFetchResponse{Groups: []kmsg.OffsetFetchResponseGroup{{Group: call.Group, ErrorCode: code}}}
+		call.Response = &kmsg.OffsetFetchResponse{Groups: []kmsg.OffsetFetchResponseGroup{refusedFetch(&req.Groups[0], err.Code)}}
 	case *kmsg.DescribeGroupsRequest:
 		row := kmsg.NewDescribeGroupsResponseGroup()
 		row.Group, row.ErrorCode, row.ErrorMessage = call.Group, code, message

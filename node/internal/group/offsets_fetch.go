@@ -106,6 +106,27 @@ func (c *Coordinator) fetch(g *group, call *Call, req *kmsg.OffsetFetchRequest) 
 	return nil
 }
 
+// refusedFetch says it as clients understand it. Java before 3.9 gives up on COORDINATOR_NOT_AVAILABLE,
+// and UNSTABLE_OFFSET_COMMIT is only ever a partition's error.
+func refusedFetch(asked *kmsg.OffsetFetchRequestGroup, code kafka.Code) kmsg.OffsetFetchResponseGroup {
+	row := kmsg.OffsetFetchResponseGroup{Group: asked.Group}
+	switch {
+	case code == kafka.UnstableOffsetCommit && asked.Topics != nil:
+		for _, named := range asked.Topics {
+			rows := kmsg.OffsetFetchResponseGroupTopic{Topic: named.Topic, TopicID: named.TopicID}
+			for _, index := range named.Partitions {
+				rows.Partitions = append(rows.Partitions, NoOffset(index, code))
+			}
+			row.Topics = append(row.Topics, rows)
+		}
+	case code == kafka.UnstableOffsetCommit || code == kafka.CoordinatorNotAvailable:
+		row.ErrorCode = int16(kafka.NotCoordinator)
+	default:
+		row.ErrorCode = int16(code)
+	}
+	return row
+}
+
 // committedTopics is the request for all that the group has. A stable answer must not
 // pass over a first offset that is pending: its transaction may have committed already.
 func (g *group) committedTopics(req *kmsg.OffsetFetchRequest) (topics []kmsg.OffsetFetchRequestGroupTopic) {
