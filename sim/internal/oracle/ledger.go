@@ -287,13 +287,19 @@ func (l *ledger) replayCommit(group string, p client.Partition, r client.Record,
 	} else {
 		c.land()
 	}
-	if s := g.seats[who.ID]; who != Nobody && (s == nil || !s.mayCommit(p, who.Generation, g.classic)) {
+	if s := g.seats[who.ID]; who != Nobody && (s == nil || !s.mayCommit(p, who.Generation, g.classic) && !l.mayRepeat(g, s, who.Generation)) {
 		state := "is not a member"
 		if s != nil {
 			state = "is in generation " + strconv.Itoa(int(s.generation))
 		}
 		l.fail("zombie-commit", "%s has stored %q for %s-%d, but that member %s", group, v.Metadata, p.Topic, p.Index, state)
 	}
+}
+
+// mayRepeat reports whether a commit can be from a classic generation that was lost. Its number is used
+// again, and counts from the join, which is before anything is stored.
+func (l *ledger) mayRepeat(g *roster, s *seat, generation int32) bool {
+	return g.classic && len(l.eras) > 1 && generation > s.generation
 }
 
 func (l *ledger) replayMarker(b *batch) {
