@@ -155,10 +155,11 @@ func (m *member) Lost(partitions []client.Partition) {
 }
 
 // checkEviction holds a coordinator to the last heartbeat that it accepted. Its clock may be a twentieth fast.
+// A deposed one has not seen the heartbeats that went to its successor.
 func (m *member) checkEviction() {
-	s, lease := &m.settings, m.seat.Lease()
+	s, lease, now := &m.settings, m.seat.Lease(), m.seat.Membership()
 	since := m.env.Clock.Now().Sub(lease.Sent)
-	if removed := m.seat.Membership().ID == "" && s.Instance == "" && !m.leaving; removed && lease.Coordinator > 0 &&
+	if removed := now.ID == "" && s.Instance == "" && !m.leaving; removed && lease.Coordinator > 0 && now.Coordinator == lease.Coordinator &&
 		since < min(s.Session, s.Rebalance)*9/10 && m.oracle.CoordinatedFor(s.Group, lease.Coordinator, since) {
 		m.fail("needless-eviction", "node %d has removed it from %s only %v after a heartbeat that it accepted", lease.Coordinator, s.Group, since)
 	}
