@@ -31,13 +31,7 @@ func flatten(resp *kmsg.OffsetFetchResponse, req *kmsg.OffsetFetchRequest) {
 	}
 	g := resp.Groups[0]
 	if resp.ErrorCode = g.ErrorCode; g.ErrorCode != 0 && req.Version < 2 {
-		for _, t := range req.Groups[0].Topics {
-			rows := kmsg.OffsetFetchResponseGroupTopic{Topic: t.Topic}
-			for _, index := range t.Partitions {
-				rows.Partitions = append(rows.Partitions, NoOffset(index, kafka.Code(g.ErrorCode)))
-			}
-			g.Topics = append(g.Topics, rows)
-		}
+		g.Topics = refusedTopics(req.Groups[0].Topics, kafka.Code(g.ErrorCode))
 	}
 	resp.Topics = Flattened(g.Topics)
 }
@@ -112,19 +106,25 @@ func refusedFetch(asked *kmsg.OffsetFetchRequestGroup, code kafka.Code) kmsg.Off
 	row := kmsg.OffsetFetchResponseGroup{Group: asked.Group}
 	switch {
 	case code == kafka.UnstableOffsetCommit && asked.Topics != nil:
-		for _, named := range asked.Topics {
-			rows := kmsg.OffsetFetchResponseGroupTopic{Topic: named.Topic, TopicID: named.TopicID}
-			for _, index := range named.Partitions {
-				rows.Partitions = append(rows.Partitions, NoOffset(index, code))
-			}
-			row.Topics = append(row.Topics, rows)
-		}
+		row.Topics = refusedTopics(asked.Topics, code)
 	case code == kafka.UnstableOffsetCommit || code == kafka.CoordinatorNotAvailable:
 		row.ErrorCode = int16(kafka.NotCoordinator)
 	default:
 		row.ErrorCode = int16(code)
 	}
 	return row
+}
+
+// refusedTopics gives every partition the same error.
+func refusedTopics(asked []kmsg.OffsetFetchRequestGroupTopic, code kafka.Code) (topics []kmsg.OffsetFetchResponseGroupTopic) {
+	for _, named := range asked {
+		rows := kmsg.OffsetFetchResponseGroupTopic{Topic: named.Topic, TopicID: named.TopicID}
+		for _, index := range named.Partitions {
+			rows.Partitions = append(rows.Partitions, NoOffset(index, code))
+		}
+		topics = append(topics, rows)
+	}
+	return topics
 }
 
 // committedTopics is the request for all that the group has. A stable answer must not
